@@ -1,0 +1,116 @@
+// Package report tells people and programs what a run does. Data goes to
+// stdout and diagnostics to stderr, in whole lines that never interleave.
+package report
+
+import (
+	"time"
+
+	"cdist/internal/record"
+)
+
+// Reporter receives a run's events. It is safe for concurrent use, and gets
+// text from which sensitive values have been removed already.
+type Reporter interface {
+	// Begin announces the hosts of the run, as they were typed.
+	Begin(hosts []string, dryRun bool)
+	HostStarted(host string)
+	Log(host string, level Level, text string)
+	// Uploading reports the progress of a long upload.
+	Uploading(host string, sent, total int64)
+	Object(host string, object Object)
+	// HostFinished is called once per host, also for one that never started.
+	HostFinished(host Host)
+	// End prints the summary.
+	End()
+}
+
+// Level is a log level, numbered as in $__cdist_log_level.
+type Level int
+
+// The log levels.
+const (
+	Trace   Level = 5
+	Debug   Level = 10
+	Verbose Level = 15
+	Info    Level = 20
+	Warning Level = 30
+	Error   Level = 40
+	Off     Level = 60
+)
+
+// Status is what became of an object.
+type Status string
+
+// The statuses of an object. Unchanged objects are only counted.
+const (
+	// Changed means "would change" in a dry run.
+	Changed Status = "changed"
+	// Pending is for dry runs: the object depends on pending changes.
+	Pending Status = "pending"
+	Failed  Status = "failed"
+	// Skipped objects depend on a failure, or were cut off by an interrupt.
+	Skipped Status = "skipped"
+	// Unknown objects were running when the connection was lost.
+	Unknown Status = "unknown"
+)
+
+// Object is the result for one object.
+type Object struct {
+	Name        string
+	Status      Status
+	Actions     []string
+	Differences []record.Difference
+	Diff        string
+	// Reason says why the object is skipped or pending.
+	Reason string
+	// Code is the type's generated code, and Stdout and Stderr are its output.
+	Code, Stdout, Stderr string
+}
+
+// Failure is an error in the form that users see.
+type Failure struct {
+	// Object, Stage and Position (file:line) are empty where they do not apply.
+	Object, Stage, Position string
+	// Message may have several lines.
+	Message string
+	Stderr  string
+	// Hint suggests the next step.
+	Hint string
+}
+
+func (f *Failure) Error() string {
+	text := f.Message
+	for _, context := range []string{f.Position, f.Stage, f.Object} {
+		if context != "" {
+			text = context + ": " + text
+		}
+	}
+	if f.Stderr != "" {
+		text += "\n" + f.Stderr
+	}
+	return text
+}
+
+// Host is the result for one host.
+type Host struct {
+	Name string
+	// Failures is empty if the host succeeded.
+	Failures    []*Failure
+	Interrupted bool
+	// NotStarted is set where too many failures or an interrupt came first.
+	NotStarted bool
+
+	Objects, Changed, Pending, Skipped int
+
+	Elapsed    time.Duration
+	RoundTrips int
+	Scripts    int
+	Timings    []Timing
+}
+
+// Timing is the time that a host spent in one phase.
+type Timing struct {
+	Phase      string
+	Elapsed    time.Duration
+	RoundTrips int
+}

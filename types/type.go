@@ -1,0 +1,81 @@
+// Package types loads and checks type directories, and parses calls to them.
+// The built-in types are the __name directories beside this file.
+package types
+
+// Type is one loaded type directory. It does not change after loading and is
+// shared by all hosts of a run. Script fields hold absolute paths.
+type Type struct {
+	Name string
+	Dir  string
+
+	Singleton   bool
+	Install     bool
+	Nonparallel bool
+	Deprecated  *Deprecation
+
+	// Attributes holds the type's own and its inherited ones, sorted by name.
+	Attributes []*Attribute
+	// Parent is the type named in "inherits".
+	Parent *Type
+
+	Explorers []string
+	// Each of these is empty, one script, or the scripts of a script directory.
+	Manifest       []string
+	GencodeLocal   []string
+	GencodeRemote  []string
+	GencodeRefresh []string
+
+	Validate      string
+	PreRunCheck   string
+	AutoRequire   string
+	AutoBefore    string
+	AutoNotify    string
+	AutoSubscribe string
+
+	// At most one of these three is set.
+	Providers []*Provider
+	MapperDir string
+	// Native names the Go implementation given in the file "native".
+	Native string
+
+	// What the type's files mention decides how early its scripts may run. A
+	// mention in a file that a script could source counts for every script.
+	ManifestReadsMessages bool // __messages_in
+	GencodeReadsMessages  bool // __messages_in
+	WritesMessages        bool // __messages_out
+	ReachesTarget         bool // __remote_exec or __remote_copy
+	RunsGlobalExplorers   bool // __explorer, in one of its explorers
+}
+
+// Deprecation marks a type or a parameter that should no longer be used.
+type Deprecation struct {
+	Advice string
+}
+
+// Provider is one directory under a type's provider/.
+type Provider struct {
+	Name string
+	// Dir is resolved, so that types which share a provider have the same Dir.
+	Dir string
+	// Alias names a type under which this provider's objects can also be
+	// required, and under which their messages are repeated.
+	Alias string
+
+	Confine    []FactCondition
+	DefaultFor []FactCondition
+	Exists     []string
+	Tests      []string
+	Commands   []string
+
+	Instances string
+	Create    string
+	Destroy   string
+	Flush     string
+	Batch     string
+}
+
+// FactCondition holds if the fact has one of the values, in any letter case.
+type FactCondition struct {
+	Fact   string
+	Values []string
+}
