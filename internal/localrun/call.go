@@ -1,0 +1,94 @@
+package localrun
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"cdist/cconfig"
+)
+
+const (
+	// engineVariable holds TOKEN:SOCKET in every script's environment.
+	engineVariable = "__cdist_engine"
+	// positionVariable holds FILE-NUMBER:LINE for the length of one command.
+	positionVariable = "__cdist_at"
+)
+
+// Call is one command that a script ran. It is valid until the Handler returns.
+type Call struct {
+	Command  string // "__file", "cdist", "remote-exec" or "remote-copy"
+	Args     []string
+	Dir      string // the caller's working directory
+	Position cconfig.Position
+	Getenv   func(name string) (string, bool) // the caller's exported variables
+	Stdin    io.Reader                        // nil on a terminal, and for "cdist"
+	Stdout   io.Writer
+	Stderr   io.Writer
+	Context  context.Context // ends with the script, or when a calling command dies
+}
+
+// An activation is one Run, as its script's calls see it.
+type activation struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	file    string
+	handler func(Call) int
+	calls   sync.WaitGroup
+
+	mu      sync.Mutex
+	over    bool
+	last    ExitError  // how the latest call ended
+	unknown *ExitError // the first "__x" that was not found
+}
+
+func (a *activation) enter() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.over {
+		a.calls.Add(1)
+	}
+	return !a.over
+}
+
+// finish refuses further calls and waits for those under way.
+func (a *activation) finish() {
+	a.mu.Lock()
+	a.over = true
+	a.mu.Unlock()
+	a.cancel(nil)
+	a.calls.Wait()
+}
+
+// dispatch serves a call from either path. hangUp makes the call's streams
+// fail, so that no Handler stays blocked on them after its script has ended.
+func (r *Runner) dispatch(call Call, hangUp func()) int {
+	address, _ := call.Getenv(engineVariable)
+	token, _, _ := strings.Cut(address, ":")
+	found, _ := r.running.Load(token)
+	a, _ := found.(*activation)
+	if a == nil || !a.enter() {
+		fmt.Fprintf(call.Stderr, "%s: the script that started this command has ended; make it `wait` for its background jobs\n", call.Command)
+		return 1
+	}
+	defer a.calls.Done()
+	var cancel context.CancelFunc
+	caller := call.Context
+	call.Context, cancel = context.WithCancel(a.ctx)
+	defer cancel()
+	defer context.AfterFunc(caller, cancel)()
+	defer context.AfterFunc(a.ctx, hangUp)()
+
+	call.Position = cconfig.Position{File: a.file}
+	if a.handler == nil {
+		fmt.Fprintf(call.Stderr, "%s cannot be used in %s\n", call.Command, call.Position)
+		return 1
+	}
+	status := a.handler(call) & 0xff
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.last = ExitError{Status: status, Position: call.Position}
+	return status
+}
