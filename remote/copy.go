@@ -1,0 +1,199 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"cdist/internal/shell"
+)
+
+// CopyTool is the body of $__remote_copy, called as scp is: [-r] [-p] source...
+// destination, with host: before either side. Relative local paths start at
+// dir. Symbolic links are followed.
+func (s *Session) CopyTool(ctx context.Context, dir string, args []string, stderr io.Writer) int {
+	flags, operands := splitFlags(args, "cDFiJloPSX")
+	c := copier{session: s, dir: dir, recursive: strings.Contains(flags, "r"), preserve: strings.Contains(flags, "p")}
+	if err := c.run(ctx, operands); err != nil {
+		fmt.Fprintf(stderr, "cdist: remote copy: %v\n", s.named(err))
+		return 1
+	}
+	return 0
+}
+
+type copier struct {
+	session             *Session
+	dir                 string
+	recursive, preserve bool
+	script              bytes.Buffer // writes that were not sent yet
+}
+
+var errCopyUsage = errors.New("usage: $__remote_copy [-r] [-p] SOURCE... HOST:DESTINATION, or HOST:SOURCE... DESTINATION")
+
+func (c *copier) run(ctx context.Context, operands []string) error {
+	if len(operands) < 2 {
+		return errCopyUsage
+	}
+	last := len(operands) - 1
+	destination, upload, err := c.locate(operands[last])
+	if err != nil {
+		return err
+	}
+	for _, operand := range operands[:last] {
+		source, onTarget, err := c.locate(operand)
+		switch {
+		case err != nil:
+		case onTarget == upload:
+			err = errCopyUsage
+		case upload:
+			err = c.upload(ctx, source, destination, last > 1)
+		default:
+			err = c.download(ctx, source, destination, last > 1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// locate splits off the host. As for scp, a colon after a slash names none.
+func (c *copier) locate(operand string) (path string, onTarget bool, err error) {
+	colon := strings.IndexByte(operand, ':')
+	if end := strings.Index(operand, "]:"); end > colon && strings.Contains(operand[:colon], "[") {
+		colon = end + 1
+	}
+	if bare := c.session.target.Host + ":"; strings.HasPrefix(operand, bare) {
+		colon = len(bare) - 1
+	}
+	if colon <= 0 || strings.Contains(operand[:colon], "/") {
+		if !filepath.IsAbs(operand) && c.dir != "" {
+			operand = c.dir + "/" + operand
+		}
+		return operand, false, nil
+	}
+	path = operand[colon+1:]
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = path[1:]
+	} else if strings.HasPrefix(path, "/") {
+		return path, true, c.session.checkToolHost(operand[:colon])
+	}
+	return "./" + strings.TrimPrefix(path, "/"), true, c.session.checkToolHost(operand[:colon])
+}
+
+// Small files travel together as one script; larger ones are streamed.
+const (
+	inlineFileLimit = 64 << 10
+	scriptLimit     = 4 << 20
+)
+
+func (c *copier) upload(ctx context.Context, source, destination string, several bool) error {
+	// "top" is found once, since creating it would change the answer.
+	probe := fmt.Sprintf("[ ! -d %s ] || echo directory", shell.Quote(destination))
+	answer := newComplaint()
+	if err := c.session.execChecked(ctx, probe, nil, answer); err != nil {
+		return err
+	}
+	if answer.String() == "directory" {
+		destination += "/" + filepath.Base(source)
+	} else if several {
+		return fmt.Errorf("%s is not a directory", destination)
+	}
+	if err := c.send(ctx, source, destination); err != nil {
+		return err
+	}
+	return c.flush(ctx)
+}
+
+func (c *copier) send(ctx context.Context, source, destination string) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	word := shell.Quote(destination)
+	// A new file gets the source's mode less the umask; an old one keeps its own.
+	mode := fmt.Sprintf("%o", info.Mode().Perm())
+	finish := fmt.Sprintf("chmod %s %s", symbolicMode(info.Mode()), word)
+	switch {
+	case info.IsDir() && !c.recursive:
+		return fmt.Errorf("%s is a directory; add -r", source)
+	case info.IsDir():
+		fmt.Fprintf(&c.script, "[ -d %s ] || { mkdir -m 700 %[1]s && chmod %s %[1]s; } || exit\n", word, symbolicMode(info.Mode()|0o700))
+		entries, err := os.ReadDir(source)
+		for _, entry := range entries {
+			if err == nil {
+				err = c.send(ctx, source+"/"+entry.Name(), destination+"/"+entry.Name())
+			}
+		}
+		if err != nil {
+			return err
+		}
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", source)
+	default:
+		if err := c.sendFile(ctx, source, info.Size(), word, finish); err != nil {
+			return err
+		}
+	}
+	if c.preserve {
+		fmt.Fprintf(&c.script, "chmod %s %s && TZ=UTC0 touch -t %s %[2]s || exit\n", mode, word, info.ModTime().UTC().Format("200601021504.05"))
+	}
+	if c.script.Len() > scriptLimit {
+		return c.flush(ctx)
+	}
+	return nil
+}
+
+func (c *copier) sendFile(ctx context.Context, source string, size int64, word, chmod string) error {
+	before := fmt.Sprintf("new=; [ -e %s ] || { new=1; (umask 077; true >%[1]s) || exit; }\n", word)
+	after := fmt.Sprintf(" || exit\n[ -z \"$new\" ] || %s || exit\n", chmod)
+	if size <= inlineFileLimit {
+		content, err := os.ReadFile(source)
+		c.script.WriteString(before)
+		writeFileCode(&c.script, word, content)
+		c.script.WriteString(after)
+		return err
+	}
+	if err := c.flush(ctx); err != nil {
+		return err
+	}
+	file, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return c.session.execChecked(ctx, before+"cat >"+word+after, &exactReader{file, size}, io.Discard)
+}
+
+func (c *copier) flush(ctx context.Context) error {
+	if c.script.Len() == 0 {
+		return nil
+	}
+	script := strings.NewReader(writeScript + "{\n" + c.script.String() + "}\n")
+	c.script.Reset()
+	return c.session.execChecked(ctx, "exec "+c.session.options.shellCommand(), script, io.Discard)
+}
+
+// symbolicMode spells a mode so that chmod applies the umask to it: a clause
+// that names nobody is masked, and the others only take away.
+func symbolicMode(mode fs.FileMode) string {
+	text := "a=,+rwx"
+	for i, who := range "ugo" {
+		missing := ""
+		for j, right := range "rwx" {
+			if mode&(0o400>>(3*i+j)) == 0 {
+				missing += string(right)
+			}
+		}
+		if missing != "" {
+			text += "," + string(who) + "-" + missing
+		}
+	}
+	return text
+}

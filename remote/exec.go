@@ -1,0 +1,185 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"cdist/internal/shell"
+)
+
+// Exec works like "ssh host command", beside any running batch. An empty
+// command is a shell that reads stdin. Any stream may be nil.
+func (s *Session) Exec(ctx context.Context, command string, stdin io.Reader, stdout, stderr io.Writer) (status int, err error) {
+	if strings.TrimSpace(command) == "" {
+		command = "exec " + s.options.shellCommand()
+	}
+	status, err = s.exec(ctx, command, stdin, stdout, stderr)
+	return status, s.named(err)
+}
+
+func (s *Session) exec(ctx context.Context, code string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
+	s.roundTrips.Add(1)
+	p, err := s.start(ctx, code)
+	if err != nil {
+		return 0, err
+	}
+	return attend(ctx, p, s.transport.flush, stdin, stdout, stderr)
+}
+
+// execChecked turns a non-zero status into an error that shows stderr.
+func (s *Session) execChecked(ctx context.Context, code string, stdin io.Reader, stdout io.Writer) error {
+	complaint := newComplaint()
+	status, err := s.exec(ctx, code, stdin, stdout, complaint)
+	if err == nil && status != 0 {
+		err = errors.New(cmp.Or(complaint.String(), fmt.Sprintf("the command ended with status %d", status)))
+	}
+	return err
+}
+
+// start runs code of any length under any login shell. The code travels as the
+// first line of stdin, which "read" takes without reading ahead; a marker on
+// each output stream sets aside what the login printed.
+func (s *Session) start(ctx context.Context, code string) (*process, error) {
+	if strings.IndexByte(code, 0) >= 0 {
+		return nil, errors.New("the command contains a NUL byte, which no shell can run")
+	}
+	marker := newMarker()
+	p, err := s.transport.spawn(ctx, fmt.Sprintf(`%s%s -c 'echo %s 0 >&2; echo %[3]s 0; IFS= read -r cdist_code && eval "$cdist_code"'`,
+		becomePrefix(s.options.Become, marker), s.options.shellCommand(), marker))
+	if err != nil {
+		return nil, err
+	}
+	stdout := &afterLogin{frames: newFrameReader(p.stdout, marker)}
+	stderr := &afterLogin{frames: newFrameReader(p.stderr, marker), explains: true}
+	if s.options.Become != "" {
+		if err := s.become(ctx, p, stderr.frames, marker); err != nil {
+			p.release()
+			return nil, err
+		}
+		stderr.started = true
+	}
+	p.stdout, p.stderr = stdout, stderr
+	line := `eval 'cdist_nl="'"$(printf '\n"')"; eval ` + strings.ReplaceAll(shell.Quote(code), "\n", `'"$cdist_nl"'`) + "\n"
+	if !strings.Contains(code, "\n") {
+		line = "eval " + shell.Quote(code) + "\n"
+	}
+	_, _ = io.WriteString(p.stdin, line) // if the shell is gone, its status and stderr say why
+	return p, nil
+}
+
+// afterLogin is a stream without what precedes its first frame.
+type afterLogin struct {
+	frames   *frameReader
+	started  bool
+	explains bool // if no frame comes, give the skipped text after all
+}
+
+func (r *afterLogin) Read(p []byte) (int, error) {
+	if !r.started {
+		r.started = true
+		skipped := newComplaint()
+		if _, err := r.frames.next(skipped); err != nil && r.explains {
+			r.frames.pending = skipped.bytes()
+		}
+	}
+	return r.frames.Read(p)
+}
+
+// quietPeriod is how long the streams of an ended command must be silent
+// before they count as held open by a daemon.
+const quietPeriod = 250 * time.Millisecond
+
+// attend connects a process to its streams, waits for it and releases it.
+func attend(ctx context.Context, p *process, flush func(), stdin io.Reader, stdout, stderr io.Writer) (int, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go func() {
+		defer p.stdin.Close()
+		if stdin != nil {
+			// A command need not read all of its input, so only read errors count.
+			_, _ = io.Copy(p.stdin, &abortingReader{stdin, abort})
+		}
+	}()
+	out := &outputPump{abort: abort}
+	out.pumps.Go(func() { out.pump(stdout, p.stdout) })
+	out.pumps.Go(func() { out.pump(stderr, p.stderr) })
+	drained := make(chan struct{})
+	go func() { out.pumps.Wait(); close(drained) }()
+	defer func() { p.release(); <-drained }()
+
+	select {
+	case <-p.exited:
+	case <-ctx.Done():
+		return 0, context.Cause(ctx)
+	}
+	for waiting := true; waiting; {
+		before := out.writes.Load()
+		select {
+		case <-drained:
+			waiting = false
+		case <-ctx.Done():
+			waiting = false
+		case <-time.After(quietPeriod):
+			flush()
+			time.Sleep(quietPeriod / 5)
+			waiting = out.writing.Load() > 0 || out.writes.Load() != before
+		}
+	}
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
+	if p.lost != nil {
+		return 0, fmt.Errorf("%w (%w)", ErrLost, p.lost)
+	}
+	return p.status, nil
+}
+
+type abortingReader struct {
+	source io.Reader
+	abort  context.CancelCauseFunc
+}
+
+func (r *abortingReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.abort(err)
+	}
+	return n, err
+}
+
+// outputPump copies output and shows whether any is still flowing.
+type outputPump struct {
+	pumps           sync.WaitGroup
+	turn            sync.Mutex // stdout and stderr may be one writer
+	writing, writes atomic.Int64
+	abort           context.CancelCauseFunc
+}
+
+func (o *outputPump) pump(to io.Writer, from io.Reader) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		if n > 0 && to != nil {
+			o.writing.Add(1)
+			o.turn.Lock()
+			_, failure := to.Write(buffer[:n])
+			o.turn.Unlock()
+			o.writes.Add(1)
+			o.writing.Add(-1)
+			if failure != nil {
+				o.abort(failure)
+				return
+			}
+		}
+		if err != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// ErrLost is wrapped by errors after which it is unknown how far the target got.
+var ErrLost = errors.New("connection lost")
+
+var (
+	//go:embed resident.sh
+	residentScript string
+	//go:embed write.sh
+	writeScript string
+	//go:embed stop.sh
+	stopScript string
+)
+
+// Session is a connection to one target, with a shell that stays between
+// batches. Calls of Do take turns; the other methods work at any time.
+type Session struct {
+	target    Target
+	options   Options
+	prompts   *prompter
+	transport transport
+
+	resident       *process
+	stdout, stderr *frameReader
+	pid            atomic.Int64 // of the resident shell, once it has answered
+
+	turn    sync.Mutex // held during Do; guards the next two fields
+	greeted bool
+	dead    error
+
+	roundTrips atomic.Int64
+	noSFTP     atomic.Bool
+	closing    sync.Once
+}
+
+// startResident starts the shell without waiting for it, unless sudo or doas
+// must agree first.
+func (s *Session) startResident(ctx context.Context) (err error) {
+	if s.options.Become == "" {
+		s.resident, err = s.transport.spawn(ctx, s.options.shellCommand())
+	} else {
+		s.resident, err = s.start(ctx, "exec "+s.options.shellCommand())
+	}
+	if err != nil {
+		return err
+	}
+	marker := newMarker()
+	s.stdout = newFrameReader(s.resident.stdout, marker)
+	s.stderr = newFrameReader(s.resident.stderr, marker)
+	half := len(marker) / 2
+	// A shell that is gone already is reported by the first Do, with its stderr.
+	_, _ = fmt.Fprintf(s.resident.stdin, "cdist_mark1=%s cdist_mark2=%s\n%s%s", marker[:half], marker[half:], writeScript, residentScript)
+	return nil
+}
+
+// Do runs the batch and fills in its replies. If ctx ends, or a command exceeds
+// its time or output limit, the command is killed with its children. After any
+// error from the target but a *SetupError, the session runs no more batches.
+func (s *Session) Do(ctx context.Context, batch *Batch) error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	if err := cmp.Or(s.dead, context.Cause(ctx), batch.err); err != nil {
+		return s.named(err)
+	}
+	if batch.Len() == 0 {
+		return nil
+	}
+	s.roundTrips.Add(1)
+	err := newExchange(s, batch).run(ctx)
+	s.greeted = true
+	if _, recoverable := errors.AsType[*SetupError](err); err != nil && !recoverable {
+		s.dead = err
+	}
+	return s.named(err)
+}
+
+// stopPatience bounds the attempt to kill a command on a host that may hang.
+const stopPatience = 5 * time.Second
+
+// stop kills what the resident shell is running. SSH's own signal request is
+// ignored by many servers, and reaches no children on others.
+func (s *Session) stop() {
+	if pid := s.pid.Load(); pid > 1 {
+		ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+		defer cancel()
+		// If this fails, closing the shell's pipes is all that is left to try.
+		_, _ = s.exec(ctx, fmt.Sprintf("resident=%d\n%s", pid, stopScript), nil, io.Discard, io.Discard)
+	}
+	s.resident.release()
+}
+
+// RoundTrips counts the batches, uploads and commands so far.
+func (s *Session) RoundTrips() int { return int(s.roundTrips.Load()) }
+
+// Close ends the resident shell's input, so that its EXIT trap runs. Over SSH
+// it does not wait for that.
+func (s *Session) Close() error {
+	s.closing.Do(func() {
+		if s.resident != nil {
+			s.resident.stdin.Close()
+		}
+		s.transport.hangUp(s.resident)
+	})
+	return nil
+}
+
+func (s *Session) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", s.target, err)
+}
