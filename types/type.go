@@ -2,6 +2,8 @@
 // The built-in types are the __name directories beside this file.
 package types
 
+import "cdist/cconfig"
+
 // Type is one loaded type directory. It does not change after loading and is
 // shared by all hosts of a run. Script fields hold absolute paths.
 type Type struct {
@@ -78,4 +80,57 @@ type Provider struct {
 type FactCondition struct {
 	Fact   string
 	Values []string
+}
+
+// Attribute returns the attribute of exactly this name, or nil.
+func (t *Type) Attribute(name string) *Attribute {
+	for _, a := range t.Attributes {
+		if a.Name == name {
+			return a
+		}
+	}
+	return nil
+}
+
+// HasRecords reports whether the engine compares the type's objects with the
+// records of a provider or a mapper.
+func (t *Type) HasRecords() bool { return len(t.Providers) > 0 || t.MapperDir != "" }
+
+// Inherits reports whether ancestor is the type's parent, or that one's, and so
+// on. No type inherits itself.
+func (t *Type) Inherits(ancestor *Type) bool {
+	for parent := t.Parent; parent != nil; parent = parent.Parent {
+		if parent == ancestor {
+			return true
+		}
+	}
+	return false
+}
+
+// Identity is what an object is called on the target: its namevar, or its id.
+func (t *Type) Identity(id string, p cconfig.Parameters) string {
+	if a := t.namevar(); a != nil && p.Get(a.Name) != "" {
+		return p.Get(a.Name)
+	}
+	return id
+}
+
+// Properties returns those of p that are compared with the target.
+func (t *Type) Properties(p cconfig.Parameters) cconfig.Parameters {
+	properties := cconfig.Parameters{}
+	for _, a := range t.Attributes {
+		if values, ok := p[a.Name]; ok && a.Property {
+			properties[a.Name] = values
+		}
+	}
+	return properties
+}
+
+func (t *Type) namevar() *Attribute {
+	for _, a := range t.Attributes {
+		if a.Namevar {
+			return a
+		}
+	}
+	return nil
 }

@@ -1,0 +1,58 @@
+package types
+
+import (
+	"fmt"
+
+	"cdist/cconfig"
+)
+
+// UsageError is a call that does not fit the type's parameters. A type's
+// command exits with status 2 for it, and with 1 for any other error.
+type UsageError struct {
+	Type    string
+	Message string
+}
+
+func (e *UsageError) Error() string { return e.Type + ": " + e.Message }
+
+func (t *Type) usage(format string, args ...any) error {
+	return &UsageError{Type: t.Name, Message: fmt.Sprintf(format, args...)}
+}
+
+// ValueError is a value that an attribute does not allow.
+type ValueError struct {
+	Type      string
+	Parameter string
+	Value     string
+	// Reason says what is allowed, and never holds the value.
+	Reason string
+	// Cause is the failure of the attribute's own shell code, if it was that.
+	Cause error
+	// Sensitive keeps Value and Cause out of the message.
+	Sensitive bool
+}
+
+func (e *ValueError) Error() string {
+	if e.Sensitive {
+		return fmt.Sprintf("%s: the value of --%s is not allowed: %s", e.Type, e.Parameter, e.Reason)
+	}
+	message := fmt.Sprintf("%s: --%s %q is not allowed: %s", e.Type, e.Parameter, e.Value, e.Reason)
+	if e.Cause != nil {
+		message += ": " + e.Cause.Error()
+	}
+	return message
+}
+
+func (e *ValueError) Unwrap() error { return e.Cause }
+
+// DefinitionError is a mistake in a type's own directory.
+type DefinitionError struct {
+	Position cconfig.Position
+	Message  string
+}
+
+func (e *DefinitionError) Error() string { return e.Position.String() + ": " + e.Message }
+
+func broken(file string, line int, format string, args ...any) error {
+	return &DefinitionError{cconfig.Position{File: file, Line: line}, fmt.Sprintf(format, args...)}
+}

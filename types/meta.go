@@ -1,0 +1,68 @@
+package types
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"cdist/cconfig"
+)
+
+func metaNames() []string {
+	return []string{"notify", "subscribe", "required-by", "tag", "conflicthandler", "order", "export", "sensitive"}
+}
+
+func isMeta(name string) bool { return slices.Contains(metaNames(), name) }
+
+func setMeta(meta *cconfig.Meta, name, value string) (err error) {
+	switch name {
+	case "notify":
+		meta.Notify, err = appendNames(meta.Notify, value)
+	case "subscribe":
+		meta.Subscribe, err = appendNames(meta.Subscribe, value)
+	case "required-by":
+		meta.RequiredBy, err = appendNames(meta.RequiredBy, value)
+	case "tag":
+		tags := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+		if len(tags) == 0 {
+			return errors.New("the tag is empty; is a variable unset?")
+		}
+		meta.Tags = append(meta.Tags, tags...)
+	case "conflicthandler":
+		if value == "" || value[0] == '.' || strings.ContainsAny(value, "/\n") {
+			return fmt.Errorf("%q is no handler's name; use concat, merge, ignore, or a file in the site's conflicthandler/", value)
+		}
+		meta.ConflictHandler = value
+	case "order":
+		order, err := strconv.Atoi(value)
+		if err != nil {
+			return fmt.Errorf("%q is not an integer, such as 10", value)
+		}
+		meta.Order = &order
+	case "export":
+		meta.Export = true
+	case "sensitive":
+		meta.Sensitive = true
+	}
+	return err
+}
+
+// appendNames takes one object name, whose id may hold spaces, or a list of
+// names as require= does.
+func appendNames(names []cconfig.Name, value string) ([]cconfig.Name, error) {
+	texts := strings.Fields(value)
+	if len(texts) == 0 || slices.ContainsFunc(texts, func(text string) bool { return !strings.HasPrefix(text, "__") }) {
+		texts = []string{value}
+	}
+	for _, text := range texts {
+		name, err := cconfig.ParseName(text)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}

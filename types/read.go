@@ -1,0 +1,163 @@
+package types
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"cdist/conf"
+)
+
+// readType loads what a type's own directory says, without its ancestors.
+func readType(site *conf.Site, name, dir string) (*Type, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	t := &Type{Name: name, Dir: dir}
+	for _, entry := range entries {
+		if err := t.readEntry(site, entry.Name()); err != nil {
+			return nil, err
+		}
+	}
+	if len(t.Providers) > 0 && t.MapperDir != "" || t.Native != "" && t.HasRecords() {
+		return nil, broken(dir, 0, "a type may have only one of provider/, mapper/ and native")
+	}
+	if t.Attributes, err = readParameterDir(filepath.Join(dir, "parameter")); err != nil {
+		return nil, err
+	}
+	if err := t.readAttributeDir(filepath.Join(dir, "attributes")); err != nil {
+		return nil, err
+	}
+	t.noteMentions(entries)
+	return t, nil
+}
+
+func (t *Type) readEntry(site *conf.Site, name string) (err error) {
+	path := filepath.Join(t.Dir, name)
+	switch name {
+	case "singleton":
+		t.Singleton = true
+	case "install":
+		t.Install = true
+	case "nonparallel":
+		t.Nonparallel = true
+	case "deprecated":
+		t.Deprecated, err = readDeprecation(path)
+	case "explorer":
+		t.Explorers, err = listFiles(path)
+	case "manifest":
+		t.Manifest, err = conf.Scripts(path)
+	case "gencode-local":
+		t.GencodeLocal, err = conf.Scripts(path)
+	case "gencode-remote":
+		t.GencodeRemote, err = conf.Scripts(path)
+	case "gencode-refresh":
+		t.GencodeRefresh, err = conf.Scripts(path)
+	case "validate":
+		t.Validate, err = optionalScript(path)
+	case "pre-run-check":
+		t.PreRunCheck, err = optionalScript(path)
+	case "autorequire":
+		t.AutoRequire, err = optionalScript(path)
+	case "autobefore":
+		t.AutoBefore, err = optionalScript(path)
+	case "autonotify":
+		t.AutoNotify, err = optionalScript(path)
+	case "autosubscribe":
+		t.AutoSubscribe, err = optionalScript(path)
+	case "provider":
+		t.Providers, err = readProviders(site, path)
+	case "mapper":
+		if !isDir(path) {
+			return broken(path, 0, "this must be a directory; a built-in format is named in mapper/use")
+		}
+		t.MapperDir = path
+	case "native":
+		var native line
+		native, err = readName(path, "implementation")
+		t.Native = native.text
+	}
+	return err
+}
+
+// addEngineAttributes declares the parameters that the engine reads itself,
+// where the type has not.
+func (t *Type) addEngineAttributes() {
+	if t.HasRecords() && t.Attribute("state") == nil {
+		t.Attributes = append(t.Attributes, &Attribute{
+			Name: "state", Summary: "Whether it should exist.", Kind: KindString, Exact: true,
+			Choices: []string{"present", "absent"}, Default: []string{"present"},
+		})
+	}
+	if len(t.Providers) > 0 && t.Attribute("provider") == nil {
+		provider := &Attribute{Name: "provider", Summary: "The provider to use, instead of the one that suits the host.", Kind: KindString, Exact: true}
+		for _, p := range t.Providers {
+			provider.Choices = append(provider.Choices, p.Name)
+		}
+		t.Attributes = append(t.Attributes, provider)
+	}
+}
+
+func readDeprecation(file string) (*Deprecation, error) {
+	text, err := readText(file)
+	return &Deprecation{Advice: strings.TrimSpace(text)}, err
+}
+
+// optionalScript returns path, or "" if nothing is there.
+func optionalScript(path string) (string, error) {
+	scripts, err := conf.Scripts(path)
+	if err != nil || len(scripts) == 0 {
+		return "", err
+	}
+	if scripts[0] != path {
+		return "", broken(path, 0, "this must be a script, not a directory")
+	}
+	return path, nil
+}
+
+// listEntries gives the paths in a directory that need not exist, without what
+// editors and version control leave there.
+func listEntries(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		if info, statErr := os.Stat(dir); statErr == nil && !info.IsDir() {
+			return nil, broken(dir, 0, "this must be a directory")
+		}
+		return nil, err
+	}
+	var paths []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if name[0] != '.' && !strings.HasSuffix(name, "~") && !strings.HasSuffix(name, "#") {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths, nil
+}
+
+func listFiles(dir string) ([]string, error) {
+	paths, err := listEntries(dir)
+	var files []string
+	for _, path := range paths {
+		if !isDir(path) {
+			files = append(files, path)
+		}
+	}
+	return files, err
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

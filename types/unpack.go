@@ -1,0 +1,71 @@
+package types
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"cdist/conf"
+	"cdist/internal/cachedir"
+)
+
+// The Go tool ignores directories that start with an underscore, so these are
+// no packages, and it embeds them only because the pattern names them.
+//
+//go:embed __*
+var builtinTypes embed.FS
+
+// Unpack returns the built-in conf dir, which it writes under cacheDir unless
+// an earlier run has. Files that start with #! become executable.
+func Unpack(cacheDir string) (confDir string, err error) {
+	digest := sha256.New()
+	err = walkBuiltin(func(name string, content []byte) error {
+		digest.Write([]byte(name + "\x00" + strconv.Itoa(len(content)) + "\x00"))
+		digest.Write(content)
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return cachedir.Ensure(filepath.Join(cacheDir, "builtin"), digest.Sum(nil), func(dir string) error {
+		return walkBuiltin(func(name string, content []byte) error {
+			path := filepath.Join(dir, name)
+			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+				return err
+			}
+			mode := fs.FileMode(0o644)
+			if bytes.HasPrefix(content, []byte("#!")) {
+				mode = 0o755
+			}
+			return os.WriteFile(path, content, mode)
+		})
+	})
+}
+
+// walkBuiltin visits each embedded file under its name in the conf dir.
+func walkBuiltin(visit func(name string, content []byte) error) error {
+	walk := func(files fs.FS, prefix string) error {
+		return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			content, err := fs.ReadFile(files, name)
+			if err != nil {
+				return err
+			}
+			return visit(prefix+name, content)
+		})
+	}
+	rest, err := conf.BuiltinFiles()
+	if err != nil {
+		return err
+	}
+	if err := walk(rest, ""); err != nil {
+		return err
+	}
+	return walk(builtinTypes, "type/")
+}
