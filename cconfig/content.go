@@ -1,0 +1,74 @@
+package cconfig
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"os"
+)
+
+// largestInMemory keeps the stdin of many thousand calls within a few megabytes.
+const largestInMemory = 4 << 10
+
+// Content is what a type call read from stdin. A nil *Content means that the
+// call had a terminal, and counts as empty.
+type Content struct {
+	data []byte
+	file string
+	sum  [sha256.Size]byte
+}
+
+// NewContent holds data in memory.
+func NewContent(data []byte) *Content { return &Content{data: data, sum: sha256.Sum256(data)} }
+
+// ReadContent reads to the end, and keeps long content in a file under spoolDir.
+func ReadContent(from io.Reader, spoolDir string) (*Content, error) {
+	head, err := io.ReadAll(io.LimitReader(from, largestInMemory+1))
+	if err != nil || len(head) <= largestInMemory {
+		return NewContent(head), err
+	}
+	file, err := os.CreateTemp(spoolDir, "stdin")
+	if err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(io.MultiWriter(file, hash), io.MultiReader(bytes.NewReader(head), from))
+	return &Content{file: file.Name(), sum: [sha256.Size]byte(hash.Sum(nil))}, errors.Join(err, file.Close())
+}
+
+// Empty reports whether there are no bytes.
+func (c *Content) Empty() bool { return c == nil || c.file == "" && len(c.data) == 0 }
+
+// Equal compares the bytes.
+func (c *Content) Equal(other *Content) bool {
+	if c.Empty() || other.Empty() {
+		return c.Empty() == other.Empty()
+	}
+	return c.sum == other.sum
+}
+
+// Bytes returns the whole content.
+func (c *Content) Bytes() ([]byte, error) {
+	switch {
+	case c == nil:
+		return nil, nil
+	case c.file != "":
+		return os.ReadFile(c.file)
+	}
+	return c.data, nil
+}
+
+func (c *Content) store(path string) error {
+	if c.file == "" {
+		return writeFile(path, c.data, os.O_TRUNC)
+	}
+	if os.Link(c.file, path) == nil {
+		return nil
+	}
+	data, err := c.Bytes()
+	if err != nil {
+		return err
+	}
+	return writeFile(path, data, os.O_TRUNC)
+}

@@ -1,0 +1,217 @@
+package cconfig
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// stdinName stands for stdin among the parameters; no parameter can be so named.
+const stdinName = ""
+
+// Merge combines the object's declarations. They must be equal, except that an
+// heir's may override single parameters. Under a conflict handler the result
+// is only provisional, until one of the handlers' functions replaces it.
+func (o *Object) Merge() (Values, error) {
+	declarations := o.standing()
+	if len(declarations) == 1 || o.Handler() != "" {
+		return declarations[0].Values(), nil
+	}
+	stances := takeStances(declarations)
+	merged := Values{Parameters: Parameters{}}
+	for _, name := range parameterNames(stances) {
+		winner, err := o.settle(stances, name)
+		if err != nil {
+			return Values{}, err
+		}
+		if winner != nil && winner.Parameters.Has(name) {
+			merged.Parameters[name] = winner.Parameters[name]
+		}
+	}
+	if !merged.Parameters.readStdin() {
+		for _, d := range declarations {
+			if merged.Stdin.Empty() || !d.Stdin.Empty() {
+				merged.Stdin = d.Stdin
+			}
+		}
+		return merged, nil
+	}
+	winner, err := o.settle(stances, stdinName)
+	if winner != nil {
+		merged.Stdin = winner.Stdin
+	}
+	return merged, err
+}
+
+// Repeats reports whether a further declaration would leave the merged values
+// as they are. It spares Merge where one object is declared many times.
+func (o *Object) Repeats(d *Declaration) bool {
+	plain := !d.Override && d.Meta.ConflictHandler == "" && o.Declarations[0].Meta.ConflictHandler == ""
+	return plain && o.Equal(d.Values()) && (d.Stdin.Empty() || d.Stdin.Equal(o.Stdin))
+}
+
+// stance is what one declaration insists on.
+type stance struct {
+	Values
+	declaration *Declaration
+	// A partial stance says nothing about the parameters that it does not give.
+	partial      bool
+	overriddenBy []*stance
+}
+
+func takeStances(declarations []*Declaration) []*stance {
+	stances := make([]*stance, len(declarations))
+	for i, d := range declarations {
+		stances[i] = &stance{Values: d.Values(), declaration: d}
+	}
+	for _, heir := range stances {
+		if declarer := heir.declaration.Declarer; declarer == nil || declarer.Inherited == nil {
+			continue
+		}
+		for _, other := range stances {
+			if heir.declaration.overrides(other.declaration) {
+				heir.partial, heir.Parameters = true, heir.declaration.Given
+				other.overriddenBy = append(other.overriddenBy, heir)
+			}
+		}
+	}
+	return stances
+}
+
+// overrides reports whether d comes from an heir's own manifest, and other from
+// one of that heir's ancestors or from something that the ancestor declared.
+func (d *Declaration) overrides(other *Declaration) bool {
+	if other.Declarer == nil || other.Declarer == d.Declarer {
+		return false
+	}
+	lineage := other.Declarer.Lineage()
+	for ancestor := d.Declarer.Inherited; ancestor != nil; ancestor = ancestor.Inherited {
+		if slices.Contains(lineage, ancestor) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *stance) speaksOn(name string) bool {
+	if name == stdinName {
+		return s.Parameters.readStdin()
+	}
+	return !s.partial || s.Parameters.Has(name)
+}
+
+func (s *stance) agrees(other *stance, name string) bool {
+	if name == stdinName {
+		return s.Stdin.Equal(other.Stdin)
+	}
+	return s.Parameters.Has(name) == other.Parameters.Has(name) &&
+		slices.Equal(s.Parameters[name], other.Parameters[name])
+}
+
+// settle finds the stance that decides one parameter.
+func (o *Object) settle(stances []*stance, name string) (*stance, error) {
+	speaks := func(s *stance) bool { return s.speaksOn(name) }
+	var winner *stance
+	for _, s := range stances {
+		switch {
+		case !speaks(s) || slices.ContainsFunc(s.overriddenBy, speaks):
+		case winner == nil:
+			winner = s
+		case !winner.agrees(s, name):
+			return nil, o.conflict(winner, s, name)
+		}
+	}
+	return winner, nil
+}
+
+func parameterNames(stances []*stance) []string {
+	var names []string
+	for _, s := range stances {
+		names = append(names, s.Parameters.Names()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Conflict is a disagreement between two declarations.
+type Conflict struct {
+	// Subject is the object, or the thing that two objects claim.
+	Subject string
+	Sides   [2]Side
+}
+
+// Side is what one of the two declarations wants.
+type Side struct {
+	Declaration *Declaration
+	Want        string
+}
+
+func (c *Conflict) Error() string {
+	text := "conflict: " + c.Subject + " is declared in two different ways"
+	for _, side := range c.Sides {
+		text += "\n  " + side.Want + "\n    by " + side.Declaration.Path().String()
+		if side.Declaration.Exporter != "" {
+			text += ", exported by " + side.Declaration.Exporter
+		}
+	}
+	return text
+}
+
+// conflict shows every parameter on which the two differ, not just the first.
+func (o *Object) conflict(first, second *stance, cause string) *Conflict {
+	pair := []*stance{first, second}
+	names := slices.DeleteFunc(parameterNames(pair), func(name string) bool {
+		return !first.speaksOn(name) || !second.speaksOn(name) || first.agrees(second, name)
+	})
+	if cause == stdinName {
+		names = []string{stdinName}
+	}
+	hidden := first.declaration.Meta.Sensitive || second.declaration.Meta.Sensitive
+	conflict := &Conflict{Subject: o.Name.String()}
+	for i, s := range pair {
+		var wants []string
+		for _, name := range names {
+			wants = append(wants, s.describe(name, pair[1-i], hidden || o.Schema.Sensitive(name)))
+		}
+		if handler := s.declaration.Meta.ConflictHandler; handler != pair[1-i].declaration.Meta.ConflictHandler && handler != "" {
+			wants = append(wants, "--conflicthandler "+handler)
+		}
+		conflict.Sides[i] = Side{s.declaration, strings.Join(wants, ", ")}
+	}
+	return conflict
+}
+
+func (s *stance) describe(name string, other *stance, hidden bool) string {
+	switch {
+	case name == stdinName && hidden:
+		return "its own content on stdin"
+	case name == stdinName:
+		return "content on stdin with " + firstDifferentLine(s.Stdin, other.Stdin)
+	case !s.Parameters.Has(name):
+		return "no --" + name
+	case hidden:
+		return "--" + name + " [sensitive]"
+	}
+	text := "--" + name
+	for _, value := range s.Parameters[name] {
+		text += fmt.Sprintf(" %q", value)
+	}
+	if !s.declaration.Given.Has(name) {
+		text += " (not given in the call)"
+	}
+	return text
+}
+
+func firstDifferentLine(content, other *Content) string {
+	ours, ourErr := content.Bytes()
+	theirs, theirErr := other.Bytes()
+	if ourErr != nil || theirErr != nil {
+		return "other bytes"
+	}
+	ourLines, theirLines := strings.SplitAfter(string(ours), "\n"), strings.SplitAfter(string(theirs), "\n")
+	i := 0
+	for i < len(ourLines)-1 && i < len(theirLines) && ourLines[i] == theirLines[i] {
+		i++
+	}
+	return fmt.Sprintf("line %d %.80q", i+1, ourLines[i])
+}

@@ -1,0 +1,149 @@
+// Package plan is the one interface through which the engine sees types that
+// are compared in Go (files, mappers and providers), and the vocabulary of the
+// steps that they add to a combined script.
+package plan
+
+import (
+	"context"
+	"errors"
+
+	"cdist/cconfig"
+	"cdist/internal/record"
+	"cdist/remote"
+	"cdist/types"
+)
+
+// Driver compares objects with one host. One driver serves all types of its
+// family, so that they can share findings. It is called from one goroutine.
+type Driver interface {
+	// Declare checks an object without the target and makes it known. The engine
+	// retracts an object before it declares a changed version of it.
+	Declare(object *Object) (Relations, error)
+	Retract(object *Object)
+	// Prefetch notes what Generate will need to know, so that one request can
+	// serve all objects. It is cheap where that is known already.
+	Prefetch(object *Object)
+	// Ask adds the noted questions to the batch, and returns the function that
+	// takes in the answers after the batch has run; nil if there are none.
+	Ask(batch *remote.Batch) (answered func() error)
+	// Generate compares, and queues the steps that remove the difference. If it
+	// returns an error it has queued and predicted nothing. Purged objects are
+	// generated without having been declared.
+	Generate(object *Object, queue Queue) (Outcome, error)
+	// List gives the records of a type that match the filter, such as its file.
+	List(kind *types.Type, filter cconfig.Parameters) ([]Listing, error)
+	// Forget drops findings and predictions, because a script has run. It is not
+	// called in a dry run, where predictions stand in for the script.
+	Forget()
+}
+
+// ErrUnexplored is returned by Generate and List after they have noted a
+// question. The engine calls Ask and then tries again.
+var ErrUnexplored = errors.New("the target has not been asked yet")
+
+// ErrNeedsWholeTree is returned by Generate, only while Queue.TreeComplete is
+// false, where objects that are not declared yet could remove the difference.
+var ErrNeedsWholeTree = errors.New("objects may still be declared")
+
+// MissingError is a lack that other objects' code could still fill, such as a
+// parent directory, a user or a program. While such code is pending, the engine
+// tries the object again after it.
+type MissingError struct{ Err error }
+
+func (e *MissingError) Error() string { return e.Err.Error() }
+func (e *MissingError) Unwrap() error { return e.Err }
+
+// Object is a merged object as a driver sees it. Its address is its identity.
+type Object struct {
+	Name cconfig.Name
+	Type *types.Type
+	// Dir is $__object. Its file "stdin" is absent if the call had a terminal.
+	Dir string
+	// Identity is the value of the namevar, or else the id.
+	Identity   string
+	Parameters cconfig.Parameters
+	// Order gives declaration order under slices.Compare.
+	Order []int
+	// Sensitive objects show no values and no diffs.
+	Sensitive bool
+}
+
+// Relations is what an object owns, and what it should come after or before.
+type Relations struct {
+	Claims []Claim
+	// After and Before hold object names or claim keys. They are soft edges,
+	// dropped where nothing matches or a cycle would result.
+	After, Before []string
+}
+
+// Claim is the ownership of one thing on the target.
+type Claim struct {
+	// Key names the thing to people and is unique on the host: "path /etc/motd".
+	Key string
+	// Want describes the wanted state. Objects with one key conflict unless
+	// they want the same.
+	Want string
+}
+
+// Outcome says what Generate found.
+type Outcome struct {
+	// Actions are short phrases for people, such as "create"; Differences are
+	// shown as "mode: 0600 -> 0644". The object changes if it queued a step.
+	Actions     []string
+	Differences []record.Difference
+	// Messages are the lines that a script would write to $__messages_out.
+	Messages []string
+	Warnings []string
+	// Explorers is written to $__object/explorer/, for people and other types.
+	Explorers map[string]string
+	// Alias is a type under whose name the messages are repeated.
+	Alias string
+}
+
+// Listing is one record as the call that would declare it.
+type Listing struct {
+	ID         string
+	Parameters cconfig.Parameters
+	// Key is the claim of the objects that own this record.
+	Key string
+}
+
+// Host is what a driver knows of the run that it serves.
+type Host struct {
+	// WorkDir is private to this run on the target, and holds an empty directory
+	// "payload" that is removed when the run ends. StateDir outlives runs; it
+	// exists, with mode 0700, in every run that is not dry.
+	WorkDir, StateDir string
+	// ScratchDir is a private directory on the controller for this host's run.
+	ScratchDir string
+	// Shell runs types' scripts on the target, with the NAME=value pairs of Env.
+	Shell  string
+	Env    []string
+	DryRun bool
+	// WantDiffs asks steps for their diffs.
+	WantDiffs bool
+	// Fact returns a fact by its dotted name.
+	Fact func(name string) (string, bool)
+	// Render renders a template file for an object.
+	Render func(object *Object, path string) ([]byte, error)
+	// Run runs one of a type's scripts on the controller and returns its output.
+	// Its error shows the script's stderr.
+	Run func(script Script) ([]byte, error)
+}
+
+// Script is one run of a type's script on the controller.
+type Script struct {
+	Path string
+	Args []string
+	Type *types.Type
+	// Object, if set, gives the script $__object and its kin.
+	Object *Object
+	// Env holds further NAME=value pairs.
+	Env   []string
+	Stdin []byte
+}
+
+// Session is the part of a connection that a step needs to read a file again.
+type Session interface {
+	Do(ctx context.Context, batch *remote.Batch) error
+}

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"context"
+	"io"
+
+	"cdist/remote"
+)
+
+// Queue collects the steps of the next combined script, on behalf of the object
+// that is being generated. Steps run after those of the object's requirements,
+// after the object's own earlier steps, and after the steps named in after;
+// otherwise their order is free. Steps in after that have run are ignored.
+type Queue interface {
+	Add(step Step, after ...Step)
+	// CanJoin reports whether the object may share a step that is queued
+	// already. It may not if the step has been rendered, or if a dependency puts
+	// another step between the two.
+	CanJoin(step Step, after ...Step) bool
+	// Join shares a step, after CanJoin allowed it.
+	Join(step Step, after ...Step)
+	// TreeComplete reports that all objects that can be known now are declared.
+	TreeComplete() bool
+}
+
+// Step is one isolated part of a combined script. Its dynamic type is a pointer.
+type Step interface {
+	// Predicted reports that the file driver knows all of the step's effect, so
+	// that files which depend on it need not wait for it to run.
+	Predicted() bool
+	// Render is called when no more objects can join, in dry runs too. Empty
+	// code means that nothing is left to do.
+	Render() (Code, error)
+}
+
+// StaleStatus is the exit status with which a Rereader's code says that its
+// file is no longer what was read, and that it has changed nothing.
+const StaleStatus = 75
+
+// Rereader is a step that can start over after StaleStatus. The engine calls
+// Reread and Render, and resumes the script, three times at most.
+type Rereader interface {
+	Reread(ctx context.Context, session Session) error
+}
+
+// Batched is a step whose messages are known only once it is rendered. The
+// engine renders it before any script that reads messages.
+type Batched interface {
+	Batched()
+}
+
+// Failer is a step that wants to know that its code failed.
+type Failer interface {
+	Failed()
+}
+
+// Code is a rendered step.
+type Code struct {
+	// Shell runs in a subshell of the combined script under set -e, with stdin
+	// from /dev/null and the login's umask. $cdist_work and $cdist_state hold
+	// Host.WorkDir and Host.StateDir.
+	Shell string
+	// Library defines the shell functions that Shell calls, all named cdist_*.
+	// Each distinct library stands once at the head of the script.
+	Library string
+	// Foreign marks Shell as a type author's or a user's. It then runs as a
+	// script of its own, with $__object and $__object_id set.
+	Foreign bool
+	// Uploads are copied to the target before the script starts.
+	Uploads []Upload
+	// Diff is a unified diff, given only if Host.WantDiffs is set.
+	Diff string
+	// Messages are those that were not known before rendering, as "name:line".
+	Messages []string
+}
+
+// Upload is content that is too large to stand in the script.
+type Upload struct {
+	// Path is on the target, in a directory that exists before the script runs.
+	Path string
+	Size int64
+	Open func() (io.ReadCloser, error)
+}
+
+// Foreign returns a step that runs code whose effect is unknown, such as the
+// value of --onchange.
+func Foreign(code string) Step { return &foreignStep{code} }
+
+type foreignStep struct{ code string }
+
+func (*foreignStep) Predicted() bool { return false }
+
+func (s *foreignStep) Render() (Code, error) { return Code{Shell: s.code, Foreign: true}, nil }
+
+var _ Session = (*remote.Session)(nil)
