@@ -35,7 +35,8 @@ type Mapper interface {
 	// SelectFile gives the file that the record belongs in. The record is
 	// removed from the other target files.
 	SelectFile(wish Wish, files Files) (string, error)
-	// ParseFile reads content; a missing file is empty content.
+	// ParseFile reads content. A missing file is empty content, and only a
+	// missing file is nil, which some formats tell in their messages.
 	ParseFile(path string, content []byte) (Document, error)
 	// FormatFile gives a document's content. It is called only after a change.
 	FormatFile(document Document) ([]byte, error)

@@ -1,0 +1,208 @@
+// Package lines is the model that line-based formats share: a file as a list of
+// lines that keep their own endings. Parse then Bytes gives the same bytes, any
+// byte may occur in a line, and no edit costs more on a longer file.
+package lines
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// BOM is the byte order mark of UTF-8, which is no part of the first line.
+const BOM = "\xef\xbb\xbf"
+
+// spacing is the distance between the ranks of neighbours that have room.
+const spacing = 1 << 32
+
+// Line is one line of a File.
+type Line struct {
+	text string
+	// ending is "\n" or "\r\n"; on the last line read it may be "" or "\r".
+	ending     string
+	number     int
+	rank       uint64
+	revision   uint32
+	prev, next *Line
+}
+
+// Text gives the line without its ending.
+func (l *Line) Text() string { return l.text }
+
+// Next gives the following line, or nil.
+func (l *Line) Next() *Line { return l.next }
+
+// Prev gives the preceding line, or nil.
+func (l *Line) Prev() *Line { return l.prev }
+
+// Before reports whether l comes earlier in the file than other.
+func (l *Line) Before(other *Line) bool { return l.rank < other.rank }
+
+// File is a parsed file.
+type File struct {
+	path        string
+	bom         bool
+	newline     string
+	first, last *Line
+	indexes     []*Index
+}
+
+// Parse splits content into lines. It refuses content in which a line is not
+// what it seems, such as UTF-16.
+func Parse(path string, content []byte) (*File, error) {
+	if err := checkEncoding(content); err != nil {
+		return nil, fmt.Errorf("%s:1: %w", path, err)
+	}
+	f := &File{path: path, newline: "\n"}
+	var text string
+	text, f.bom = strings.CutPrefix(string(content), BOM)
+	count := strings.Count(text, "\n")
+	if 2*strings.Count(text, "\r\n") > count {
+		f.newline = "\r\n"
+	}
+	all := make([]Line, 0, count+1)
+	for raw := range strings.Lines(text) {
+		body := strings.TrimSuffix(strings.TrimSuffix(raw, "\n"), "\r")
+		all = append(all, Line{text: body, ending: raw[len(body):], number: len(all) + 1})
+		f.link(f.last, &all[len(all)-1])
+	}
+	return f, nil
+}
+
+// Bytes gives the content. A last line that had no ending gets one only if
+// another line follows it now.
+func (f *File) Bytes() []byte {
+	var content bytes.Buffer
+	if f.bom {
+		content.WriteString(BOM)
+	}
+	for line := range f.All() {
+		content.WriteString(line.text)
+		switch open := !strings.HasSuffix(line.ending, "\n"); {
+		case open && line.next != nil && line.ending == "\r":
+			content.WriteString("\r\n")
+		case open && (line.next != nil || line.text+line.ending == ""):
+			content.WriteString(f.newline)
+		default:
+			content.WriteString(line.ending)
+		}
+	}
+	return content.Bytes()
+}
+
+// Path gives the name that the file was parsed under.
+func (f *File) Path() string { return f.path }
+
+// Newline gives the ending that most lines have, which added lines get.
+func (f *File) Newline() string { return f.newline }
+
+// First gives the first line, or nil.
+func (f *File) First() *Line { return f.first }
+
+// Last gives the last line, or nil.
+func (f *File) Last() *Line { return f.last }
+
+// All yields the lines in order. The file must not change meanwhile.
+func (f *File) All() iter.Seq[*Line] {
+	return func(yield func(*Line) bool) {
+		for line := f.first; line != nil && yield(line); {
+			line = line.next
+		}
+	}
+}
+
+// Errorf gives an error that starts with the file and the line's number.
+func (f *File) Errorf(line *Line, format string, args ...any) error {
+	cause := fmt.Errorf(format, args...)
+	if line == nil || line.number == 0 {
+		return fmt.Errorf("%s: %w", f.path, cause)
+	}
+	return fmt.Errorf("%s:%d: %w", f.path, line.number, cause)
+}
+
+// Append adds a line at the end.
+func (f *File) Append(text string) *Line { return f.InsertAfter(f.last, text) }
+
+// InsertBefore adds a line before next; nil means at the end.
+func (f *File) InsertBefore(next *Line, text string) *Line {
+	if next == nil {
+		return f.Append(text)
+	}
+	return f.InsertAfter(next.prev, text)
+}
+
+// InsertAfter adds a line after prev; nil means at the start. The text holds no
+// newline. A carriage return at its end asks for CRLF, whatever the file uses.
+func (f *File) InsertAfter(prev *Line, text string) *Line {
+	line := &Line{ending: f.newline}
+	f.link(prev, line)
+	f.fill(line, text)
+	return line
+}
+
+// Set changes a line's text and keeps its ending.
+func (f *File) Set(line *Line, text string) {
+	f.retire(line)
+	f.fill(line, text)
+}
+
+// Remove takes a line out of the file. The line must not be used afterwards.
+func (f *File) Remove(line *Line) {
+	f.retire(line)
+	f.join(line.prev, line.next)
+}
+
+func (f *File) fill(line *Line, text string) {
+	var crlf bool
+	if line.text, crlf = strings.CutSuffix(text, "\r"); crlf {
+		line.ending = "\r\n"
+	}
+	for _, index := range f.indexes {
+		index.add(line)
+	}
+}
+
+func (f *File) retire(line *Line) {
+	line.revision++
+	for _, index := range f.indexes {
+		index.invalidate(line)
+	}
+}
+
+func (f *File) join(prev, next *Line) {
+	if prev == nil {
+		f.first = next
+	} else {
+		prev.next = next
+	}
+	if next == nil {
+		f.last = prev
+	} else {
+		next.prev = prev
+	}
+}
+
+// link puts line after prev and ranks it. Where the neighbours leave no room,
+// it spreads out the shortest run of n lines that spans more than n*n ranks,
+// which keeps the average cost logarithmic (Dietz and Sleator, 1987).
+func (f *File) link(prev, line *Line) {
+	base, next := uint64(0), f.first
+	if prev != nil {
+		base, next = prev.rank, prev.next
+	}
+	f.join(prev, line)
+	f.join(line, next)
+	n := uint64(2)
+	for ; next != nil && next.rank-base <= n*n; n++ {
+		next = next.next
+	}
+	step := uint64(spacing)
+	if next != nil {
+		step = (next.rank - base) / n
+	}
+	for ; line != next; line = line.next {
+		base += step
+		line.rank = base
+	}
+}
