@@ -1,0 +1,102 @@
+package hiera
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const globSyntax = `\*?[]{},`
+
+func escapeGlob(s string) string {
+	var out strings.Builder
+	for _, b := range []byte(s) {
+		if strings.IndexByte(globSyntax, b) >= 0 {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(b)
+	}
+	return out.String()
+}
+
+// glob returns the files that an absolute pattern matches, by Ruby's rules:
+// {a,b} are alternatives in that order, **/ is any depth of directories, matches
+// are sorted, and a wildcard passes over hidden names.
+func glob(pattern string) ([]string, error) {
+	var files []string
+	for _, alternative := range expandBraces(pattern) {
+		matches, err := matchUnder("/", strings.Split(alternative, "/"))
+		if err != nil {
+			return nil, err
+		}
+		slices.Sort(matches)
+		files = append(files, matches...)
+	}
+	return files, nil
+}
+
+func expandBraces(pattern string) []string {
+	var cuts []int // the opening brace, then each comma at its depth
+	for i, depth := 0, 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			if depth++; depth == 1 {
+				cuts = append(cuts, i)
+			}
+		case c == ',' && depth == 1:
+			cuts = append(cuts, i)
+		case c == '}' && depth > 1:
+			depth--
+		case c == '}' && depth == 1:
+			var patterns []string
+			for n, end := range append(cuts[1:], i) {
+				patterns = append(patterns, expandBraces(pattern[:cuts[0]]+pattern[cuts[n]+1:end]+pattern[i+1:])...)
+			}
+			return patterns
+		}
+	}
+	return []string{pattern}
+}
+
+func matchUnder(path string, segments []string) ([]string, error) {
+	if len(segments) == 0 {
+		if info, err := os.Stat(path); isAbsent(err) || err == nil && info.IsDir() {
+			return nil, nil
+		}
+		return []string{path}, nil
+	}
+	segment, rest := segments[0], segments[1:]
+	if !strings.ContainsAny(segment, `\*?[`) {
+		return matchUnder(filepath.Join(path, segment), rest)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil && !isAbsent(err) {
+		return nil, err
+	}
+	var files []string
+	anyDepth := segment == "**" && len(rest) > 0
+	if anyDepth {
+		if files, err = matchUnder(path, rest); err != nil {
+			return nil, err
+		}
+		rest = segments
+	}
+	for _, entry := range entries {
+		matches, err := filepath.Match(strings.ReplaceAll(segment, "[!", "[^"), entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		if hidden := entry.Name()[0] == '.' && segment[0] != '.'; !matches || hidden || anyDepth && !entry.IsDir() {
+			continue
+		}
+		more, err := matchUnder(filepath.Join(path, entry.Name()), rest)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, more...)
+	}
+	return files, nil
+}

@@ -1,0 +1,166 @@
+package hiera
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"cdist/internal/value"
+)
+
+// Host is whom a lookup is for.
+type Host struct {
+	Name  string
+	Tags  []string
+	Facts value.Value
+	// Call runs a back end's function and returns its output.
+	Call func(name string, args []string, stdin []byte) ([]byte, error)
+}
+
+// Query asks for one key.
+type Query struct {
+	// Key holds the segments of a dotted key. The first is sought and merged; the others dig into it.
+	Key []string
+	// Merge overrides the key's lookup_options, unless it is the zero Merge.
+	Merge Merge
+	// Explain, if set, receives an account of each source that was tried.
+	Explain io.Writer
+}
+
+// Result is the answer to a Query. A key whose value is null is found.
+type Result struct {
+	Value value.Value
+	Found bool
+	// Origin names the file and line, or the function, of each value that went into it.
+	Origin string
+}
+
+// Lookup answers a query. A host's answers are remembered.
+func (s *Store) Lookup(host Host, q Query) (Result, error) {
+	r := resolver{store: s, view: s.view(&host), call: host.Call, explain: q.Explain}
+	return r.dig(q.Key, q.Merge, value.Position{})
+}
+
+const (
+	// maxChain bounds how many keys may lead one to the next by interpolation.
+	maxChain = 100
+	// maxBytes bounds a value after interpolation, which can double it at each key.
+	maxBytes  = 64 << 20
+	nodeBytes = 16
+)
+
+// resolver works out one Query, with the lookups that its interpolation needs.
+type resolver struct {
+	store   *Store
+	view    *view
+	call    func(name string, args []string, stdin []byte) ([]byte, error)
+	explain io.Writer
+	chain   []string // the keys being resolved, outermost first
+	size    int
+}
+
+type request struct {
+	key   string
+	merge Merge
+}
+
+type resolved struct {
+	Result
+	size int
+}
+
+// dig resolves a dotted key; from is the value that asks for it, if any does.
+func (r *resolver) dig(key []string, merge Merge, from value.Position) (Result, error) {
+	result, err := r.resolve(request{key[0], merge}, from)
+	if err != nil || !result.Found {
+		return Result{}, err
+	}
+	if result.Value, result.Found = result.Value.Walk(key[1:]); !result.Found {
+		r.note("%q has no member %s", key[0], strings.Join(key[1:], "."))
+		return Result{}, nil
+	}
+	return result, nil
+}
+
+func (r *resolver) resolve(want request, from value.Position) (Result, error) {
+	if known, ok := r.view.results.get(want); ok && !r.explaining() {
+		return known.Result, r.grow(known.size, from)
+	}
+	if slices.Contains(r.chain, want.key) {
+		return Result{}, from.Errorf("interpolation loop: %s -> %s", strings.Join(r.chain, " -> "), want.key)
+	}
+	if len(r.chain) >= maxChain {
+		return Result{}, from.Errorf("interpolation of %q leads through more than %d keys", r.chain[0], maxChain)
+	}
+	r.chain = append(r.chain, want.key)
+	before := r.size
+	result, err := r.search(want)
+	r.chain = r.chain[:len(r.chain)-1]
+	if err == nil {
+		r.view.results.put(want, resolved{result, r.size - before})
+	}
+	return result, err
+}
+
+func (r *resolver) grow(size int, at value.Position) error {
+	if r.size += size; r.size > maxBytes && len(r.chain) > 0 {
+		return at.Errorf("interpolation makes %q larger than %d MiB", r.chain[0], maxBytes>>20)
+	}
+	return nil
+}
+
+func (r *resolver) search(want request) (Result, error) {
+	if want.key == optionsKey {
+		return Result{}, fmt.Errorf("%s is reserved, and cannot be looked up", optionsKey)
+	}
+	module, _, qualified := strings.Cut(want.key, "::")
+	if !qualified {
+		module = ""
+	}
+	l, err := r.store.layers(r.view, module)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := r.searchIn(&l.sources, want)
+	if err != nil || result.Found || len(l.fallback) == 0 {
+		return result, err
+	}
+	r.note("Falling back on the default_hierarchy")
+	return r.searchIn(&l.fallback, request{key: want.key})
+}
+
+func (r *resolver) searchIn(sources *[]*source, want request) (Result, error) {
+	options, err := r.optionsFor(sources, want)
+	if err != nil {
+		return Result{}, err
+	}
+	r.note("Searching for %q, merge %s", want.key, options)
+	var values []value.Value
+	var origins []string
+	for i, s := range *sources {
+		r.noteLevel((*sources)[:i], s)
+		v, found, err := r.fetch(s, want.key)
+		if err != nil {
+			return Result{}, err
+		}
+		r.noteOutcome(s, v, found)
+		if !found {
+			continue
+		}
+		if !s.level.callsFunction() {
+			if v, err = r.interpolate(v); err != nil {
+				return Result{}, err
+			}
+		}
+		values, origins = append(values, v), append(origins, v.Position().String())
+		if options.merge.Strategy == First {
+			break
+		}
+	}
+	if len(values) == 0 {
+		return Result{}, nil
+	}
+	merged, err := options.merge.apply(want.key, values)
+	return Result{Value: options.convert(merged), Found: true, Origin: strings.Join(origins, ", ")}, err
+}

@@ -1,0 +1,171 @@
+// Package hiera looks keys up in layered data, configured by Hiera version 5's
+// hiera.yaml: first the global layer, then the environment's, then the module's.
+//
+// Each file is parsed once per Store. Only text from the site's own files is
+// interpolated: what a fact or a function supplies stays text, and a fact cannot
+// lead a path out of the directory that hiera.yaml names for it.
+package hiera
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"sync"
+	"syscall"
+
+	"cdist/internal/value"
+)
+
+// Layout says where a site keeps its hiera.yaml files.
+type Layout struct {
+	// Global is the directory of the global layer, or "".
+	Global string
+	// Environment lists the directories of the environment layer, the winning one first.
+	Environment []string
+	// Module returns the directory whose data serves the keys name::*.
+	Module func(name string) (dir string, ok bool)
+	// CheckFunction returns why a back end of that name cannot be called, or nil.
+	CheckFunction func(name string) error
+}
+
+// Store is a site's data. It is safe for concurrent use.
+type Store struct {
+	layout   Layout
+	site     func() ([]*config, error)
+	modules  memo[string, *config]
+	files    memo[dataFile, value.Value]
+	globs    memo[string, []string]
+	patterns memo[string, *regexp.Regexp]
+
+	mu    sync.RWMutex
+	views map[string]*view
+	hosts []string // the keys of views, oldest first
+}
+
+// maxViews bounds the hosts whose facts and results are kept in memory.
+const maxViews = 512
+
+// NewStore returns a Store that reads nothing until it is asked.
+func NewStore(layout Layout) *Store {
+	s := &Store{layout: layout, views: map[string]*view{}}
+	s.site = sync.OnceValues(s.loadSite)
+	return s
+}
+
+func (s *Store) loadSite() ([]*config, error) {
+	var configs []*config
+	for i, dir := range slices.Concat([]string{s.layout.Global}, s.layout.Environment) {
+		layer := environmentLayer
+		if i == 0 {
+			layer = globalLayer
+		}
+		if dir == "" {
+			continue
+		}
+		c, err := loadConfig(dir, layer, s.layout.CheckFunction)
+		if err != nil {
+			return nil, err
+		}
+		if c != nil {
+			configs = append(configs, c)
+		}
+	}
+	return configs, nil
+}
+
+// module returns nil if there is no such module, or if it has no hiera.yaml.
+func (s *Store) module(name string) (*config, error) {
+	return s.modules.get(name, func() (*config, error) {
+		dir, ok := s.layout.Module(name)
+		if !ok || name == "" {
+			return nil, nil
+		}
+		return loadConfig(dir, moduleLayer, s.layout.CheckFunction)
+	})
+}
+
+// IsEmpty reports whether no hiera.yaml applies to the keys module::*.
+func (s *Store) IsEmpty(module string) bool {
+	if configs, err := s.site(); err != nil || len(configs) > 0 {
+		return false
+	}
+	c, err := s.module(module)
+	return c == nil && err == nil
+}
+
+// Check reads the global and environment layers' hiera.yaml, and those of their
+// data files that are the same for every host.
+func (s *Store) Check() error {
+	configs, err := s.site()
+	for _, c := range configs {
+		for _, l := range c.hierarchy {
+			if !l.isSameForAllHosts() {
+				continue
+			}
+			if _, err := s.sources(l, &variables{}); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+type dataFile struct{ path, backend string }
+
+// load returns a data file's map, or null if there is no such file.
+func (s *Store) load(file dataFile) (value.Value, error) {
+	return s.files.get(file, func() (value.Value, error) {
+		content, err := os.ReadFile(file.path)
+		if isAbsent(err) {
+			return value.Value{}, nil
+		} else if err != nil {
+			return value.Value{}, err
+		}
+		parse := value.ParseYAML
+		if file.backend == jsonData {
+			parse = value.ParseJSON
+		}
+		data, err := parse(file.path, content)
+		if err != nil {
+			return value.Value{}, err
+		}
+		return asData(data)
+	})
+}
+
+func asData(data value.Value) (value.Value, error) {
+	switch data.Kind() {
+	case value.Null:
+		return value.Map(), nil
+	case value.Mapping:
+		return data, nil
+	}
+	return value.Value{}, data.Position().Errorf(`data must be a map, not %s; write "key: value", with a space after the colon`, data.Kind())
+}
+
+// isAbsent includes the errors that an empty or odd variable in a path causes.
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
+		errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// memo computes each key's result once, even if many goroutines ask at a time.
+type memo[K comparable, V any] struct{ entries sync.Map }
+
+type memoEntry[V any] struct {
+	once   sync.Once
+	result V
+	err    error
+}
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	stored, ok := m.entries.Load(key)
+	if !ok {
+		stored, _ = m.entries.LoadOrStore(key, new(memoEntry[V]))
+	}
+	entry := stored.(*memoEntry[V])
+	entry.once.Do(func() { entry.result, entry.err = compute() })
+	return entry.result, entry.err
+}

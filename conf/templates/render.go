@@ -1,0 +1,152 @@
+// Package templates renders Go text/template files with a host's facts and data.
+//
+// Data stays a value.Value inside a template, so that scalars keep their
+// spelling. A value that does not exist travels as a marker: default and exists
+// accept it, and any other use fails with the template's file and line.
+package templates
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"cdist/internal/value"
+)
+
+// Sources supply a template's values. Fact, Lookup and Param return a *Missing for one that does not exist.
+type Sources struct {
+	Fact func(name string) (value.Value, error)
+	// Lookup gets "" as merge unless the template names one.
+	Lookup func(key, merge string) (value.Value, error)
+	Param  func(name string) (value.Value, error)
+	Call   func(name string, args []string) ([]byte, error)
+}
+
+// Missing says that a value does not exist.
+type Missing struct {
+	Reason string
+	// Optional makes it false in a condition and empty in a range, instead of an error.
+	Optional bool
+}
+
+func (m *Missing) Error() string { return m.Reason }
+
+// Template is a parsed file. It is safe for concurrent use.
+type Template struct {
+	parsed *template.Template
+	file   string
+}
+
+// Parse reads a template. Errors, also those of Render, start with file and line.
+func Parse(file string, content []byte) (*Template, error) {
+	parsed, err := template.New(parseName).Funcs(helpers()).Funcs(Sources{}.functions()).
+		Parse(string(bytes.TrimPrefix(content, []byte("\ufeff"))))
+	if err != nil {
+		return nil, locate(file, err)
+	}
+	for _, t := range parsed.Templates() {
+		if t.Tree != nil {
+			adaptList(t.Root)
+		}
+	}
+	return &Template{parsed: parsed, file: file}, nil
+}
+
+// Render returns the whole output, or nothing and an error.
+func (t *Template) Render(ctx context.Context, sources Sources) ([]byte, error) {
+	bound, err := t.parsed.Clone()
+	if err != nil {
+		return nil, err
+	}
+	out := &output{ctx: ctx}
+	if err := bound.Funcs(sources.functions()).Execute(out, nil); err != nil {
+		return nil, locate(t.file, err)
+	}
+	return out.content, nil
+}
+
+// parseName stands for the file in text/template's messages, which would garble a path that holds a %.
+const parseName = "<template>"
+
+// locate restates an error of text/template as file:line: cause, without the
+// quoted action, which adapting has made unrecognisable.
+func locate(file string, err error) error {
+	rest, ok := strings.CutPrefix(err.Error(), "template: "+parseName+":")
+	if !ok {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	line, message, _ := strings.Cut(rest, ":")
+	if exec, ok := errors.AsType[template.ExecError](err); ok {
+		if cause := errors.Unwrap(exec.Err); cause != nil {
+			return fmt.Errorf("%s:%s: %w", file, line, cause)
+		}
+		_, message, _ = strings.Cut(message, ">: ")
+	}
+	return fmt.Errorf("%s:%s: %s", file, line, strings.ReplaceAll(strings.TrimSpace(message), parseName, file))
+}
+
+// maxOutput bounds what a template may produce.
+const maxOutput = 64 << 20
+
+type output struct {
+	ctx     context.Context
+	content []byte
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if len(o.content)+len(p) > maxOutput {
+		return 0, fmt.Errorf("the output is larger than %d MiB", maxOutput>>20)
+	}
+	o.content = append(o.content, p...)
+	return len(p), context.Cause(o.ctx)
+}
+
+func (s Sources) functions() template.FuncMap {
+	named := func(get func(string) (value.Value, error)) func(operand) (operand, error) {
+		return func(name operand) (operand, error) {
+			text, err := textOf(name)
+			if err != nil {
+				return nil, err
+			}
+			v, err := get(text)
+			return deferMissing(text, v, err)
+		}
+	}
+	return template.FuncMap{"fact": named(s.Fact), "param": named(s.Param), "lookup": s.lookup, "call": s.call}
+}
+
+func (s Sources) lookup(key operand, merge ...string) (operand, error) {
+	text, err := textOf(key)
+	if err != nil {
+		return nil, err
+	}
+	if len(merge) > 1 {
+		return nil, errors.New("lookup takes a key, and at most a merge strategy")
+	}
+	v, err := s.Lookup(text, strings.Join(merge, ""))
+	return deferMissing(text, v, err)
+}
+
+// call passes a list as one argument for each item. Like $(...), it drops final newlines.
+func (s Sources) call(name string, operands ...operand) (string, error) {
+	var args []string
+	for _, o := range operands {
+		texts, err := textsOf(o)
+		if err != nil {
+			return "", err
+		}
+		args = append(args, texts...)
+	}
+	result, err := s.Call(name, args)
+	return strings.TrimRight(string(result), "\n"), err
+}
+
+func deferMissing(name string, v value.Value, err error) (operand, error) {
+	if missing, ok := errors.AsType[*Missing](err); ok {
+		return missing, nil
+	}
+	return operandOf(name, v), err
+}
