@@ -1,0 +1,125 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cdist/internal/value"
+)
+
+// Facts returns the core facts, under Facter's names.
+func (d *Dump) Facts() []value.Pair {
+	virtual, isVirtual := d.virtual()
+	vendor, product := d.vendorAndProduct()
+	version := cmp.Or(strings.TrimRight(leading(d.kernelRelease, "0123456789."), "."), d.kernelRelease)
+	parts := strings.Split(version, ".")
+	tree := mapping(
+		pair("disks", d.disks()),
+		pair("dmi", mapping(
+			pair("bios", mapping(text("vendor", d.dmi("bios_vendor")), text("version", d.dmi("bios_version")))),
+			text("manufacturer", vendor), pair("product", mapping(text("name", product))))),
+		pair("identity", d.identity()),
+		pair("is_virtual", value.Bool(isVirtual)),
+		text("kernel", d.kernel),
+		text("kernelmajversion", strings.Join(parts[:min(2, len(parts))], ".")),
+		text("kernelrelease", d.kernelRelease),
+		text("kernelversion", strings.Join(parts[:min(3, len(parts))], ".")),
+		pair("load_averages", d.loadAverages()),
+		pair("memory", d.memory()),
+		pair("networking", d.networking()),
+		pair("os", d.operatingSystem()),
+		text("path", d.text("path")),
+		pair("processors", d.processors()),
+		pair("system_uptime", d.uptime()),
+		text("timezone", word(strings.Fields(d.text(dateCommand)), 1)),
+		text("virtual", virtual))
+	return slices.Concat(tree.Pairs(), legacyFacts(tree))
+}
+
+// legacyFacts are the flat names that older hiera.yaml files still interpolate.
+func legacyFacts(tree value.Value) []value.Pair {
+	var facts []value.Pair
+	for _, alias := range [][2]string{
+		{"architecture", "os.architecture"}, {"domain", "networking.domain"}, {"fqdn", "networking.fqdn"},
+		{"ipaddress", "networking.ip"}, {"operatingsystem", "os.name"}, {"osfamily", "os.family"},
+		{"operatingsystemmajrelease", "os.release.major"}, {"operatingsystemrelease", "os.release.full"},
+	} {
+		if found, ok := tree.Dig(alias[1]); ok {
+			facts = append(facts, pair(alias[0], found))
+		}
+	}
+	return facts
+}
+
+func (d *Dump) identity() value.Value {
+	account := func(key string) (id int64, name string, found bool) {
+		_, rest, found := strings.Cut(d.text("id"), key+"=")
+		if rest, named := strings.CutPrefix(strings.TrimLeft(rest, "0123456789"), "("); named {
+			name, _, _ = strings.Cut(rest, ")")
+		}
+		return number(rest), name, found
+	}
+	uid, user, found := account("uid")
+	if !found {
+		return value.Value{}
+	}
+	gid, group, _ := account("gid")
+	return mapping(integer("gid", gid), text("group", group), pair("privileged", value.Bool(uid == 0)),
+		integer("uid", uid), text("user", user))
+}
+
+func (d *Dump) loadAverages() value.Value {
+	loads := strings.Fields(strings.Trim(cmp.Or(d.text("/proc/loadavg"), d.sysctl("vm.loadavg")), "{}"))
+	var averages []value.Pair
+	for i, period := range []string{"1m", "5m", "15m"} {
+		if load := word(loads, i); load != "" && leading(load, "0123456789.") == load {
+			averages = append(averages, pair(period, value.Number(load)))
+		}
+	}
+	return mapping(averages...)
+}
+
+const dateCommand = "date +%s %Z"
+
+func (d *Dump) uptime() value.Value {
+	seconds := number(d.text("/proc/uptime"))
+	if boot := number(strings.TrimPrefix(d.sysctl("kern.boottime"), "{ sec = ")); boot > 0 {
+		seconds = number(d.text(dateCommand)) - boot
+	}
+	if seconds <= 0 {
+		return value.Value{}
+	}
+	hours, days := seconds/3600, seconds/86400
+	spoken := fmt.Sprintf("%d:%02d hours", hours, seconds/60%60)
+	if days == 1 {
+		spoken = "1 day"
+	} else if days > 1 {
+		spoken = fmt.Sprintf("%d days", days)
+	}
+	return mapping(integer("days", days), integer("hours", hours), integer("seconds", seconds), text("uptime", spoken))
+}
+
+// mapping leaves out null values, and is null itself if none remains.
+func mapping(pairs ...value.Pair) value.Value {
+	pairs = slices.DeleteFunc(pairs, func(p value.Pair) bool { return p.Value.Kind() == value.Null })
+	if len(pairs) == 0 {
+		return value.Value{}
+	}
+	return value.Map(pairs...)
+}
+
+func pair(key string, v value.Value) value.Pair { return value.Pair{Key: key, Value: v} }
+
+func text(key, content string) value.Pair {
+	if content == "" {
+		return value.Pair{Key: key}
+	}
+	return pair(key, value.String(content))
+}
+
+func integer(key string, n int64) value.Pair {
+	return pair(key, value.Number(strconv.FormatInt(n, 10)))
+}

@@ -1,0 +1,132 @@
+package facts
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	_ "embed"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"cdist/internal/shell"
+	"cdist/remote"
+)
+
+//go:embed run.sh
+var runFunctions string
+
+const (
+	factDir = `"$cdist_work"/facts`
+	// defaultTimeout is in seconds.
+	defaultTimeout = 30
+	// outputLimit must agree with run.sh.
+	outputLimit = 1 << 20
+)
+
+var byteOrderMark = []byte("\xef\xbb\xbf")
+
+// program is an external or custom fact that runs on the target.
+type program struct {
+	path    string
+	content []byte
+	header
+	// id names it on the target and in reports.
+	id string
+}
+
+// readScript undoes what a Windows editor does to a script, as no shell or
+// kernel on the target would.
+func readScript(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if err != nil || binary(content) {
+		return content, err
+	}
+	content = bytes.TrimPrefix(content, byteOrderMark)
+	if first, _, _ := bytes.Cut(content, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	}
+	return content, nil
+}
+
+func binary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }
+
+func (c *Catalog) loadProgram(path, id string) (*program, error) {
+	content, err := readScript(path)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{path: path, content: content, id: id}
+	p.header, err = parseHeader(path, content, c.warn)
+	return p, err
+}
+
+func (p *program) word() string { return factDir + "/program/" + p.id }
+
+// invocation gives the arguments of run.sh's cdist_run.
+func (p *program) invocation(remoteShell string) string {
+	interpreter := remoteShell + " -e "
+	if bytes.HasPrefix(p.content, []byte("#!")) || binary(p.content) {
+		interpreter = ""
+	}
+	return fmt.Sprintf("%s %d %s%s", p.id, p.timeout, interpreter, p.word())
+}
+
+func sendPrograms(batch *remote.Batch, programs []*program) {
+	batch.Setup("mkdir -p " + factDir + "/program " + factDir + "/bin")
+	for _, p := range programs {
+		batch.Put(p.word(), p.content)
+	}
+}
+
+// quoteData quotes text that came from a target, where it may have held a NUL.
+func quoteData(text string) string { return shell.Quote(strings.ReplaceAll(text, "\x00", "")) }
+
+// outcome is what run.sh reports of one program or file.
+type outcome struct {
+	id string
+	// status is an exit status, or a word that says why there is none.
+	status         string
+	stdout, stderr string
+}
+
+// newMarker returns the frame of a report: text that no output holds by chance.
+func newMarker() string { return "cdist-" + rand.Text() }
+
+// parseReport reads parts of the form "\nMARKER STATUS ID\nOUTPUT". A part with
+// the status "stderr" belongs to the one before it.
+func parseReport(report []byte, marker string) []outcome {
+	var outcomes []outcome
+	for _, part := range strings.Split(string(report), "\n"+marker+" ")[1:] {
+		heading, output, _ := strings.Cut(part, "\n")
+		status, id, _ := strings.Cut(heading, " ")
+		if status != "stderr" {
+			outcomes = append(outcomes, outcome{id: id, status: status, stdout: output})
+		} else if len(outcomes) > 0 {
+			outcomes[len(outcomes)-1].stderr = output
+		}
+	}
+	return outcomes
+}
+
+// failure says why the output cannot be used, or is empty.
+func (o outcome) failure(timeout int) string {
+	reason := ""
+	switch {
+	case len(o.stdout) > outputLimit:
+		reason = "is over the limit of 1 MiB"
+	case o.status == "0":
+		return ""
+	case o.status == "timeout":
+		reason = "timed out after " + strconv.Itoa(timeout) + " s and was killed"
+	case o.status == "unreadable":
+		reason = "cannot be read"
+	default:
+		reason = "failed with exit status " + cmp.Or(o.status, "unknown")
+	}
+	if stderr := strings.TrimSpace(o.stderr); stderr != "" {
+		reason += ": " + stderr
+	}
+	return reason
+}
