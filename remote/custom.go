@@ -41,6 +41,7 @@ func (customTransport) flush() { time.Sleep(time.Second) }
 
 // hangUp is not patient: ssh stays for as long as a daemon holds its output.
 func (customTransport) hangUp(resident *process) {
+	resident.stdin.Close()
 	resident.exitedWithin(2 * time.Second)
 	resident.release()
 }

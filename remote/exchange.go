@@ -50,7 +50,8 @@ func (x *exchange) run(ctx context.Context) error {
 	ctx, x.abort = context.WithCancelCause(ctx)
 	defer x.abort(nil)
 	x.begin(0)
-	go x.send()
+	go x.send(x.session.resident.preamble)
+	x.session.resident.preamble = ""
 
 	var outErr, errErr error
 	var failure *SetupError
@@ -106,8 +107,8 @@ func (x *exchange) watch(err error) error {
 	return err
 }
 
-func (x *exchange) send() {
-	code := slices.Concat([]byte(batchHead), x.batch.code.Bytes(), []byte(batchTail))
+func (x *exchange) send(preamble string) {
+	code := slices.Concat([]byte(preamble+batchHead), x.batch.code.Bytes(), []byte(batchTail))
 	for chunk := range slices.Chunk(code, 256<<10) {
 		if _, err := x.session.resident.stdin.Write(chunk); err != nil {
 			return // the readers learn why

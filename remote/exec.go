@@ -66,12 +66,16 @@ func (s *Session) start(ctx context.Context, code string) (*process, error) {
 		stderr.started = true
 	}
 	p.stdout, p.stderr = stdout, stderr
-	line := `eval 'cdist_nl="'"$(printf '\n"')"; eval ` + strings.ReplaceAll(shell.Quote(code), "\n", `'"$cdist_nl"'`) + "\n"
-	if !strings.Contains(code, "\n") {
-		line = "eval " + shell.Quote(code) + "\n"
-	}
-	_, _ = io.WriteString(p.stdin, line) // if the shell is gone, its status and stderr say why
+	p.preamble = oneLine(code)
 	return p, nil
+}
+
+// oneLine spells code as one line with the same effect.
+func oneLine(code string) string {
+	if !strings.Contains(code, "\n") {
+		return code + "\n"
+	}
+	return `cdist_nl=$(echo; echo .); cdist_nl=${cdist_nl%.}; eval ` + strings.ReplaceAll(shell.Quote(code), "\n", `'"$cdist_nl"'`) + "\n"
 }
 
 // afterLogin is a stream without what precedes its first frame.
@@ -102,7 +106,7 @@ func attend(ctx context.Context, p *process, flush func(), stdin io.Reader, stdo
 	defer abort(nil)
 	go func() {
 		defer p.stdin.Close()
-		if stdin != nil {
+		if _, err := io.WriteString(p.stdin, p.preamble); err == nil && stdin != nil {
 			// A command need not read all of its input, so only read errors count.
 			_, _ = io.Copy(p.stdin, &abortingReader{stdin, abort})
 		}

@@ -23,6 +23,7 @@ func (localTransport) spawn(_ context.Context, command string) (*process, error)
 func (localTransport) flush() {}
 
 func (localTransport) hangUp(resident *process) {
+	resident.stdin.Close()
 	resident.exitedWithin(time.Minute)
 	resident.release()
 }

@@ -17,13 +17,14 @@ type transport interface {
 	spawn(ctx context.Context, command string) (*process, error)
 	// flush returns once what the target has sent so far has arrived.
 	flush()
-	// hangUp ends the transport after the resident shell's input was closed.
+	// hangUp ends the resident shell's input, then the transport.
 	hangUp(resident *process)
 }
 
 // process is a running command.
 type process struct {
 	stdin          io.WriteCloser
+	preamble       string // goes to stdin first; writing it may take a round trip
 	stdout, stderr io.Reader
 	exited         chan struct{} // closed once status or lost is set
 	status         int

@@ -60,8 +60,7 @@ func (s *Session) startResident(ctx context.Context) (err error) {
 	s.stdout = newFrameReader(s.resident.stdout, marker)
 	s.stderr = newFrameReader(s.resident.stderr, marker)
 	half := len(marker) / 2
-	// A shell that is gone already is reported by the first Do, with its stderr.
-	_, _ = fmt.Fprintf(s.resident.stdin, "cdist_mark1=%s cdist_mark2=%s\n%s%s", marker[:half], marker[half:], writeScript, residentScript)
+	s.resident.preamble += fmt.Sprintf("cdist_mark1=%s cdist_mark2=%s\n%s%s", marker[:half], marker[half:], writeScript, residentScript)
 	return nil
 }
 
@@ -107,12 +106,7 @@ func (s *Session) RoundTrips() int { return int(s.roundTrips.Load()) }
 // Close ends the resident shell's input, so that its EXIT trap runs. Over SSH
 // it does not wait for that.
 func (s *Session) Close() error {
-	s.closing.Do(func() {
-		if s.resident != nil {
-			s.resident.stdin.Close()
-		}
-		s.transport.hangUp(s.resident)
-	})
+	s.closing.Do(func() { s.transport.hangUp(s.resident) })
 	return nil
 }
 

@@ -28,6 +28,13 @@ func (s *Session) upload(ctx context.Context, path string, content *exactReader)
 		if strings.TrimSpace(s.options.RemoteCopy) != "" && shell.Quote(path) == path {
 			return s.uploadByCommand(ctx, path, content)
 		}
+		if link, overSSH := s.transport.(*sshTransport); overSSH && content.left >= sftpThreshold && !s.noSFTP.Load() {
+			s.roundTrips.Add(1)
+			if err := link.uploadBySFTP(ctx, path, content); !errors.Is(err, errNoSFTP) {
+				return err
+			}
+			s.noSFTP.Store(true)
+		}
 	}
 	code := fmt.Sprintf(`umask 077; f=%s; { [ ! -f "$f" ] || chmod 600 "$f"; } && cat >"$f" && `+
 		`{ [ $(wc -c <"$f") -eq %d ] || { echo "the file arrived in part" >&2; exit 1; }; }`, shell.Quote(path), content.left)

@@ -1,0 +1,183 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+const (
+	handshakesPerServer  = 4 // Dropbear drops the sixth from one address, OpenSSH from the eleventh
+	handshakesPerBastion = 16
+	connectAttempts      = 4
+)
+
+// errDropped is a connection that ended before any login was attempted, which
+// is how a busy server sheds load. Only this is retried: repeated failed logins
+// get the controller locked out.
+var errDropped = errors.New("the server closed the connection before the login")
+
+// connect logs in to e, through via unless that is nil.
+func (d *Dialer) connect(ctx context.Context, e *endpoint, via *bastion) (*connection, error) {
+	route := e.address() + " " + e.proxyCommand
+	if via != nil {
+		route += via.route
+	}
+	server := d.gates.get(route, func() gate { return make(gate, handshakesPerServer) })
+	if err := server.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer server.leave()
+	for attempt := 1; ; attempt++ {
+		c, err := d.attempt(ctx, e, via)
+		if !errors.Is(err, errDropped) {
+			return c, err
+		}
+		if attempt == connectAttempts {
+			return nil, fmt.Errorf("%w\ncheck that this port is SSH, and the server's log (MaxStartups, a ban on this address)", err)
+		}
+		pause := 50 * time.Millisecond << attempt
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (d *Dialer) attempt(ctx context.Context, e *endpoint, via *bastion) (*connection, error) {
+	var tunnel *connection
+	if via != nil {
+		var err error
+		if tunnel, err = via.connection(ctx); err != nil {
+			return nil, err
+		}
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	clock := newWatchdog(e.connectTimeout, func() {
+		abort(fmt.Errorf("connecting to %s %w", e.address(), timeoutError(e.connectTimeout)))
+	})
+	defer clock.pause()
+	keys := &login{ctx: ctx, keys: d.keys, endpoint: e, clock: clock}
+	go keys.prepare() // while the network is busy
+
+	conn, err := dial(ctx, e, tunnel)
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, err
+	}
+	c := newConnection(conn)
+	if via != nil {
+		// Entered only now, so that hosts that are down take no place.
+		resume := clock.pause()
+		if err := via.handshakes.enter(ctx); err != nil {
+			c.fail(err)
+			return nil, err
+		}
+		defer via.handshakes.leave()
+		resume()
+	}
+	outcome := make(chan error, 1)
+	go func() { outcome <- d.handshake(ctx, c, keys) }()
+	select {
+	case err = <-outcome:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		c.fail(err)
+		return nil, err
+	}
+	go c.keepAlive(e.silenceLimit)
+	return c, nil
+}
+
+func (d *Dialer) handshake(ctx context.Context, c *connection, keys *login) error {
+	e := keys.endpoint
+	db, err := d.hostKeys.load(e)
+	if err != nil {
+		return err
+	}
+	config := &ssh.ClientConfig{
+		User:              e.user,
+		AuthCallback:      keys.next,
+		HostKeyAlgorithms: hostKeyAlgorithms(db, e.keyAddress),
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			defer keys.clock.pause()() // recording waits for other hosts
+			if err := d.verifyHostKey(ctx, db, e, key); err != nil {
+				return hostKeyError{err}
+			}
+			return nil
+		},
+	}
+	conn, channels, requests, err := ssh.NewClientConn(c, e.keyAddress, config)
+	if err == nil {
+		c.client = ssh.NewClient(conn, channels, requests)
+		return nil
+	}
+	if refusal, ok := errors.AsType[hostKeyError](err); ok {
+		return refusal.error
+	}
+	if keys.refused {
+		return keys.explain(err)
+	}
+	if proxy, ok := c.Conn.(*proxyConn); ok && proxy.complaint() != "" {
+		return fmt.Errorf("ProxyCommand %q failed: %s", e.proxyCommand, proxy.complaint())
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+		return errDropped
+	}
+	return fmt.Errorf("%s: %s\ncheck that this port is SSH; if ssh itself can connect, use --remote-exec ssh", e.address(), printable(err.Error()))
+}
+
+type hostKeyError struct{ error }
+
+func dial(ctx context.Context, e *endpoint, tunnel *connection) (net.Conn, error) {
+	switch {
+	case tunnel != nil:
+		conn, err := tunnel.client.DialContext(ctx, "tcp", e.address())
+		if err != nil {
+			return nil, fmt.Errorf("the jump host cannot connect to %s: %s\ncheck the name and port, and AllowTcpForwarding on the jump host", e.address(), printable(err.Error()))
+		}
+		return conn, nil
+	case e.proxyCommand != "":
+		return startProxy(e.proxyCommand)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, e.network, e.address())
+	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+		return nil, fmt.Errorf("cannot resolve the name: %w\ncheck its spelling, or give it a HostName in ~/.ssh/config", errors.Unwrap(err))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to %s: %w\ncheck that the host is up and that SSH listens on that port", e.address(), errors.Unwrap(err))
+	}
+	return conn, nil
+}
+
+// watchdog is a time limit that does not run while a person is being asked.
+type watchdog struct {
+	timer *time.Timer
+	limit time.Duration
+}
+
+func newWatchdog(limit time.Duration, expired func()) *watchdog {
+	return &watchdog{time.AfterFunc(limit, expired), limit}
+}
+
+func (w *watchdog) pause() (resume func()) {
+	wasRunning := w.timer.Stop()
+	return func() {
+		if wasRunning {
+			w.timer.Reset(w.limit)
+		}
+	}
+}

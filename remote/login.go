@@ -1,0 +1,181 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// login offers one server its keys, one attempt each, so that a key that cannot
+// sign does not keep the next from being tried.
+type login struct {
+	ctx      context.Context
+	keys     *keyring
+	endpoint *endpoint
+	clock    *watchdog
+
+	gather   sync.Once
+	queue    []identity
+	offered  []string
+	problems []string
+	refused  bool // the server has answered a request to log in
+	methods  []string
+}
+
+// identity is one thing to offer. Without a public key it must be unlocked first.
+type identity struct {
+	name   string
+	public ssh.PublicKey
+	signer func() (ssh.Signer, error)
+}
+
+func sameKey(a, b ssh.PublicKey) bool {
+	return a != nil && b != nil && bytes.Equal(a.Marshal(), b.Marshal())
+}
+
+// prepare orders the keys, since servers hang up after a few: the configured
+// ones, then the agent's, then those with default names.
+func (l *login) prepare() {
+	l.gather.Do(func() {
+		held := l.keys.agent(l.endpoint.agentSocket)
+		if held.err != nil {
+			l.problems = append(l.problems, "the agent: "+held.err.Error())
+		}
+		var files, fromAgent []identity
+		for _, path := range l.endpoint.identities {
+			files = append(files, l.fromFile(l.keys.file(path), held.signers)...)
+		}
+		for _, signer := range held.signers {
+			public, err := ssh.ParsePublicKey(signer.PublicKey().Marshal())
+			if err != nil {
+				continue
+			}
+			bare := public
+			if certificate, ok := public.(*ssh.Certificate); ok {
+				bare = certificate.Key
+			}
+			if !l.endpoint.identitiesOnly || slices.ContainsFunc(files, func(i identity) bool { return sameKey(i.public, bare) }) {
+				key := identity{"agent key " + ssh.FingerprintSHA256(bare), public, func() (ssh.Signer, error) { return signer, nil }}
+				fromAgent = append(fromAgent, certified(key, l.endpoint.certificates)...)
+			}
+		}
+		ordered := slices.Concat(fromAgent, files)
+		if l.endpoint.ownIdentities {
+			ordered = slices.Concat(files, fromAgent)
+		}
+		for _, next := range ordered {
+			if !slices.ContainsFunc(l.queue, func(i identity) bool { return sameKey(i.public, next.public) }) {
+				l.queue = append(l.queue, next)
+			}
+		}
+	})
+}
+
+func (l *login) fromFile(f *keyFile, held []ssh.Signer) []identity {
+	key := identity{name: f.path, public: f.public}
+	inAgent := slices.IndexFunc(held, func(s ssh.Signer) bool { return sameKey(s.PublicKey(), f.public) })
+	switch {
+	case f.plain != nil:
+		key.signer = func() (ssh.Signer, error) { return f.plain, nil }
+	case inAgent >= 0:
+		key.signer = func() (ssh.Signer, error) { return held[inAgent], nil }
+	case f.encrypted:
+		key.signer = func() (ssh.Signer, error) {
+			defer l.clock.pause()()
+			return l.keys.unlock(l.ctx, f)
+		}
+	default:
+		if l.endpoint.ownIdentities || !f.missing() {
+			l.problems = append(l.problems, fmt.Sprintf("%s: %v", f.path, f.err))
+		}
+		return nil
+	}
+	return certified(key, append([]string{f.path + "-cert.pub"}, l.endpoint.certificates...))
+}
+
+// certified returns the key's certificates among the files, then the key.
+func certified(key identity, files []string) (all []identity) {
+	for _, file := range files {
+		public, _ := readPublicKey(file) // most do not exist
+		if certificate, ok := public.(*ssh.Certificate); ok && sameKey(certificate.Key, key.public) {
+			all = append(all, identity{file, certificate, key.signer})
+		}
+	}
+	return append(all, key)
+}
+
+var errNoMoreKeys = errors.New("no more keys")
+
+// next is the ssh.ClientAuthCallback.
+func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+	l.prepare()
+	l.refused, l.methods = true, state.AllowedMethods
+	for len(l.queue) > 0 && slices.Contains(state.AllowedMethods, "publickey") {
+		offer := lazySigner{l.queue[0], l}
+		l.queue = l.queue[1:]
+		if offer.public == nil {
+			signer, err := offer.signer()
+			if err != nil {
+				l.problems = append(l.problems, offer.name+": "+err.Error())
+				continue
+			}
+			offer.public = signer.PublicKey()
+		}
+		l.offered = append(l.offered, offer.name)
+		return ssh.PublicKeys(offer), nil
+	}
+	return nil, errNoMoreKeys
+}
+
+// explain says why the login failed, given the handshake's error.
+func (l *login) explain(cause error) error {
+	text := "authentication as " + l.endpoint.user + " failed"
+	if !errors.Is(cause, errNoMoreKeys) {
+		text += " (" + printable(cause.Error()) + ")"
+	}
+	switch {
+	case !slices.Contains(l.methods, "publickey"):
+		return fmt.Errorf("%s: the server wants %s, and cdist logs in only with keys\nuse --remote-exec ssh",
+			text, printable(strings.Join(l.methods, " or ")))
+	case len(l.offered) == 0:
+		text += ": there is no key to offer"
+	default:
+		text += "; offered " + strings.Join(l.offered, ", ")
+	}
+	for _, problem := range l.problems {
+		text += "\n" + problem
+	}
+	return fmt.Errorf("%s\nadd your public key to that user's authorized_keys, name the key with IdentityFile, or choose another user with --user", text)
+}
+
+// lazySigner gets at the private key only when the server wants a signature.
+type lazySigner struct {
+	identity
+	login *login
+}
+
+func (s lazySigner) PublicKey() ssh.PublicKey { return s.public }
+
+func (s lazySigner) Sign(random io.Reader, data []byte) (*ssh.Signature, error) {
+	return s.SignWithAlgorithm(random, data, "")
+}
+
+func (s lazySigner) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (signature *ssh.Signature, err error) {
+	signer, err := s.signer()
+	if choosy, ok := signer.(ssh.AlgorithmSigner); ok && err == nil {
+		signature, err = choosy.SignWithAlgorithm(random, data, algorithm)
+	} else if err == nil {
+		signature, err = signer.Sign(random, data)
+	}
+	if err != nil {
+		s.login.problems = append(s.login.problems, s.name+": "+err.Error())
+	}
+	return signature, err
+}

@@ -1,0 +1,119 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const maxJumps = 8
+
+// bastion is a jump host whose one connection serves all hosts behind it.
+type bastion struct {
+	route      string
+	handshakes gate
+	connect    func(context.Context) (*connection, error)
+
+	turn    gate // guards refusal, and replacing current
+	current atomic.Pointer[connection]
+	refusal error
+}
+
+// bastionFor returns the last of the hops, or nil if there are none. As for
+// ssh, only the first hop may have a proxy of its own, and a hop's default user
+// is the local one.
+func (d *Dialer) bastionFor(hops []Target, options Options, depth int) *bastion {
+	if len(hops) == 0 {
+		return nil
+	}
+	route := fmt.Sprint(hops, options.AcceptNew, depth)
+	return d.bastions.get(route, func() *bastion {
+		last, before := hops[len(hops)-1], slices.Clone(hops[:len(hops)-1])
+		return &bastion{route: route, handshakes: make(gate, handshakesPerBastion), turn: make(gate, 1),
+			connect: func(ctx context.Context) (*connection, error) {
+				if depth >= maxJumps {
+					return nil, errors.New("ProxyJump leads in a circle; exclude the jump host from that Host pattern")
+				}
+				e, err := d.config().resolve(ctx, last, options, d.config().localUser)
+				var c *connection
+				if err == nil {
+					if len(before) > 0 {
+						e.jumps = before
+					}
+					c, err = d.connect(ctx, e, d.bastionFor(e.jumps, options, depth+1))
+				}
+				if err != nil {
+					return nil, fmt.Errorf("jump host %s: %w", last, err)
+				}
+				return c, nil
+			}}
+	})
+}
+
+// connection returns the live connection. A failure to connect stands for the
+// whole run, or each host would repeat the wait or the failed login.
+func (b *bastion) connection(ctx context.Context) (*connection, error) {
+	if err := b.turn.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer b.turn.leave()
+	if c := b.current.Load(); b.refusal != nil || c != nil && c.failure() == nil {
+		return c, b.refusal
+	}
+	c, err := b.connect(ctx)
+	b.current.Store(c)
+	if ctx.Err() == nil {
+		b.refusal = err
+	}
+	return c, err
+}
+
+func (b *bastion) close() {
+	if c := b.current.Load(); c != nil {
+		c.fail(net.ErrClosed)
+	}
+}
+
+// proxyConn is a ProxyCommand's stdin and stdout as a connection.
+type proxyConn struct {
+	child     *process
+	complaint func() string // its stderr; ends the child
+}
+
+func startProxy(command string) (net.Conn, error) {
+	child, err := startChild(shieldedCommand("exec " + command))
+	if err != nil {
+		return nil, fmt.Errorf("starting ProxyCommand: %w", err)
+	}
+	heard, silent := newComplaint(), make(chan struct{})
+	go func() {
+		defer close(silent)
+		_, _ = io.Copy(heard, child.stderr)
+	}()
+	return &proxyConn{child, sync.OnceValue(func() string {
+		child.stdin.Close()
+		select {
+		case <-silent:
+		case <-time.After(quietPeriod):
+		}
+		child.release()
+		<-silent
+		return heard.String()
+	})}, nil
+}
+
+func (c *proxyConn) Read(p []byte) (int, error)  { return c.child.stdout.Read(p) }
+func (c *proxyConn) Write(p []byte) (int, error) { return c.child.stdin.Write(p) }
+func (c *proxyConn) Close() error                { c.complaint(); return nil }
+
+func (*proxyConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (*proxyConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (*proxyConn) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
+func (*proxyConn) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
+func (*proxyConn) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }

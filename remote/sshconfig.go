@@ -1,0 +1,228 @@
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kevinburke/ssh_config"
+)
+
+const (
+	systemConfig = "/etc/ssh/ssh_config"
+	defaultUser  = "root"
+)
+
+// steeringKeywords change where or how cdist connects. If no file has one of
+// them, the defaults hold for every host and starting "ssh -G" is saved.
+const steeringKeywords = "addressfamily canonicalizehostname certificatefile connecttimeout globalknownhostsfile " +
+	"hostkeyalias hostname identitiesonly identityagent identityfile port proxycommand proxyjump revokedhostkeys " +
+	"serveralivecountmax serveraliveinterval stricthostkeychecking user userknownhostsfile"
+
+// settings maps lower-case keywords of ssh_config to their values for one host.
+type settings map[string][]string
+
+func (s settings) first(keyword string) string {
+	if values := s[keyword]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// configuration is the user's SSH configuration. OpenSSH looks for it in the
+// account's home; cdist follows $HOME, so that it can be run in a sandbox.
+type configuration struct {
+	home, accountHome, localUser string
+	ssh                          string // the program, if installed
+	steers                       bool
+	users                        []string // the value of every User line
+	text                         strings.Builder
+	running                      gate
+}
+
+func readConfiguration() *configuration {
+	c := &configuration{running: make(gate, 8)}
+	if account, err := user.Current(); err == nil {
+		c.accountHome, c.localUser = filepath.Clean(account.HomeDir), account.Username
+	}
+	c.home = filepath.Clean(cmp.Or(os.Getenv("HOME"), c.accountHome))
+	c.ssh, _ = exec.LookPath("ssh")
+	c.survey(c.userFile(), filepath.Dir(c.userFile()), 0)
+	c.survey(systemConfig, filepath.Dir(systemConfig), 0)
+	return c
+}
+
+func (c *configuration) userFile() string { return filepath.Join(c.home, ".ssh", "config") }
+
+// survey notes which keywords occur, whatever Host or Match they are under.
+// Whatever it cannot follow counts as steering, which leaves it to ssh.
+func (c *configuration) survey(file, includeDir string, depth int) {
+	content, err := os.ReadFile(file)
+	if err != nil || depth > 4 || bytes.ContainsAny(content, "\x00\ufeff") {
+		c.steers = c.steers || !errors.Is(err, fs.ErrNotExist)
+		return
+	}
+	c.text.Write(content)
+	steering := strings.Fields(steeringKeywords)
+	for line := range strings.Lines(string(content)) {
+		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=\"'", r) })
+		if len(words) < 2 {
+			continue
+		}
+		keyword := strings.ToLower(words[0])
+		c.steers = c.steers || slices.Contains(steering, keyword)
+		switch keyword {
+		case "user":
+			c.users = append(c.users, words[1])
+		case "include":
+			c.steers = c.steers || strings.ContainsAny(line, "\"'\\%$~=")
+			for _, pattern := range words[1:] {
+				if pattern = c.expandHome(pattern); !filepath.IsAbs(pattern) {
+					pattern = filepath.Join(includeDir, pattern)
+				}
+				matches, _ := filepath.Glob(pattern)
+				for _, match := range matches {
+					c.survey(match, includeDir, depth+1)
+				}
+			}
+		}
+	}
+}
+
+func (c *configuration) expandHome(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(c.home, rest)
+	}
+	return path
+}
+
+// lookup returns the settings for a target, whose user is fallbackUser unless
+// the target or the configuration names one.
+func (c *configuration) lookup(ctx context.Context, target Target, fallbackUser string) (settings, error) {
+	found := settings{}
+	var err error
+	switch {
+	case !c.steers:
+	case c.ssh == "":
+		found, err = c.askLibrary(target.Host)
+	case target.User != "" || len(c.users) == 0:
+		target.User = cmp.Or(target.User, fallbackUser)
+		found, err = c.askSSH(ctx, target, c.fileOption())
+	default:
+		found, err = c.askSSH(ctx, target, c.fileOption())
+		if err == nil && found.first("user") == c.localUser && c.localUser != fallbackUser && !c.namesLocalUser(ctx, target) {
+			target.User = fallbackUser
+			found, err = c.askSSH(ctx, target, c.fileOption())
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the SSH configuration: %w", err)
+	}
+	found["user"] = []string{cmp.Or(target.User, found.first("user"), fallbackUser)}
+	return found, nil
+}
+
+// fileOption is the argument of ssh -F, if one is needed.
+func (c *configuration) fileOption() string {
+	if c.home == c.accountHome {
+		return ""
+	}
+	for _, file := range []string{c.userFile(), systemConfig} {
+		if _, err := os.Stat(file); err == nil {
+			return file
+		}
+	}
+	return os.DevNull
+}
+
+// namesLocalUser tells a configured User from ssh's default of the same name,
+// by asking again with another default at the end of the configuration.
+func (c *configuration) namesLocalUser(ctx context.Context, target Target) bool {
+	if !slices.Contains(c.users, c.localUser) {
+		return false
+	}
+	probe, err := os.CreateTemp("", "cdist-ssh-config-")
+	if err != nil {
+		return true
+	}
+	defer os.Remove(probe.Name())
+	fmt.Fprintf(probe, "Include %q %s\nUser cdist-none\n", c.userFile(), systemConfig)
+	probe.Close()
+	found, err := c.askSSH(ctx, target, probe.Name())
+	return err != nil || found.first("user") == c.localUser
+}
+
+func (c *configuration) askSSH(ctx context.Context, target Target, file string) (settings, error) {
+	if err := c.running.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer c.running.leave()
+	args := []string{"-G", "-T"}
+	if file != "" {
+		args = append(args, "-F", file)
+	}
+	if target.User != "" {
+		args = append(args, "-l", target.User)
+	}
+	if target.Port != 0 {
+		args = append(args, "-p", strconv.Itoa(target.Port))
+	}
+	cmd := exec.CommandContext(ctx, c.ssh, append(args, "--", target.Host)...)
+	complaint := newComplaint()
+	cmd.Stderr, cmd.WaitDelay = complaint, lastWords
+	output, err := cmd.Output()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("ssh -G: %s", cmp.Or(complaint.String(), err.Error())))
+	}
+	found := settings{}
+	for line := range strings.Lines(string(output)) {
+		keyword, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		found[keyword] = append(found[keyword], c.rehome(value))
+	}
+	return found, nil
+}
+
+// rehome redirects the paths in which ssh has replaced "~" by the account's home.
+func (c *configuration) rehome(value string) string {
+	old := filepath.Join(c.accountHome, ".ssh") + "/"
+	if c.home == c.accountHome || strings.Contains(c.text.String(), old) {
+		return value
+	}
+	return strings.ReplaceAll(value, old, filepath.Join(c.home, ".ssh")+"/")
+}
+
+// askLibrary serves machines without ssh. It knows only part of Match.
+func (c *configuration) askLibrary(host string) (settings, error) {
+	found := settings{}
+	for _, file := range []string{c.userFile(), systemConfig} {
+		content, err := os.ReadFile(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := ssh_config.DecodeBytes(bytes.TrimPrefix(content, []byte("\ufeff")))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; with OpenSSH's client installed, cdist understands all of its syntax", file, err)
+		}
+		for _, keyword := range append(strings.Fields(steeringKeywords), "hashknownhosts") {
+			values, err := parsed.GetAll(host, keyword)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", file, err)
+			}
+			found[keyword] = append(found[keyword], values...)
+		}
+	}
+	return found, nil
+}
