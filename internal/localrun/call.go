@@ -15,6 +15,8 @@ const (
 	engineVariable = "__cdist_engine"
 	// positionVariable holds FILE-NUMBER:LINE for the length of one command.
 	positionVariable = "__cdist_at"
+	// statusNotFound is what shells make of a command that does not exist.
+	statusNotFound = 127
 )
 
 // Call is one command that a script ran. It is valid until the Handler returns.
@@ -62,13 +64,27 @@ func (a *activation) finish() {
 	a.calls.Wait()
 }
 
+func (a *activation) noteUnknown(name string, at cconfig.Position) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.unknown == nil {
+		a.unknown = &ExitError{Status: statusNotFound, Position: at, UnknownCommand: name}
+	}
+}
+
+// activation finds the Run that a value of engineVariable belongs to, or nil.
+func (r *Runner) activation(address string) *activation {
+	token, _, _ := strings.Cut(address, ":")
+	found, _ := r.running.Load(token)
+	a, _ := found.(*activation)
+	return a
+}
+
 // dispatch serves a call from either path. hangUp makes the call's streams
 // fail, so that no Handler stays blocked on them after its script has ended.
 func (r *Runner) dispatch(call Call, hangUp func()) int {
 	address, _ := call.Getenv(engineVariable)
-	token, _, _ := strings.Cut(address, ":")
-	found, _ := r.running.Load(token)
-	a, _ := found.(*activation)
+	a := r.activation(address)
 	if a == nil || !a.enter() {
 		fmt.Fprintf(call.Stderr, "%s: the script that started this command has ended; make it `wait` for its background jobs\n", call.Command)
 		return 1
@@ -81,8 +97,15 @@ func (r *Runner) dispatch(call Call, hangUp func()) int {
 	defer context.AfterFunc(caller, cancel)()
 	defer context.AfterFunc(a.ctx, hangUp)()
 
-	call.Position = cconfig.Position{File: a.file}
-	if a.handler == nil {
+	at, _ := call.Getenv(positionVariable)
+	call.Position = r.tracer.position(at, a.file)
+	switch {
+	case call.Command == sourceTool:
+		return r.tracer.serveSource(call)
+	case call.Command == unknownTool && len(call.Args) == 2:
+		a.noteUnknown(call.Args[0], r.tracer.position(call.Args[1], a.file))
+		return 0
+	case a.handler == nil:
 		fmt.Fprintf(call.Stderr, "%s cannot be used in %s\n", call.Command, call.Position)
 		return 1
 	}

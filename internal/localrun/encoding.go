@@ -3,11 +3,13 @@ package localrun
 import (
 	"bytes"
 	"fmt"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // checkEncoding refuses a script that an editor saved in a form that neither
 // the kernel nor a shell understands.
-func checkEncoding(path string, text []byte) error {
+func checkEncoding(path string, text []byte, isShell bool) error {
 	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
 	case bytes.HasPrefix(text, []byte("\xef\xbb\xbf")):
@@ -18,6 +20,28 @@ func checkEncoding(path string, text []byte) error {
 		return nil // a compiled program
 	case bytes.HasSuffix(firstLine, []byte("\r")):
 		return carriageReturnError(path, 1)
+	case isShell && bytes.Contains(text, []byte("\r\n")):
+		return checkCommandEndings(path, text)
+	}
+	return nil
+}
+
+// checkCommandEndings finds CRLF in a file with mixed line endings. Inside
+// quotes and here-documents a carriage return is data.
+func checkCommandEndings(path string, text []byte) error {
+	file, _ := parseShell(text)
+	if file == nil {
+		return nil
+	}
+	for node := range syntax.Preorder(file) {
+		if _, ok := node.(*syntax.Stmt); !ok {
+			continue
+		}
+		// The parser reads CRLF as a newline and may count the CR as part of a word.
+		end := min(int(node.End().Offset()), len(text))
+		if bytes.HasPrefix(text[end:], []byte("\r\n")) || bytes.HasPrefix(text[max(end-1, 0):], []byte("\r\n")) {
+			return carriageReturnError(path, int(node.End().Line()))
+		}
 	}
 	return nil
 }

@@ -6,14 +6,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"cdist/internal/shell"
 )
 
 // A launch says how a script starts.
 type launch struct {
-	argv []string
+	argv  []string
+	named string // the script's $0
+	copy  string // the annotated copy that runs in its place, if any
 }
 
 // headSize is how much is examined of a script that is not traced.
@@ -34,22 +39,38 @@ func (r *Runner) prepare(s Script) (launch, error) {
 		path = "./" + path
 	}
 	argv := []string{r.shell, "-e", path}
-	if unix.Access(path, unix.X_OK) == nil {
-		if path, err = filepath.Abs(path); err != nil {
+	sh := interpreter{program: r.shell, options: "-e"}
+	executable := unix.Access(path, unix.X_OK) == nil
+	if executable {
+		if path, err = resolve(path); err != nil {
 			return launch{}, err
 		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return launch{}, err
-		}
-		argv = []string{path}
+		argv, sh = []string{path}, readShebang(text)
 	}
-	if err := checkEncoding(s.Path, text); err != nil {
+	if err := checkEncoding(s.Path, text, sh.isShell()); err != nil {
 		return launch{}, err
 	}
-	if len(argv) == 1 && !bytes.HasPrefix(text, []byte("#!")) && !bytes.Contains(text, []byte{0}) {
+	if executable && !bytes.HasPrefix(text, []byte("#!")) && !bytes.Contains(text, []byte{0}) {
 		return launch{}, fmt.Errorf("%s is executable but does not start with #!; make `#!/bin/sh -e` its first line, or run chmod -x on it", s.Path)
 	}
-	return launch{argv: append(argv, s.Args...)}, nil
+	var annotated traced
+	if s.Manifest && sh.isShell() {
+		if annotated, err = r.tracer.trace(s.Path, text); err != nil {
+			return launch{}, fmt.Errorf("preparing %s: %w", s.Path, err)
+		}
+	}
+	if annotated.path != "" {
+		argv = sh.argv(r.prelude(annotated.usage, r.fast.works(sh))+". "+shell.Quote(annotated.path), path)
+	}
+	return launch{argv: append(argv, s.Args...), named: path, copy: annotated.path}, nil
+}
+
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
 }
 
 // readScript returns nothing for a pipe or device, whose content the shell
@@ -72,4 +93,43 @@ func readScript(path string, whole bool) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, headSize))
+}
+
+// An interpreter is the command that reads a script.
+type interpreter struct {
+	program string
+	applet  string // the word after env or busybox
+	options string
+}
+
+// readShebang returns the zero value for a line that it cannot reproduce.
+func readShebang(text []byte) interpreter {
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	line, found := bytes.CutPrefix(line, []byte("#!"))
+	words := strings.Fields(string(line))
+	if !found || len(words) == 0 || len(words) > 2 {
+		return interpreter{}
+	}
+	sh, word := interpreter{program: words[0]}, strings.Join(words[1:], "")
+	switch base := filepath.Base(sh.program); {
+	case base == "env", base == "busybox":
+		sh.applet = word
+	case word == "", word == "-", word == "--":
+	case word[0] == '-' && strings.Trim(word[1:], "aCefux") == "":
+		sh.options = word
+	default:
+		return interpreter{}
+	}
+	return sh
+}
+
+func (i interpreter) isShell() bool {
+	shells := []string{"sh", "dash", "bash", "ash", "ksh", "mksh", "yash"}
+	return slices.Contains(shells, filepath.Base(i.program)) || slices.Contains(shells, i.applet)
+}
+
+// argv runs code with $0 set to name.
+func (i interpreter) argv(code, name string) []string {
+	start := slices.DeleteFunc([]string{i.program, i.applet, i.options}, func(word string) bool { return word == "" })
+	return append(start, "-c", code, name)
 }

@@ -59,6 +59,24 @@ func (r *Runner) Run(ctx context.Context, s Script) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("%w after %s (see --timeout)", ErrTimeout, r.timeout))
 		defer cancel()
 	}
+	if !s.Manifest {
+		return r.run(ctx, start.argv, s)
+	}
+	messages := &shellMessages{out: s.Stderr, tracer: r.tracer, own: start.copy, named: start.named}
+	if s.Stderr == nil {
+		messages.out = io.Discard
+	} else if sameWriter(s.Stdout, s.Stderr) {
+		s.Stdout = messages
+	}
+	s.Stderr = messages
+	err = r.run(ctx, start.argv, s)
+	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Status == statusNotFound && exit.UnknownCommand == "" {
+		return cmp.Or(messages.notFound(s.Path), exit)
+	}
+	return err
+}
+
+func (r *Runner) run(ctx context.Context, argv []string, s Script) error {
 	a := &activation{file: s.Path, handler: s.Handler}
 	a.ctx, a.cancel = context.WithCancelCause(ctx)
 	token := rand.Text()
@@ -66,7 +84,7 @@ func (r *Runner) Run(ctx context.Context, s Script) error {
 	defer r.running.Delete(token)
 
 	s.Env = r.environment(s.Env, token)
-	status, err := r.execute(a.ctx, start.argv, s)
+	status, err := r.execute(a.ctx, argv, s)
 	a.finish()
 	switch {
 	case err != nil:

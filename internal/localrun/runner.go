@@ -40,7 +40,9 @@ type Runner struct {
 	null     *os.File
 	listener *net.UnixListener
 	janitor  *janitor
-	running  sync.Map // token -> *activation
+	tracer   *tracer
+	fast     *fastPath // nil where calls are always commands
+	running  sync.Map  // token -> *activation
 	close    func() error
 }
 
@@ -79,7 +81,12 @@ func (r *Runner) acquire(cacheDir string) (err error) {
 	if r.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: r.socketPath()}); err != nil {
 		return err
 	}
+	r.tracer = &tracer{prefix: filepath.Join(r.private, "traced-"), types: r.types, copies: map[version]func() (traced, error){}}
+	if os.Getenv("CDIST_TYPE_CALLS") != "command" {
+		r.fast = startFastPath(r)
+	}
 	go r.acceptCommands()
+	r.fast.warmUp()
 	return nil
 }
 
@@ -93,6 +100,7 @@ func (r *Runner) release() error {
 	if r.listener != nil {
 		r.listener.Close()
 	}
+	r.fast.stop()
 	err := os.RemoveAll(r.private)
 	if r.janitor != nil {
 		r.janitor.dismiss()

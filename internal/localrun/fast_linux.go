@@ -1,0 +1,77 @@
+package localrun
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"cdist/internal/shell"
+)
+
+//go:embed call.sh
+var callSource string
+
+// fastPath serves the shell functions of call.sh. Its methods accept nil.
+type fastPath struct {
+	runner *Runner
+	code   string   // call.sh, filled in
+	bell   *os.File // a FIFO on which each call writes one line
+	ctx    context.Context
+	cancel context.CancelFunc
+	busy   sync.WaitGroup
+	probes sync.Map // interpreter -> func() bool
+}
+
+// startFastPath returns nil where it cannot work; the commands always do.
+func startFastPath(r *Runner) *fastPath {
+	path := filepath.Join(r.private, "bell")
+	if !ownProc() || syscall.Mkfifo(path, 0o600) != nil {
+		return nil
+	}
+	bell, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return nil
+	}
+	fill := strings.NewReplacer("@BIN@", shell.Quote(r.binDir), "@BELL@", path, "@ENGINE@", strconv.Itoa(os.Getpid()))
+	f := &fastPath{runner: r, bell: bell, code: fill.Replace(withoutComments(callSource))}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	f.busy.Go(f.listen)
+	return f
+}
+
+// warmUp probes the default shell while the caller connects to its hosts.
+func (f *fastPath) warmUp() {
+	if f != nil {
+		f.busy.Go(func() { f.works(interpreter{program: f.runner.shell}) })
+	}
+}
+
+func (f *fastPath) listen() {
+	defer f.bell.Close()
+	for lines := bufio.NewScanner(f.bell); lines.Scan() && lines.Text() != lastRing; {
+		ring := strings.SplitN(lines.Text(), " ", 3)
+		if pid, err := strconv.Atoi(ring[0]); err == nil && len(ring) == 3 {
+			f.busy.Go(func() { f.answer(caller{pid: pid, onTerminal: ring[1] == "terminal"}, ring[2]) })
+		}
+	}
+}
+
+const lastRing = "stop"
+
+// stop answers everyone who rang while the bell had a name, as call.sh expects.
+func (f *fastPath) stop() {
+	if f == nil {
+		return
+	}
+	f.cancel()
+	os.Remove(f.bell.Name())
+	fmt.Fprintln(f.bell, lastRing)
+	f.busy.Wait()
+}

@@ -1,0 +1,65 @@
+package localrun
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strconv"
+	"sync"
+
+	"cdist/cconfig"
+)
+
+// shellMessages passes on a manifest's stderr with the user's files named in
+// place of their copies. Shells write a name in one piece.
+type shellMessages struct {
+	out    io.Writer
+	tracer *tracer
+	own    string // the manifest's copy
+	named  string // its $0
+	tail   []byte
+}
+
+const tailSize = 4096
+
+func (m *shellMessages) Write(p []byte) (int, error) {
+	text := p
+	if prefix := []byte(m.tracer.prefix); bytes.Contains(text, prefix) {
+		// dash and BusyBox give $0 and then the sourced file, here the same.
+		pieces := bytes.Split(bytes.ReplaceAll(text, []byte(": "+m.own+": "), []byte(": ")), prefix)
+		text = bytes.Clone(pieces[0])
+		for _, piece := range pieces[1:] {
+			rest := bytes.TrimLeft(piece, "0123456789")
+			file, _ := m.tracer.file(string(piece[:len(piece)-len(rest)]))
+			text = append(append(text, file...), rest...)
+		}
+	}
+	m.tail = append(m.tail, text[max(0, len(text)-tailSize):]...)
+	m.tail = m.tail[max(0, len(m.tail)-tailSize):]
+	_, err := m.out.Write(text)
+	return len(p), err
+}
+
+var notFoundPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(?:^|: )([^:\n]+): (?:line )?(\d+): (?:([^:\n]+): )?(__[\w.-]+): (?:command )?not found\n\z`)
+})
+
+// notFound recognises a last message about a "__x" that no annotation could
+// foresee, because the name was computed or the script ran as it is.
+func (m *shellMessages) notFound(script string) *ExitError {
+	match := notFoundPattern().FindSubmatch(m.tail)
+	if match == nil {
+		return nil
+	}
+	at := cconfig.Position{File: string(match[1])}
+	at.Line, _ = strconv.Atoi(string(match[2]))
+	if inner := string(match[3]); inner == "eval" {
+		at = cconfig.Position{File: script} // the line counts from the start of the string
+	} else if inner != "" {
+		at.File = inner
+	}
+	if at.File == m.named {
+		at.File = script
+	}
+	return &ExitError{Status: statusNotFound, Position: at, UnknownCommand: string(match[4])}
+}

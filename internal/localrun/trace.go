@@ -1,0 +1,132 @@
+package localrun
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"cdist/cconfig"
+	"cdist/internal/shell"
+)
+
+// A tracer keeps the annotated copies of manifests and of what they source.
+type tracer struct {
+	prefix string // of each copy's path; the file's number follows
+	types  map[string]bool
+
+	mu     sync.Mutex
+	files  []string // by number
+	copies map[version]func() (traced, error)
+}
+
+// A version goes by content, since a manifest may rewrite and source a file
+// faster than its time stamp ticks.
+type version struct {
+	file string
+	sum  [sha256.Size]byte
+}
+
+type traced struct {
+	path string // of the copy; "" if the original runs
+	usage
+}
+
+// commandsOnly turns the shell functions into calls of the real commands.
+const commandsOnly = `__cdist_call() { /usr/bin/env "$@"; }; __cdist_tool() { __cdist_tool_command "$@"; }; `
+
+func (t *tracer) trace(file string, text []byte) (traced, error) {
+	key := version{file, sha256.Sum256(text)}
+	t.mu.Lock()
+	result := t.copies[key]
+	if result == nil {
+		number := len(t.files)
+		t.files = append(t.files, file)
+		result = sync.OnceValues(func() (traced, error) { return t.write(number, text) })
+		t.copies[key] = result
+	}
+	t.mu.Unlock()
+	return result()
+}
+
+func (t *tracer) write(number int, text []byte) (traced, error) {
+	annotated, usage := annotate(text, number, t.types)
+	if annotated == nil {
+		return traced{}, nil
+	}
+	if usage.shadows {
+		annotated = append([]byte(commandsOnly), annotated...)
+	}
+	path := t.prefix + strconv.Itoa(number)
+	return traced{path, usage}, os.WriteFile(path, annotated, 0o600)
+}
+
+func (t *tracer) file(number string) (string, bool) {
+	n, err := strconv.Atoi(number)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil || n < 0 || n >= len(t.files) {
+		return "", false
+	}
+	return t.files[n], true
+}
+
+// position decodes a value of positionVariable; without one, it is the script.
+func (t *tracer) position(at, script string) cconfig.Position {
+	number, lineText, _ := strings.Cut(at, ":")
+	file, known := t.file(number)
+	line, err := strconv.Atoi(lineText)
+	if !known || err != nil {
+		return cconfig.Position{File: script}
+	}
+	return cconfig.Position{File: file, Line: line}
+}
+
+// serveSource prints what `.` should read in place of the given file. If it
+// fails, the file itself is read, and the shell reports any trouble with that.
+func (t *tracer) serveSource(call Call) int {
+	// PATH decides on a name without a slash, and these directories mean
+	// something else in this process.
+	if len(call.Args) == 0 || !strings.Contains(call.Args[0], "/") {
+		return 1
+	}
+	file := call.Args[0]
+	if !filepath.IsAbs(file) {
+		file = call.Dir + "/" + strings.TrimPrefix(file, "./")
+	}
+	for _, prefix := range []string{"/dev/fd/", "/dev/std", "/proc/", t.prefix} {
+		if strings.HasPrefix(file, prefix) {
+			return 1
+		}
+	}
+	text, err := readScript(file, true)
+	if err != nil {
+		return 1
+	}
+	var replacement traced
+	if refusal := checkEncoding(file, text, true); refusal != nil {
+		replacement.path, err = t.writeRefusal(refusal)
+	} else {
+		replacement, err = t.trace(file, text)
+	}
+	if err != nil || replacement.path == "" {
+		return 1
+	}
+	_, _ = io.WriteString(call.Stdout, replacement.path) // fails only if the caller is gone
+	return 0
+}
+
+// writeRefusal makes a file that ends the manifest that sources it.
+func (t *tracer) writeRefusal(reason error) (string, error) {
+	file, err := os.CreateTemp(filepath.Dir(t.prefix), "refusal-")
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	_, err = fmt.Fprintf(file, "printf '%%s\\n' %s >&2\nexit 1\n", shell.Quote(reason.Error()))
+	return file.Name(), err
+}
