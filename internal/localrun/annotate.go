@@ -58,6 +58,7 @@ func annotate(text []byte, number int, types map[string]bool) ([]byte, usage) {
 	}
 	a := annotator{text: text, number: number, types: types, functions: map[string]bool{}, usage: usage{named: map[string]bool{}}}
 	var calls []*syntax.CallExpr
+	var timed syntax.Pos
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.FuncDecl:
@@ -68,8 +69,13 @@ func annotate(text []byte, number int, types map[string]bool) ([]byte, usage) {
 			if node.Backquotes {
 				a.backquotes = append(a.backquotes, node)
 			}
+		case *syntax.TimeClause:
+			// In dash, time is a program, which would take an assignment for a command.
+			if node.Stmt != nil {
+				timed = node.Stmt.Pos()
+			}
 		case *syntax.CallExpr:
-			if len(node.Args) > 0 {
+			if len(node.Args) > 0 && node.Pos() != timed {
 				calls = append(calls, node)
 			}
 		}

@@ -95,6 +95,7 @@ func TestCallsBehaveLikeCommands(t *testing.T) {
 		{name: "redirected stderr", script: `__a fail 1 2>$T/e || cat $T/e; __a fail 1 2>/dev/null || :; __a fail 0 2>&1`, calls: "__a fail|1;__a fail|1;__a fail|0", stdout: "it failed\nit failed\n"},
 		{name: "output to a file", script: `{ echo a; cdist render; echo b; } >$T/f; cat $T/f`, calls: "cdist render", stdout: "a\n" + rendered + "b\n"},
 		{name: "other cdist commands", script: "cdist config h; cdist fact x --host h", stdout: "not intercepted: config h\nnot intercepted: fact x --host h\n"},
+		{name: "time as a program", script: `printf '#!/bin/sh\n"$@"\n' >$T/time; chmod +x $T/time; PATH=$PATH:$T; { time __a | cat; } 2>/dev/null`, calls: "__a "},
 		{name: "child trap", script: "trap : CHLD; true & __a; wait || :", calls: "__a "},
 		{name: "positional parameters", script: `echo 'echo $1; set -- c; return; echo no' >$T/lib; set -- a b; __a; . $T/lib; echo $# ${0##*/}; umask`, calls: "__a ", stdout: "a\n1 init\n0077\n"},
 		{name: "sourced stream", script: "echo '__a 1 </dev/null' | . /dev/stdin", calls: "__a 1"},
@@ -135,5 +136,13 @@ func BenchmarkManifestWithOneCall(b *testing.B) {
 	path := writeFile(b, b.TempDir()+"/manifest", "__a x\n", 0o600)
 	for b.Loop() {
 		expect(b, "error", run(b, r, Script{Path: path, Manifest: true}).err, nil)
+	}
+}
+
+func BenchmarkPlainScript(b *testing.B) {
+	r := startRunner(b, Options{})
+	path := writeFile(b, b.TempDir()+"/gencode-remote", "echo x\n", 0o600)
+	for b.Loop() {
+		expect(b, "error", run(b, r, Script{Path: path}).err, nil)
 	}
 }

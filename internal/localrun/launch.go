@@ -53,6 +53,9 @@ func (r *Runner) prepare(s Script) (launch, error) {
 	if executable && !bytes.HasPrefix(text, []byte("#!")) && !bytes.Contains(text, []byte{0}) {
 		return launch{}, fmt.Errorf("%s is executable but does not start with #!; make `#!/bin/sh -e` its first line, or run chmod -x on it", s.Path)
 	}
+	if executable && sh.program != "" && unix.Access(sh.program, unix.X_OK) != nil {
+		return launch{}, fmt.Errorf("%s:1: the interpreter %s is missing or not executable; install it, or correct the #! line", s.Path, sh.program)
+	}
 	var annotated traced
 	if s.Manifest && sh.isShell() {
 		if annotated, err = r.tracer.trace(s.Path, text); err != nil {

@@ -2,9 +2,11 @@ package localrun
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,7 +22,35 @@ func TestMain(m *testing.M) {
 		fmt.Println("not intercepted:", strings.Join(os.Args[1:], " "))
 		return
 	}
+	if len(os.Args) == 3 && os.Args[1] == engineArgument {
+		runEngine(os.Args[2])
+		return
+	}
 	os.Exit(m.Run())
+}
+
+const engineArgument = "be-an-engine"
+
+// runEngine is a process that tests can interrupt or kill. It never answers __b.
+func runEngine(manifest string) {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	go func() {
+		<-interrupts
+		fmt.Println("interrupted")
+	}()
+	r, err := Start(Options{TypeNames: []string{"__a", "__b"}})
+	if err != nil {
+		panic(err)
+	}
+	err = r.Run(context.Background(), Script{Path: manifest, Manifest: true, Stdin: os.Stdin, Stdout: os.Stdout, Handler: func(c Call) int {
+		fmt.Println(r.private, c.Stdin == nil, strings.Join(c.Args, " "))
+		if c.Command == "__b" {
+			select {}
+		}
+		return 0
+	}})
+	fmt.Println(err, r.Close())
 }
 
 func startRunner(t testing.TB, o Options) *Runner {

@@ -2,7 +2,6 @@ package localrun
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"syscall"
 	"time"
@@ -17,8 +16,6 @@ func spawn(argv []string, attr *os.ProcAttr) (*os.Process, error) {
 		switch {
 		case errors.Is(err, syscall.ETXTBSY) && pause < 2*time.Second:
 			time.Sleep(pause)
-		case errors.Is(err, syscall.ENOENT):
-			return nil, fmt.Errorf("the interpreter that its #! line names does not exist: %w", syscall.ENOENT)
 		default:
 			return process, err
 		}
