@@ -1,0 +1,170 @@
+package testhost
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// ServerOptions shape a Server. The zero value behaves like a plain sshd.
+type ServerOptions struct {
+	Name        string        // the name in the SSH configuration; default "server1"
+	NoSFTP      bool          // refuse the subsystem
+	Banner      string        // printed on stdout and stderr before each command, as by a shell's start-up file
+	MaxSessions int           // per connection; 0 is no limit
+	LoginShell  string        // parses each command; default /bin/sh
+	Env         []string      // NAME=value for commands, which otherwise get only PATH, TMPDIR and HOME
+	RTT         time.Duration // added round-trip time
+
+	// Configure may change how the server authenticates itself and its users.
+	Configure func(*ssh.ServerConfig)
+}
+
+// Server is an SSH server in the test process that lets any user name in. It
+// also forwards connections to loopback, so it can be a jump host.
+type Server struct {
+	Name    string
+	Port    int    // on 127.0.0.1
+	Dir     string // the home and working directory of commands
+	HostKey ssh.Signer
+
+	options ServerOptions
+	config  *ssh.ServerConfig
+	life    chan struct{} // closed when the test ends
+	workers sync.WaitGroup
+
+	hook                                 atomic.Pointer[func(int) Action]
+	requests, logins, transfers, allowed atomic.Int64
+}
+
+// StartServer starts a Server and makes it reachable by name for a cdist whose
+// HOME is home: it adds a key, a Host block and a known_hosts line to home/.ssh.
+// OpenSSH's ssh needs "-F home/.ssh/config". Several servers may share a home.
+func StartServer(t testing.TB, home string, options ServerOptions) *Server {
+	t.Helper()
+	_, private, err := ed25519.GenerateKey(nil)
+	must(t, err)
+	s := &Server{Name: cmp.Or(options.Name, "server1"), Dir: t.TempDir(), options: options, life: make(chan struct{})}
+	s.HostKey, err = ssh.NewSignerFromKey(private)
+	must(t, err)
+	authorized := userKey(t, home).PublicKey().Marshal()
+	s.config = &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+		if !bytes.Equal(key.Marshal(), authorized) {
+			return nil, errors.New("unknown key")
+		}
+		return nil, nil
+	}}
+	s.config.AddHostKey(s.HostKey)
+	if options.Configure != nil {
+		options.Configure(s.config)
+	}
+
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	must(t, err)
+	s.workers.Go(func() { acceptAll(listener, func(conn net.Conn) { s.workers.Go(func() { s.serve(conn) }) }) })
+	t.Cleanup(func() {
+		close(s.life)
+		listener.Close()
+		s.workers.Wait()
+	})
+	s.Port = listener.Addr().(*net.TCPAddr).Port
+	if options.RTT > 0 {
+		s.Port = relayFromLoopback(t, options.RTT, func() (net.Conn, error) { return net.Dial("tcp4", listener.Addr().String()) })
+	}
+	introduce(t, home, s.Name, s.Port, s.HostKey)
+	return s
+}
+
+// introduce tells the SSH client of home about a server on 127.0.0.1.
+func introduce(t testing.TB, home, name string, port int, hostKey ssh.Signer) {
+	t.Helper()
+	dir := filepath.Join(home, ".ssh")
+	appendTo(t, filepath.Join(dir, "known_hosts"), fmt.Sprintf("[127.0.0.1]:%d %s", port, publicLine(hostKey)))
+	appendTo(t, filepath.Join(dir, "config"), fmt.Sprintf(
+		"Host %s\n\tHostName 127.0.0.1\n\tPort %d\n\tIdentityFile %q\n\tUserKnownHostsFile %q\n",
+		name, port, filepath.Join(dir, "id_ed25519"), filepath.Join(dir, "known_hosts")))
+}
+
+// Logins counts the connections that authenticated.
+func (s *Server) Logins() int { return int(s.logins.Load()) }
+
+// SFTPSessions counts the uses of the SFTP subsystem.
+func (s *Server) SFTPSessions() int { return int(s.transfers.Load()) }
+
+func (s *Server) serve(raw net.Conn) {
+	conn := &faultyConn{Conn: raw, server: s, closed: make(chan struct{})}
+	defer conn.Close()
+	go func() {
+		select {
+		case <-s.life:
+			conn.Close()
+		case <-conn.closed:
+		}
+	}()
+	_, channels, requests, err := ssh.NewServerConn(conn, s.config)
+	if err != nil {
+		return
+	}
+	s.logins.Add(1)
+	go ssh.DiscardRequests(requests)
+	var sessions atomic.Int64
+	for incoming := range channels {
+		switch {
+		case incoming.ChannelType() == "direct-tcpip":
+			go forward(incoming)
+		case incoming.ChannelType() != "session", s.options.MaxSessions > 0 && int(sessions.Load()) >= s.options.MaxSessions:
+			_ = incoming.Reject(ssh.ConnectionFailed, "open failed")
+		default:
+			if channel, requests, err := incoming.Accept(); err == nil {
+				sessions.Add(1)
+				s.workers.Go(func() {
+					defer channel.Close()
+					defer sessions.Add(-1)
+					s.session(&faultyChannel{Channel: channel, conn: conn}, requests)
+				})
+			}
+		}
+	}
+}
+
+func forward(incoming ssh.NewChannel) {
+	var request struct {
+		Host     string
+		Port     uint32
+		From     string
+		FromPort uint32
+	}
+	if ssh.Unmarshal(incoming.ExtraData(), &request) != nil || request.Host != "127.0.0.1" {
+		_ = incoming.Reject(ssh.Prohibited, "only 127.0.0.1 is reachable")
+		return
+	}
+	far, err := net.Dial("tcp4", net.JoinHostPort(request.Host, strconv.Itoa(int(request.Port))))
+	if err != nil {
+		_ = incoming.Reject(ssh.ConnectionFailed, err.Error())
+		return
+	}
+	defer far.Close()
+	channel, requests, err := incoming.Accept()
+	if err != nil {
+		return
+	}
+	defer channel.Close()
+	go ssh.DiscardRequests(requests)
+	go func() {
+		_, _ = io.Copy(far, channel)
+		far.Close()
+	}()
+	_, _ = io.Copy(channel, far)
+}
