@@ -1,0 +1,42 @@
+package main
+
+import "github.com/urfave/cli/v2"
+
+// commands lists every command, in the order of the help.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		initCommand(),
+		typeCommand(),
+		lintCommand(),
+		infoCommand(),
+		inventoryCommand(),
+		completionCommand(),
+		manCommand(),
+		helpCommand(),
+		versionCommand(),
+		candidatesCommand(),
+		bannerCommand(),
+		collectCommand(),
+		notOffered("install", "Install the system with its own installer or an image, then run 'cdist config'."),
+		notOffered("preos", "Boot the machine from a live image that runs sshd, then run 'cdist config'."),
+		notOffered("scan", "Name hosts as arguments, in a file (-f) or in the inventory."),
+	}
+}
+
+// rootCommand describes the program itself, for the help and the manual page.
+func rootCommand(commands []*cli.Command) *cli.Command {
+	return &cli.Command{
+		Name:  "cdist",
+		Usage: "Configure hosts from shell manifests, over SSH",
+		Description: `A site's manifests declare files, packages, users and other objects. cdist compares
+them with each host, and runs one shell script there to make up the difference. A host
+needs only sshd and a POSIX shell.
+
+Examples:
+  cdist init mysite                 # write a starter site
+  cdist config -c mysite -n web1    # show what would change
+  cdist config -c mysite web1       # change it`,
+		Flags:       []cli.Flag{switchFlag("version", "V", "Print the version")},
+		Subcommands: commands,
+	}
+}

@@ -1,0 +1,242 @@
+//go:build engine
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/conf"
+	"cdist/conf/inventory"
+	"cdist/internal/report"
+	"cdist/stages"
+)
+
+// automaticHosts is the least that a bare -p runs side by side. Hosts mostly
+// wait for the network, and a few dead ones must not take every place.
+const automaticHosts = 32
+
+func configCommand() *cli.Command {
+	return &cli.Command{
+		Name: "config", Usage: "Bring hosts into the state that the site declares", ArgsUsage: "[HOST...]",
+		Description: `A host is [user@]name[:port], resolved through your SSH configuration, or @local for
+this machine. Flags may stand before or after the hosts.
+
+Examples:
+  cdist config -c site -n web1             # show what would change, with diffs
+  cdist config -c site web1 admin@db1:2222 --become sudo
+  cdist config --check -p -A               # exit 3 if any inventory host has drifted
+  cdist config -t web --batch 5 --max-failures 1
+  echo '__file /etc/motd --mode 644' | cdist config -i - @local`,
+		Flags: slices.Concat(runFlags(), siteFlags(), selectionFlags(), connectionFlags(), outputFlags(), logFlags(), []cli.Flag{
+			betaFlag(),
+			textFlag("cache-path-pattern", "C", ignoredUsage),
+			switchFlag("log-server", "", ignoredUsage),
+			optionalFlag{
+				StringFlag: &cli.StringFlag{Name: "use-archiving", Aliases: []string{"R"}, Usage: ignoredUsage},
+				accepts:    func(word string) bool { return slices.Contains([]string{"tar", "tgz", "tbz2", "txz"}, word) },
+			},
+		}),
+		Action: runConfig,
+	}
+}
+
+func dryRunFlag() cli.Flag {
+	return switchFlag("dry-run", "n", "Change nothing; show what would change")
+}
+
+func runFlags() []cli.Flag {
+	return []cli.Flag{
+		dryRunFlag(),
+		switchFlag("check", "", "A dry run that exits 3 if anything would change"),
+		switchFlag("keep-going", "", "After a failure, skip only the objects that depend on it"),
+		repeatedFlag("only", "", "Apply only objects with `TAG`, and what they require; repeatable"),
+		repeatedFlag("skip", "", "Leave out objects with `TAG`; repeatable"),
+		textFlag("initial-manifest", "i", "Start from `FILE` instead of manifest/init; - is stdin"),
+		optionalCountFlag("jobs", "j", "Run up to `N` of a host's local scripts side by side (default: the CPU count)"),
+		outDirFlag(), exportsDirFlag(),
+	}
+}
+
+func selectionFlags() []cli.Flag {
+	return []cli.Flag{
+		repeatedFlag("file", "f", "Read more hosts from `FILE`, one a line; - is stdin"),
+		switchFlag("tag", "t", "Take the arguments as inventory tags, and run hosts that have any of them"),
+		switchFlag("all", "a", "With -t, run hosts that have all of the tags"),
+		switchFlag("all-tagged", "A", "Run every host of the inventory"),
+		inventoryFlag(),
+		switchFlag("retry-failed", "", "Run only hosts that this site's last real run left unfinished"),
+		textFlag("shard", "", "Run only slice `I/N` of the hosts, counted from 1"),
+		optionalCountFlag("parallel", "p", fmt.Sprintf("Run up to `N` hosts side by side (without N: %d, or the CPU count if larger)", automaticHosts)),
+		switchFlag("sequential", "s", "Run one host at a time (the default)"),
+		textFlag("batch", "", "Roll out in groups of `N` hosts, each after the one before has finished"),
+		textFlag("max-failures", "", "Start no more hosts once `N` have failed"),
+	}
+}
+
+func outputFlags() []cli.Flag {
+	return []cli.Flag{
+		switchFlag("diff", "", "Show diffs of changed files, as a dry run always does"),
+		switchFlag("json", "", "Print one JSON object a line, the last a summary"),
+		switchFlag("timings", "", "Show where each host's time and round trips went"),
+		switchFlag("timestamp", "P", "Put the time before each message"),
+		switchFlag("disable-saving-output-streams", "S", "Show what scripts print"),
+	}
+}
+
+func runConfig(c *cli.Context) error {
+	settings, err := loadSettings(c)
+	if err != nil {
+		return err
+	}
+	options, err := configOptions(c, settings)
+	if err != nil {
+		return err
+	}
+	slice := shard{1, 1}
+	if c.IsSet("shard") {
+		if slice, err = parseShard(c.String("shard")); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !namesGiven(c) && !c.Bool("all-tagged") && (c.Bool("tag") || !c.Bool("retry-failed")):
+		return usagef("no hosts; name them as arguments, with -f FILE or -t TAG, or give -A for the whole inventory")
+	case settings.InitialManifest == "-" && slices.Contains(c.StringSlice("file"), "-"):
+		return usagef("the hosts and the manifest cannot both come from stdin")
+	}
+	failed := failedListOf(settings, slice)
+	return withPrinter(c, settings, func(printer report.Printer) error {
+		hosts, leftOver, err := configHosts(c, settings, slice, failed, printer)
+		if err != nil {
+			return err
+		}
+		if len(hosts) == 0 {
+			printer.Log("", report.Warning, "no host is selected, so there is nothing to do")
+			return nil
+		}
+		results, err := configure(c, options, hosts, printer)
+		if results != nil && !options.DryRun {
+			recordFailures(failed, leftOver, results, printer)
+		}
+		return err
+	})
+}
+
+func configOptions(c *cli.Context, settings conf.Settings) (stages.Options, error) {
+	o, err := optionsFrom(c, settings)
+	if err != nil {
+		return o, err
+	}
+	if c.Bool("check") {
+		o.DryRun, o.Diff = true, true
+	}
+	o.KeepGoing, o.Only, o.Skip = c.Bool("keep-going"), c.StringSlice("only"), c.StringSlice("skip")
+	if o.Batch, err = countOf(c, "batch", 0); err != nil {
+		return o, err
+	}
+	if o.MaxFailures, err = countOf(c, "max-failures", 0); err != nil {
+		return o, err
+	}
+	switch {
+	case c.Bool("sequential"):
+		o.Parallel = 1
+	case settings.Parallel == automatic:
+		o.Parallel = max(automaticHosts, runtime.NumCPU())
+	case settings.Parallel == 0:
+		o.Parallel = max(o.Batch, 1)
+	default:
+		o.Parallel = settings.Parallel
+	}
+	return o, nil
+}
+
+// configHosts returns the hosts to run, and the earlier failures that a retry
+// leaves for later.
+func configHosts(c *cli.Context, settings conf.Settings, slice shard, failed failedList, printer report.Printer) (hosts []stages.Host, leftOver []string, err error) {
+	store, err := inventory.Open(settings.InventoryDir)
+	if err != nil {
+		return nil, nil, err
+	}
+	names, err := selectHosts(c, store, func(text string) { printer.Log("", report.Warning, text) })
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.Bool("retry-failed") {
+		earlier, err := failed.read()
+		if err != nil {
+			return nil, nil, err
+		}
+		if !namesGiven(c) && !c.Bool("all-tagged") {
+			names = slices.Clone(earlier)
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(earlier, name) })
+		leftOver = slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(names, name) })
+	}
+	hosts, err = lookUpTags(store, slices.DeleteFunc(names, func(name string) bool { return !slice.holds(name) }))
+	return hosts, leftOver, err
+}
+
+func recordFailures(list failedList, leftOver []string, results []report.Host, printer report.Printer) {
+	names := unfinished(results)
+	if err := list.write(append(leftOver, names...)); err != nil {
+		printer.Log("", report.Warning, "cannot keep the list for --retry-failed: "+err.Error())
+	} else if len(names) > 0 && len(names) < len(results) {
+		printer.Log("", report.Warning, fmt.Sprintf("%d of %d hosts did not finish; add --retry-failed to run only those", len(names), len(results)))
+	}
+}
+
+// withPrinter gives the action a printer, and has that report the action's error.
+func withPrinter(c *cli.Context, settings conf.Settings, action func(report.Printer) error) error {
+	var printer report.Printer
+	if c.Bool("json") {
+		printer = report.NewJSON(c.App.Writer, settings.Level)
+	} else {
+		printer = report.NewText(c.App.Writer, c.App.ErrWriter, styleOf(c, settings))
+	}
+	err := action(printer)
+	_, reported := errors.AsType[exitStatus](err)
+	if err != nil && !reported {
+		printer.Abort(err)
+		if _, usage := errors.AsType[usageError](err); usage {
+			err = exitUsage
+		} else {
+			err = exitFailure
+		}
+	}
+	// A reader may leave early, but a report cut short by a full disk is a failure.
+	if writeErr := printer.Close(); writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) {
+		return fmt.Errorf("the run has ended, but its report is incomplete: %w", writeErr)
+	}
+	return err
+}
+
+// configure runs the hosts. Beside results, the error is the run's exit status.
+func configure(c *cli.Context, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
+	signals := watchInterrupts(c.Context, func() {
+		printer.Log("", report.Warning, "interrupted; stopping after the current objects. Interrupt again to stop at once")
+	})
+	defer signals.release()
+	options.Stop = signals.stop
+	results, err := stages.Configure(signals.ctx, options, hosts, printer)
+	drifted := slices.ContainsFunc(results, func(host report.Host) bool { return host.Outcome() == report.HostChanged })
+	switch {
+	case signals.happened():
+		if err != nil {
+			printer.Abort(err)
+		}
+		return results, exitInterrupted
+	case err != nil:
+		return results, err
+	case len(unfinished(results)) > 0:
+		return results, exitFailure
+	case drifted && c.Bool("check"):
+		return results, exitDrift
+	}
+	return results, nil
+}

@@ -1,0 +1,30 @@
+//go:build engine
+
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"cdist/stages"
+)
+
+func explainCommand() *cli.Command {
+	return &cli.Command{
+		Name: "explain", Usage: "Tell where an object and its values came from", ArgsUsage: "HOST OBJECT",
+		Description: `This reads the tree that the host's last run left, and does not contact the host.
+
+Example:
+  cdist explain web1 __file/etc/motd`,
+		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
+		Action: func(c *cli.Context) error {
+			if err := hostArguments(c, 2, 2); err != nil {
+				return err
+			}
+			options, err := loadOptions(c)
+			if err != nil {
+				return err
+			}
+			return stages.Explain(options, c.Args().First(), c.Args().Get(1), terminalSafe(c.App.Writer))
+		},
+	}
+}

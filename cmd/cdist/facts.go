@@ -1,0 +1,90 @@
+//go:build engine
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/internal/report"
+	"cdist/internal/value"
+	"cdist/stages"
+)
+
+func factsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "facts", Usage: "Print what is known about a host", ArgsUsage: "HOST [NAME]",
+		Description: `Examples:
+  cdist facts web1                 # every fact, as name=value lines
+  cdist facts web1 os.family
+  cdist facts @local --json
+  cdist facts web1 role --debug    # also say where each fact came from`,
+		Flags: slices.Concat([]cli.Flag{
+			switchFlag("json", "", "Print JSON"),
+			switchFlag("debug", "", "Tell on stderr which sources were tried for each fact"),
+		}, hostFlags()),
+		Action: func(c *cli.Context) error {
+			if err := hostArguments(c, 1, 2); err != nil {
+				return err
+			}
+			return withHost(c, c.Args().First(), func(call hostCall) error { return printFacts(c, call) })
+		},
+	}
+}
+
+// hostFlags are those of every command that reaches one host.
+func hostFlags() []cli.Flag {
+	return slices.Concat(siteFlags(), []cli.Flag{inventoryFlag(), outDirFlag()}, connectionFlags(), logFlags())
+}
+
+func printFacts(c *cli.Context, call hostCall) error {
+	gathered, err := stages.Facts(call.ctx, call.options, call.host, call.printer)
+	if err != nil {
+		return err
+	}
+	if c.Bool("debug") {
+		for _, origin := range gathered.Origins() {
+			fmt.Fprintln(c.App.ErrWriter, report.Printable(origin.String()))
+		}
+	}
+	name, fact := c.Args().Get(1), gathered.Tree()
+	if name != "" {
+		var found bool
+		if fact, found = gathered.Get(name); !found {
+			return &report.Failure{
+				Message: fmt.Sprintf("%s has no fact %q", call.host.Name, name),
+				Hint:    "'cdist facts " + call.host.Name + "' lists them all",
+			}
+		}
+	}
+	text := fact.Print()
+	if c.Bool("json") {
+		text = string(fact.JSON()) + "\n"
+	} else if fact.Kind() == value.Mapping {
+		text = factLines(name, fact)
+	}
+	_, err = io.WriteString(terminalSafe(c.App.Writer), text)
+	return err
+}
+
+// factLines lists the leaves under their dotted names, one a line.
+func factLines(name string, fact value.Value) string {
+	if pairs := fact.Pairs(); len(pairs) > 0 {
+		lines := ""
+		for _, pair := range pairs {
+			if name != "" {
+				pair.Key = name + "." + pair.Key
+			}
+			lines += factLines(pair.Key, pair.Value)
+		}
+		return lines
+	}
+	text := fact.Text()
+	if fact.Kind() != value.Scalar || slices.Contains([]byte(text), '\n') {
+		text = string(fact.JSON())
+	}
+	return name + "=" + text + "\n"
+}

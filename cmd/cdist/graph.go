@@ -1,0 +1,30 @@
+//go:build engine
+
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"cdist/stages"
+)
+
+func graphCommand() *cli.Command {
+	return &cli.Command{
+		Name: "graph", Usage: "Print a host's objects and their dependencies as DOT", ArgsUsage: "HOST",
+		Description: `This reads the tree that the host's last run left, and does not contact the host.
+
+Example:
+  cdist graph web1 | dot -Tsvg >web1.svg`,
+		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
+		Action: func(c *cli.Context) error {
+			if err := hostArguments(c, 1, 1); err != nil {
+				return err
+			}
+			options, err := loadOptions(c)
+			if err != nil {
+				return err
+			}
+			return stages.Graph(options, c.Args().First(), terminalSafe(c.App.Writer))
+		},
+	}
+}

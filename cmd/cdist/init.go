@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/internal/scaffold"
+	"cdist/internal/shell"
+)
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "init",
+		Usage:     "Write a starter site",
+		ArgsUsage: "DIR",
+		Description: `Writes a small site with a manifest, an explorer, a type and data. It applies as it is,
+and changes nothing but cdist-starter/ in the target user's home directory. If any of its
+files exists in DIR already, nothing is written.
+
+Examples:
+  cdist init mysite
+  cdist init ~/.cdist    # the site that needs no -c`,
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 1, 1); err != nil {
+				return err
+			}
+			dir := c.Args().First()
+			if dir == "" {
+				return usagef("the directory's name is empty; is a variable unset?")
+			}
+			if err := scaffold.Site(dir); err != nil {
+				return err
+			}
+			fmt.Fprintf(c.App.Writer, "Wrote a starter site to %s; begin with its manifest/init.\n"+
+				"Next, see what it would change on this machine:\n\n  cdist config -c %s -n @local\n", dir, shell.Quote(dir))
+			return nil
+		},
+	}
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/conf"
+	"cdist/internal/lint"
+)
+
+func lintCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "lint",
+		Usage:     "Check a site without a host",
+		ArgsUsage: "[DIR]...",
+		Description: `Checks shell syntax and line endings, type calls with their parameters and literal
+values, type directories, data, facts and functions. It runs none of the site's scripts.
+Each mistake is printed with its file and line, and the exit status is 1 if there is one.
+
+A DIR is a conf dir, as after -c. If none is named, the working directory counts as one
+if it holds manifests or types.
+
+Examples:
+  cdist lint mysite
+  cdist lint -c base -c mysite -i hosts/web1`,
+		Flags:  append(siteFlags(), textFlag("initial-manifest", "i", "Also check the manifest `FILE`")),
+		Action: runLint,
+	}
+}
+
+func runLint(c *cli.Context) error {
+	settings, err := loadSettings(c)
+	if err != nil {
+		return err
+	}
+	named := slices.Concat(c.StringSlice("conf-dir"), c.Args().Slice())
+	for _, dir := range named {
+		if !isDirectory(dir) {
+			return fmt.Errorf("the conf dir %q is not a directory; a single manifest goes after -i", dir)
+		}
+	}
+	settings.ConfDirs = append(settings.ConfDirs, c.Args().Slice()...)
+	if len(named) == 0 && looksLikeSite(".") {
+		settings.ConfDirs = append(settings.ConfDirs, ".")
+	}
+	site, err := siteOf(settings)
+	if err != nil {
+		return err
+	}
+	options := lint.Options{Dirs: site.OwnDirs(), LocalShell: settings.LocalShell, RemoteShell: settings.RemoteShell}
+	if options.Manifests, err = initialManifests(settings.InitialManifest); err != nil {
+		return err
+	}
+	if len(options.Manifests) == 0 && !slices.ContainsFunc(options.Dirs, holdsConfiguration) {
+		return errors.New("found no site to check; name its directory, or start one with 'cdist init DIR'")
+	}
+	findings := lint.Check(site, options)
+	if len(findings) == 0 {
+		fmt.Fprintln(c.App.ErrWriter, "No mistakes found.")
+		return nil
+	}
+	here, _ := os.Getwd() // Without it, paths stay absolute.
+	for _, finding := range findings {
+		text := finding.String()
+		if len(here) > 1 {
+			text = strings.TrimPrefix(text, here+"/")
+		}
+		fmt.Fprintln(c.App.Writer, text)
+	}
+	return exitStatus(1)
+}
+
+func initialManifests(path string) ([]string, error) {
+	switch path {
+	case "":
+		return nil, nil
+	case "-":
+		return []string{"/dev/stdin"}, nil
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	return conf.Scripts(path)
+}
+
+// looksLikeSite is strict, since any project may have a directory "types".
+func looksLikeSite(dir string) bool {
+	for _, pattern := range []string{"manifest/init", "type/__*", "types/__*"} {
+		if matches, _ := fs.Glob(os.DirFS(dir), pattern); len(matches) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func holdsConfiguration(dir string) bool {
+	return slices.ContainsFunc([]string{"manifest", "type", "types", "explorer", "hiera.yaml", "facts", "facts.d", "functions"}, func(entry string) bool {
+		_, err := os.Stat(filepath.Join(dir, entry))
+		return err == nil
+	})
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,199 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/conf"
+	"cdist/internal/report"
+	"cdist/remote"
+	"cdist/stages"
+	"cdist/types"
+)
+
+func settingsFlag() cli.Flag {
+	return textFlag("config-file", "g", "Read settings from `FILE`, above all other layers")
+}
+
+func siteFlags() []cli.Flag {
+	return []cli.Flag{
+		repeatedFlag("conf-dir", "c", "Add the conf dir `DIR`; repeatable, and the last one wins"),
+		repeatedFlag("fallback-dir", "", "Add a conf dir `DIR` that ranks below the built-in types"),
+		settingsFlag(),
+	}
+}
+
+func logFlags() []cli.Flag {
+	level := new(verbosity)
+	return []cli.Flag{
+		verboseFlag{&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "Say more; repeatable"}, level},
+		&cli.GenericFlag{Name: "log-level", Aliases: []string{"l"}, Value: level, Usage: "Set the verbosity to `N`, from -1 (errors only) to 4"},
+		switchFlag("quiet", "q", "Print nothing about the run, not even its errors"),
+		newChoiceFlag("colors", "Use colour `WHEN`: always, never or auto", "always", "never", "auto"),
+	}
+}
+
+func connectionFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("user", "", "Log in as `USER` where a host names none"),
+		newChoiceFlag("become", "Become root through `TOOL`: sudo or doas", "sudo", "doas"),
+		switchFlag("accept-new", "", "Record the keys of unknown hosts; changed keys are still refused"),
+		textFlag("timeout", "", "Limit connecting, and each script, to `DURATION`, such as 90s"),
+		switchFlag("force-ipv4", "4", "Use IPv4 only"),
+		switchFlag("force-ipv6", "6", "Use IPv6 only"),
+		textFlag("remote-exec", "", "Reach hosts through `COMMAND`, which acts like ssh"),
+		textFlag("remote-copy", "", "Give types `COMMAND`, which acts like scp, for copying"),
+		textFlag("remote-out-dir", "r", "Work in `PATH` on the target"),
+	}
+}
+
+func outDirFlag() cli.Flag {
+	return textFlag("out-dir", "o", "Where runs keep their trees: `DIR` instead of ~/.cdist/state")
+}
+
+func exportsDirFlag() cli.Flag {
+	return textFlag("exports-dir", "", "Where exported objects are kept: `DIR` instead of ~/.cdist/exports")
+}
+
+func inventoryFlag() cli.Flag {
+	return textFlag("inventory", "I", "Use the inventory in `DIR` instead of ~/.cdist/inventory")
+}
+
+func betaFlag() cli.Flag { return switchFlag("beta", "b", ignoredUsage) }
+
+const ignoredUsage = "Accepted for cdist 7's sake; has no effect"
+
+// loadSettings applies the flags, those that the command has, to all lower layers.
+func loadSettings(c *cli.Context) (conf.Settings, error) {
+	s, err := conf.LoadSettings(conf.SettingsSources{Getenv: os.Getenv, SystemDir: "/etc", File: c.String("config-file")})
+	if err != nil {
+		return s, err
+	}
+	s.ConfDirs = append(s.ConfDirs, c.StringSlice("conf-dir")...)
+	s.FallbackDirs = append(s.FallbackDirs, c.StringSlice("fallback-dir")...)
+	for name, field := range map[string]*string{
+		"initial-manifest": &s.InitialManifest, "out-dir": &s.OutDir, "remote-out-dir": &s.RemoteOutDir,
+		"inventory": &s.InventoryDir, "exports-dir": &s.ExportsDir,
+		"remote-exec": &s.RemoteExec, "remote-copy": &s.RemoteCopy, "colors": &s.Colors,
+	} {
+		*field = cmp.Or(c.String(name), *field)
+	}
+	s.Timestamps = s.Timestamps || c.Bool("timestamp")
+	s.ShowOutput = s.ShowOutput || c.Bool("disable-saving-output-streams")
+	if c.Bool("quiet") {
+		s.Level = report.Off
+	} else if level, ok := c.Generic("log-level").(*verbosity); ok && (*level != 0 || c.IsSet("log-level")) {
+		s.Level = []report.Level{report.Error, report.Warning, report.Info, report.Verbose, report.Debug, report.Trace}[min(*level, 4)+1]
+	}
+	if s.Jobs, err = countOf(c, "jobs", s.Jobs); err != nil {
+		return s, err
+	}
+	if s.Parallel, err = countOf(c, "parallel", s.Parallel); err != nil {
+		return s, err
+	}
+	warnOfMissingPaths(c, s)
+	return s, nil
+}
+
+// warnOfMissingPaths points out what cdist 7 skips in silence, and a typo would
+// turn into a run of some other site.
+func warnOfMissingPaths(c *cli.Context, s conf.Settings) {
+	check := func(kind, path string) {
+		if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) || s.Level > report.Warning {
+			return
+		}
+		note := ""
+		if strings.HasPrefix(path, "~") {
+			note = "; \"~\" is not expanded here"
+		}
+		fmt.Fprintf(c.App.ErrWriter, "WARNING: the %s %q does not exist%s\n", kind, path, note)
+	}
+	if c.IsSet("config-file") {
+		check("settings file", c.String("config-file"))
+	}
+	for i, dir := range s.ConfDirs {
+		if fromFlag := i >= len(s.ConfDirs)-len(c.StringSlice("conf-dir")); fromFlag || strings.HasPrefix(dir, "~") {
+			check("conf dir", dir)
+		}
+	}
+	for _, dir := range s.FallbackDirs {
+		check("fallback dir", dir)
+	}
+}
+
+func loadOptions(c *cli.Context) (stages.Options, error) {
+	settings, err := loadSettings(c)
+	if err != nil {
+		return stages.Options{}, err
+	}
+	return optionsFrom(c, settings)
+}
+
+// optionsFrom builds the options that all commands share.
+func optionsFrom(c *cli.Context, s conf.Settings) (stages.Options, error) {
+	timeout, err := durationOf(c, "timeout")
+	if err != nil {
+		return stages.Options{}, err
+	}
+	family := 0
+	switch {
+	case c.Bool("force-ipv4") && c.Bool("force-ipv6"):
+		return stages.Options{}, usagef("-4 and -6 exclude each other")
+	case c.Bool("force-ipv4"):
+		family = 4
+	case c.Bool("force-ipv6"):
+		family = 6
+	}
+	return stages.Options{
+		ConfDirs: s.ConfDirs, FallbackDirs: s.FallbackDirs, HomeDir: s.Home,
+		InitialManifest: s.InitialManifest, Stdin: c.App.Reader,
+		OutDir: s.OutDir, ExportsDir: s.ExportsDir, RemoteOutDir: s.RemoteOutDir,
+		LocalShell: s.LocalShell, RemoteShell: s.RemoteShell,
+		Connection: remote.Options{
+			User: c.String("user"), Become: c.String("become"), AcceptNew: c.Bool("accept-new"),
+			Family: family, Timeout: timeout, RemoteExec: s.RemoteExec, RemoteCopy: s.RemoteCopy,
+		},
+		DryRun: c.Bool("dry-run"), Diff: c.Bool("dry-run") || c.Bool("diff"),
+		Timeout: timeout, Jobs: max(s.Jobs, 0),
+		LogLevel: s.Level, Colored: wantsColor(s, c.App.Writer), ShowOutput: s.ShowOutput,
+	}, nil
+}
+
+func wantsColor(s conf.Settings, w io.Writer) bool {
+	return s.Colors == "always" || s.Colors == "auto" && os.Getenv("NO_COLOR") == "" && report.IsTerminal(w)
+}
+
+func styleOf(c *cli.Context, s conf.Settings) report.Style {
+	return report.Style{
+		Level: s.Level, ColorStdout: wantsColor(s, c.App.Writer), ColorStderr: wantsColor(s, c.App.ErrWriter),
+		Timestamps: s.Timestamps, Timings: c.Bool("timings"), ShowOutput: s.ShowOutput,
+	}
+}
+
+// openSite opens the conf dirs, for commands that need no engine.
+func openSite(c *cli.Context) (*conf.Site, error) {
+	settings, err := loadSettings(c)
+	if err != nil {
+		return nil, err
+	}
+	return siteOf(settings)
+}
+
+func siteOf(s conf.Settings) (*conf.Site, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	builtin, err := types.Unpack(filepath.Join(cache, "cdist"))
+	if err != nil {
+		return nil, err
+	}
+	return conf.Open(conf.Search{Dirs: s.ConfDirs, FallbackDirs: s.FallbackDirs, Home: s.Home, Builtin: builtin})
+}

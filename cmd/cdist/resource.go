@@ -1,0 +1,67 @@
+//go:build engine
+
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/internal/report"
+	"cdist/stages"
+)
+
+func resourceCommand() *cli.Command {
+	return &cli.Command{
+		Name: "resource", Usage: "Print a host's records as manifest lines, or set one", ArgsUsage: "HOST TYPE [ID] [--PARAMETER VALUE...]",
+		Description: `Everything after TYPE belongs to the type, so cdist's own flags go before it. Only -n
+and --dry-run count anywhere.
+
+Examples:
+  cdist resource web1 __hosts
+  cdist resource web1 __user deploy
+  cdist resource -c site web1 __hosts db1 --ip 192.0.2.7 -n`,
+		Flags:  append([]cli.Flag{dryRunFlag(), switchFlag("diff", "", "Show diffs of changed files")}, hostFlags()...),
+		Action: runResource,
+	}
+}
+
+func runResource(c *cli.Context) error {
+	if err := hostArguments(c, 2, -1); err != nil {
+		return err
+	}
+	args, dryRun := takeDryRun(c.Args().Slice()[2:])
+	var (
+		asked    hostCall
+		manifest string
+	)
+	err := withHost(c, c.Args().First(), func(call hostCall) (err error) {
+		if dryRun {
+			call.options.DryRun, call.options.Diff = true, true
+		}
+		asked = call
+		manifest, err = stages.Resources(call.ctx, call.options, call.host, call.printer, c.Args().Get(1), args, terminalSafe(c.App.Writer))
+		return err
+	})
+	if err != nil || manifest == "" {
+		return err
+	}
+	options := asked.options
+	options.InitialManifest, options.Stdin = "-", strings.NewReader(manifest)
+	return withPrinter(c, asked.settings, func(printer report.Printer) error {
+		_, err := configure(c, options, []stages.Host{asked.host}, printer)
+		return err
+	})
+}
+
+// takeDryRun finds -n among a type's words. No type takes it as a flag or as a
+// separate value. After "--" it is an id and stays, but still means a dry run.
+func takeDryRun(args []string) (rest []string, dryRun bool) {
+	isDryRun := func(word string) bool { return word == "-n" || word == "--dry-run" }
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	return append(slices.DeleteFunc(slices.Clone(args[:end]), isDryRun), args[end:]...), slices.ContainsFunc(args, isDryRun)
+}

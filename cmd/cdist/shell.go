@@ -1,0 +1,42 @@
+//go:build engine
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/internal/localrun"
+	"cdist/stages"
+)
+
+func shellCommand() *cli.Command {
+	return &cli.Command{
+		Name: "shell", Usage: "Try type calls in a shell, without applying anything",
+		Description: `Examples:
+  cdist shell -c site
+  cdist shell -s /bin/bash`,
+		Flags: slices.Concat([]cli.Flag{textFlag("shell", "s", "Start `FILE` instead of $SHELL")}, siteFlags(), logFlags()),
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 0, 0); err != nil {
+				return err
+			}
+			options, err := loadOptions(c)
+			if err != nil {
+				return err
+			}
+			// Ctrl-C is for the shell, which needs this process to answer its calls.
+			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+			err = stages.Shell(c.Context, options, cmp.Or(c.String("shell"), os.Getenv("SHELL"), "/bin/sh"))
+			if exit, ok := errors.AsType[*localrun.ExitError](err); ok {
+				return exitStatus(exit.Status)
+			}
+			return err
+		},
+	}
+}

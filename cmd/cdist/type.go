@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/internal/scaffold"
+	"cdist/internal/shell"
+	"cdist/internal/typedoc"
+	"cdist/types"
+)
+
+func typeCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "type",
+		Usage: "List types, read their manuals, or start a new one",
+		Description: `Examples:
+  cdist type list
+  cdist type show __file
+  cdist type new -c mysite __web_site`,
+		Subcommands: []*cli.Command{
+			{Name: "list", Usage: "List all types, each with its summary", Flags: siteFlags(), Action: listTypes},
+			{Name: "show", Usage: "Print a type's manual and parameters", ArgsUsage: "TYPE", Flags: siteFlags(), Action: showType},
+			{
+				Name: "new", Usage: "Write a working skeleton of a type", ArgsUsage: "NAME",
+				Description: `The type goes into the last conf dir after -c. Without -c it goes into the working
+directory if that holds a site, else into the highest conf dir, which is usually ~/.cdist.
+
+Examples:
+  cdist type new -c mysite __web_site
+  cdist type new --provider __database`,
+				Flags: append(siteFlags(),
+					switchFlag("provider", "", "Get the target's records from commands, and let cdist compare them"),
+					switchFlag("mapper", "", "Get the target's records from a file, and let cdist compare them")),
+				Action: newType,
+			},
+		},
+	}
+}
+
+func listTypes(c *cli.Context) error {
+	if err := wantArgs(c, 0, 0); err != nil {
+		return err
+	}
+	site, err := openSite(c)
+	if err != nil {
+		return err
+	}
+	library := types.NewLibrary(site)
+	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+	var failures error
+	for _, name := range library.Names() {
+		summary := "(broken)"
+		t, err := library.Load(name)
+		if err == nil {
+			summary, err = typedoc.Summary(t)
+		}
+		failures = errors.Join(failures, err)
+		fmt.Fprintf(table, "%s\t%s\n", name, summary)
+	}
+	return errors.Join(table.Flush(), failures)
+}
+
+func showType(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	site, err := openSite(c)
+	if err != nil {
+		return err
+	}
+	name := c.Args().First()
+	if !strings.HasPrefix(name, "__") {
+		name = "__" + name
+	}
+	t, err := types.NewLibrary(site).Load(name)
+	if err != nil {
+		return err
+	}
+	page, err := typedoc.Text(t)
+	if err == nil {
+		_, err = fmt.Fprint(c.App.Writer, page)
+	}
+	return err
+}
+
+func newType(c *cli.Context) error {
+	if err := wantArgs(c, 1, 1); err != nil {
+		return err
+	}
+	name, err := scaffold.TypeName(c.Args().First())
+	if err != nil {
+		return usagef("%v", err)
+	}
+	style := scaffold.Script
+	switch {
+	case c.Bool("provider") && c.Bool("mapper"):
+		return usagef("--provider and --mapper exclude each other")
+	case c.Bool("provider"):
+		style = scaffold.Provider
+	case c.Bool("mapper"):
+		style = scaffold.Mapper
+	}
+	settings, err := loadSettings(c)
+	if err != nil {
+		return err
+	}
+	confDir := settings.Home
+	if !c.IsSet("conf-dir") && looksLikeSite(".") {
+		confDir = "."
+	} else if count := len(settings.ConfDirs); count > 0 {
+		confDir = settings.ConfDirs[count-1]
+	}
+	if confDir == "" {
+		return usagef("name the conf dir for the type with -c DIR")
+	}
+	site, err := siteOf(settings)
+	if err != nil {
+		return err
+	}
+	dir, err := scaffold.Type(confDir, name, style)
+	if err != nil {
+		return err
+	}
+	if hidden, ok := site.TypeDir(name); ok {
+		fmt.Fprintf(c.App.ErrWriter, "WARNING: the new type takes the place of %s\n", hidden)
+	}
+	fmt.Fprintf(c.App.Writer, "Wrote %s; begin with its README.md.\nNext, see what it would change on this machine:\n\n"+
+		"  echo '%s example' | cdist config -c %s -i - -n @local\n", dir, name, shell.Quote(filepath.Clean(confDir)))
+	return nil
+}

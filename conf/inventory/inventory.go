@@ -1,0 +1,134 @@
+// Package inventory keeps the hosts of a fleet and their tags.
+//
+// The store is a directory with a file per host and a tag per line, as in
+// cdist 7. That is format version 1, which needs no marker; a later format will
+// name itself in the file ".format", and is refused here. A host's name is a
+// valid target and so cannot leave the directory. Reading creates nothing, and
+// each file is replaced atomically under a lock.
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cdist/remote"
+)
+
+const formatVersion = "1"
+
+// Inventory is a store, whose directory need not exist yet.
+type Inventory struct{ dir string }
+
+// Host is one entry. Its tags are sorted and distinct.
+type Host struct {
+	Name string
+	Tags []string
+}
+
+// Open checks the format of the store in dir. With no dir, the store is empty
+// and cannot be changed.
+func Open(dir string) (*Inventory, error) {
+	inventory := &Inventory{dir}
+	if dir == "" {
+		return inventory, nil
+	}
+	version, err := os.ReadFile(filepath.Join(dir, ".format"))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, fmt.Errorf("cannot open the inventory: %w", err)
+	case strings.TrimSpace(string(version)) != formatVersion:
+		return nil, fmt.Errorf("the inventory %s has format %q, and this cdist reads format %s; use a newer cdist",
+			dir, strings.TrimSpace(string(version)), formatVersion)
+	}
+	return inventory, nil
+}
+
+// Hosts returns every entry, sorted by name. Directories, dot files and
+// editors' backups are no entries.
+func (v *Inventory) Hosts() ([]Host, error) {
+	entries, err := os.ReadDir(v.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read the inventory: %w", err)
+	}
+	var hosts []Host
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() || name[0] == '.' || name[0] == '#' || strings.HasSuffix(name, "~") {
+			continue
+		}
+		if err := checkName(name); err != nil {
+			return nil, fmt.Errorf("inventory %s: %w; rename or remove that file", v.dir, err)
+		}
+		tags, found, err := v.read(name)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			hosts = append(hosts, Host{name, tags})
+		}
+	}
+	return hosts, nil
+}
+
+// Tags returns the tags of the entry with exactly this name, or else of the one
+// without its user and port. An unknown host has none.
+func (v *Inventory) Tags(host string) ([]string, error) {
+	target, err := remote.ParseTarget(host)
+	if err != nil {
+		return nil, err
+	}
+	tags, found, err := v.read(host)
+	if found || err != nil || target.Local || target.Host == host {
+		return tags, err
+	}
+	tags, _, err = v.read(target.Host)
+	return tags, err
+}
+
+// Matches reports whether the host has any of the tags, or all of them.
+func (h Host) Matches(tags []string, all bool) bool {
+	has := func(tag string) bool { return slices.Contains(h.Tags, tag) }
+	if all {
+		return !slices.ContainsFunc(tags, func(tag string) bool { return !has(tag) })
+	}
+	return slices.ContainsFunc(tags, has)
+}
+
+func (v *Inventory) read(name string) (tags []string, found bool, err error) {
+	if v.dir == "" {
+		return nil, false, nil
+	}
+	path := filepath.Join(v.dir, name)
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("cannot read the inventory: %w", err)
+	}
+	lines, err := splitLines(path, content)
+	for _, line := range lines {
+		tags = append(tags, line.Text)
+	}
+	return distinct(tags), true, err
+}
+
+func distinct(tags []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(tags)))
+}
+
+func checkName(name string) error {
+	if _, err := remote.ParseTarget(name); err != nil {
+		return err
+	}
+	if name[0] == '.' {
+		return fmt.Errorf("invalid host %q: it starts with a dot", name)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// jsonLines is the Printer for programs.
+type jsonLines struct {
+	level   Level
+	tally   *tally
+	console *console
+	aborted atomic.Pointer[Failure]
+}
+
+// NewJSON returns a Printer that writes one JSON object a line. The level
+// selects only among log events.
+func NewJSON(stdout io.Writer, level Level) Printer {
+	return &jsonLines{level: level, tally: newTally(), console: newConsole(stdout, io.Discard, nil)}
+}
+
+func header(event, host string) jsonHeader {
+	return jsonHeader{schemaVersion, event, time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), host}
+}
+
+func (j *jsonLines) emit(event any) {
+	var encoded, line strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	// Events hold only strings, integers and finite durations, which always encode.
+	_ = encoder.Encode(event)
+	// The encoder lets DEL and the C1 controls through, and terminals obey those.
+	for _, r := range encoded.String() {
+		if r != '\n' && steers(r) {
+			fmt.Fprintf(&line, `\u%04x`, r)
+		} else {
+			line.WriteRune(r)
+		}
+	}
+	j.console.data(line.String())
+}
+
+func (j *jsonLines) Begin(hosts []string, dryRun bool) {
+	j.tally.begin(hosts, dryRun)
+	j.emit(jsonBegin{header("begin", ""), append([]string{}, hosts...), dryRun})
+}
+
+func (j *jsonLines) HostStarted(host string) { j.emit(header("start", host)) }
+
+func (j *jsonLines) Log(host string, level Level, message string) {
+	if level >= j.level {
+		j.emit(jsonLog{header("log", host), strings.ToLower(level.Name()), message})
+	}
+}
+
+// Uploading is for the status line, which JSON does not have.
+func (j *jsonLines) Uploading(string, int64, int64) {}
+
+func (j *jsonLines) Object(host string, o Object) {
+	j.tally.object(host, o)
+	event := jsonObject{
+		jsonHeader: header("object", host), Object: o.Name, Status: o.Status,
+		Actions: append([]string{}, o.Actions...), Differences: []jsonDifference{},
+		Diff: o.Diff, Reason: o.Reason, Code: o.Code, Stdout: o.Stdout, Stderr: o.Stderr,
+	}
+	for _, d := range o.Differences {
+		event.Differences = append(event.Differences, jsonDifference(d))
+	}
+	j.emit(event)
+}
+
+func (j *jsonLines) HostFinished(h Host) {
+	j.tally.finish(h)
+	event := jsonHost{
+		jsonHeader: header("host", h.Name), Status: h.Outcome(),
+		Objects: h.Objects, Changed: h.Changed, Pending: h.Pending, Skipped: h.Skipped,
+		Elapsed: milliseconds(h.Elapsed), RoundTrips: h.RoundTrips, Scripts: h.Scripts,
+		Failures: []jsonFailure{}, Timings: []jsonTiming{},
+	}
+	for _, f := range h.Failures {
+		event.Failures = append(event.Failures, jsonFailure(*f))
+	}
+	for _, timing := range h.Timings {
+		event.Timings = append(event.Timings, jsonTiming{timing.Phase, milliseconds(timing.Elapsed), timing.RoundTrips})
+	}
+	j.emit(event)
+}
+
+func (j *jsonLines) Abort(err error) { j.aborted.Store(AsFailure(err)) }
+
+// End leaves the summary to Close, so that it is the last line whatever happens.
+func (j *jsonLines) End() {}
+
+func (j *jsonLines) Close() error {
+	groups := j.tally.groups()
+	_, counts := countHosts(groups)
+	summary := jsonSummary{
+		jsonHeader: header("summary", ""), Status: HostUnchanged, DryRun: j.tally.isDryRun(),
+		Counts: map[Outcome]int{}, Groups: []jsonGroup{}, Elapsed: milliseconds(time.Since(j.tally.started)),
+	}
+	for _, outcome := range outcomes {
+		summary.Counts[outcome] = counts[outcome]
+	}
+	for _, g := range groups {
+		summary.Groups = append(summary.Groups, jsonGroup{g.outcome, g.hosts})
+		summary.Status = g.outcome
+	}
+	if f := j.aborted.Load(); f != nil {
+		summary.Status, summary.Error = HostFailed, (*jsonFailure)(f)
+	}
+	j.emit(summary)
+	return j.console.close()
+}

@@ -1,0 +1,210 @@
+package report
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Outcome is what became of a host, or of a run.
+type Outcome string
+
+// The outcomes. In a dry run, HostChanged means that the host has drifted.
+const (
+	HostUnchanged   Outcome = "unchanged"
+	HostChanged     Outcome = "changed"
+	HostNotStarted  Outcome = "not_started"
+	HostFailed      Outcome = "failed"
+	HostInterrupted Outcome = "interrupted"
+)
+
+// outcomes lists them from best to worst.
+var outcomes = []Outcome{HostUnchanged, HostChanged, HostNotStarted, HostFailed, HostInterrupted}
+
+// Outcome sums up the result in one word.
+func (h Host) Outcome() Outcome {
+	switch {
+	case h.NotStarted:
+		return HostNotStarted
+	case h.Interrupted:
+		return HostInterrupted
+	case len(h.Failures) > 0:
+		return HostFailed
+	case h.Changed+h.Pending > 0:
+		return HostChanged
+	}
+	return HostUnchanged
+}
+
+// namesPerGroup is how many changed objects the summary names for a group.
+const namesPerGroup = 3
+
+// tally follows a run for the status line and the summary. It keeps a fixed
+// amount per host, whatever the number of objects.
+type tally struct {
+	mutex    sync.Mutex
+	started  time.Time
+	dryRun   bool
+	order    []string
+	running  map[string]bool
+	uploads  map[string]upload
+	changes  map[string]*changeSet
+	finished map[string]Host
+}
+
+type upload struct{ sent, total int64 }
+
+// changeSet identifies a host's changes, in whatever order they came.
+type changeSet struct {
+	digest [sha256.Size]byte
+	first  []string
+	count  int
+}
+
+// group is a set of hosts that fared alike.
+type group struct {
+	outcome Outcome
+	hosts   []string
+	changes changeSet
+	// cause is the first line of the first failure.
+	cause string
+}
+
+func newTally() *tally {
+	return &tally{
+		started: time.Now(), running: map[string]bool{}, uploads: map[string]upload{},
+		changes: map[string]*changeSet{}, finished: map[string]Host{},
+	}
+}
+
+func (t *tally) begin(hosts []string, dryRun bool) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.order, t.dryRun = slices.Clone(hosts), dryRun
+}
+
+func (t *tally) isDryRun() bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.dryRun
+}
+
+func (t *tally) start(host string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.running[host] = true
+}
+
+func (t *tally) upload(host string, sent, total int64) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.uploads[host] = upload{sent, total}
+	if sent >= total {
+		delete(t.uploads, host)
+	}
+}
+
+func (t *tally) object(host string, o Object) {
+	if o.Status != Changed && o.Status != Pending {
+		return
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", o.Name, o.Status, o.Actions, o.Differences, o.Diff))
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	set := t.changes[host]
+	if set == nil {
+		set = &changeSet{}
+		t.changes[host] = set
+	}
+	// Adding commutes, and unlike XOR does not cancel a repeated change.
+	for i, b := range digest {
+		set.digest[i] += b
+	}
+	if set.count++; set.count <= namesPerGroup {
+		set.first = append(set.first, o.Name)
+	}
+}
+
+func (t *tally) finish(h Host) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	delete(t.running, h.Name)
+	delete(t.uploads, h.Name)
+	t.finished[h.Name] = h
+}
+
+// groups returns the finished hosts, best outcome first and else in the run's order.
+func (t *tally) groups() []*group {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	type likeness struct {
+		outcome Outcome
+		digest  [sha256.Size]byte
+		cause   string
+	}
+	var groups []*group
+	index := map[likeness]*group{}
+	for _, name := range t.order {
+		host, finished := t.finished[name]
+		if !finished {
+			continue
+		}
+		g := &group{outcome: host.Outcome()}
+		if set := t.changes[name]; set != nil && g.outcome == HostChanged {
+			g.changes = *set
+		}
+		if g.outcome == HostFailed {
+			g.cause, _, _ = strings.Cut(host.Failures[0].Error(), "\n")
+		}
+		key := likeness{g.outcome, g.changes.digest, g.cause}
+		if index[key] == nil {
+			index[key] = g
+			groups = append(groups, g)
+		}
+		index[key].hosts = append(index[key].hosts, name)
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int {
+		return slices.Index(outcomes, a.outcome) - slices.Index(outcomes, b.outcome)
+	})
+	return groups
+}
+
+func countHosts(groups []*group) (total int, byOutcome map[Outcome]int) {
+	byOutcome = map[Outcome]int{}
+	for _, g := range groups {
+		byOutcome[g.outcome] += len(g.hosts)
+		total += len(g.hosts)
+	}
+	return total, byOutcome
+}
+
+// progress is the text of the status line, empty when nothing is going on.
+func (t *tally) progress() string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if len(t.finished) >= len(t.order) {
+		return ""
+	}
+	failed := 0
+	for _, host := range t.finished {
+		if host.Outcome() == HostFailed {
+			failed++
+		}
+	}
+	text := fmt.Sprintf("%d/%d hosts done, %d running, %d failed", len(t.finished), len(t.order), len(t.running), failed)
+	if len(t.uploads) > 0 {
+		var all upload
+		for _, u := range t.uploads {
+			all.sent, all.total = all.sent+u.sent, all.total+u.total
+		}
+		text += fmt.Sprintf("; uploading %.1f of %.1f MB", float64(all.sent)/1e6, float64(all.total)/1e6)
+	}
+	if len(t.running) > 0 {
+		text += ": " + oneLine(strings.Join(slices.Sorted(maps.Keys(t.running)), " "))
+	}
+	return text
+}

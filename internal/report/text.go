@@ -1,0 +1,196 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Printer is a Reporter that writes to the user's streams.
+type Printer interface {
+	Reporter
+	// Abort reports an error that ends the run and belongs to no host.
+	Abort(err error)
+	// Close waits until all is written, and returns the first error from stdout.
+	Close() error
+}
+
+// Style says what a Printer shows, and how.
+type Style struct {
+	Level Level
+	// ColorStdout and ColorStderr differ when only one stream is a terminal.
+	ColorStdout, ColorStderr bool
+	Timestamps               bool
+	Timings                  bool
+	// ShowOutput shows what each object's code printed, as Info does too.
+	ShowOutput bool
+}
+
+// text is the Printer for people.
+type text struct {
+	style   Style
+	tally   *tally
+	console *console
+}
+
+// NewText returns a Printer for people. If stderr is a terminal, it gets a
+// status line.
+func NewText(stdout, stderr io.Writer, style Style) Printer {
+	t := &text{style: style, tally: newTally()}
+	var status *statusLine
+	if style.Level <= Warning {
+		status = newStatusLine(stderr, t.tally.progress)
+	}
+	t.console = newConsole(stdout, stderr, status)
+	return t
+}
+
+const indent = "    "
+
+func (t *text) Begin(hosts []string, dryRun bool)        { t.tally.begin(hosts, dryRun) }
+func (t *text) HostStarted(host string)                  { t.tally.start(host) }
+func (t *text) Uploading(host string, sent, total int64) { t.tally.upload(host, sent, total) }
+func (t *text) Close() error                             { return t.console.close() }
+
+// heading starts a line about a host, which may be empty.
+func (t *text) heading(host string) string {
+	heading := ""
+	if t.style.Timestamps {
+		heading = time.Now().Format("[20060102150405.000000] ")
+	}
+	if host != "" {
+		heading += oneLine(host) + ": "
+	}
+	return heading
+}
+
+func (t *text) Log(host string, level Level, message string) {
+	if level < t.style.Level {
+		return
+	}
+	b := &block{colored: t.style.ColorStderr}
+	tint := faint
+	if level >= Error {
+		tint = red
+	} else if level >= Warning {
+		tint = yellow
+	}
+	b.quote(b.paint(tint, level.Name()+":")+" "+t.heading(host), plain, message)
+	t.console.diagnostic(b.String())
+}
+
+func (t *text) Abort(err error) { t.fail("", AsFailure(err)) }
+
+func (t *text) fail(host string, f *Failure) {
+	if t.style.Level <= Error {
+		b := &block{colored: t.style.ColorStderr}
+		b.failure(t.heading(host), f)
+		t.console.diagnostic(b.String())
+	}
+}
+
+func (t *text) Object(host string, o Object) {
+	t.tally.object(host, o)
+	if t.style.Level > Warning {
+		return
+	}
+	b := &block{colored: t.style.ColorStdout}
+	word, tint := t.describe(o.Status)
+	line := t.heading(host) + b.paint(tint, word) + " " + b.paint(bold, oneLine(o.Name))
+	if notes := objectNotes(o); len(notes) > 0 {
+		line += " (" + oneLine(strings.Join(notes, ", ")) + ")"
+	}
+	b.line(line)
+	for _, d := range o.Differences {
+		b.line(indent + oneLine(d.Property) + ": " + b.paint(red, values(d.Old)) + " -> " + b.paint(green, values(d.New)))
+	}
+	b.diff(o.Diff)
+	// Code is all that a dry run can show of a script type's change.
+	onlyCode := t.tally.isDryRun() && o.Diff == "" && len(o.Differences) == 0
+	if t.style.Level <= Verbose || onlyCode && t.style.Level <= Info {
+		b.quote(indent+"code| ", faint, o.Code)
+	}
+	if t.style.ShowOutput || t.style.Level <= Info {
+		b.quote(indent+"stdout| ", plain, o.Stdout)
+		b.quote(indent+"stderr| ", plain, o.Stderr)
+	}
+	t.console.data(b.String())
+}
+
+func (t *text) describe(status Status) (string, color) {
+	switch status {
+	case Changed:
+		return t.outcomeWord(HostChanged), yellow
+	case Failed, Unknown:
+		return string(status), red
+	}
+	return string(status), cyan
+}
+
+func objectNotes(o Object) []string {
+	switch {
+	case o.Reason != "":
+		return []string{o.Reason}
+	case o.Status == Pending:
+		return []string{"depends on pending changes"}
+	case o.Status == Unknown:
+		return []string{"its code may or may not have run"}
+	}
+	return o.Actions
+}
+
+// values spells a property so that unset, empty and several values all differ.
+func values(list []string) string {
+	if len(list) == 0 {
+		return "(unset)"
+	}
+	words := make([]string, len(list))
+	for i, value := range list {
+		if value == "" || value != strings.TrimSpace(value) || len(list) > 1 && strings.Contains(value, ",") {
+			value = strconv.Quote(value)
+		}
+		words[i] = oneLine(value)
+	}
+	return strings.Join(words, ", ")
+}
+
+func (b *block) diff(diff string) {
+	inHunk := false
+	for line := range strings.Lines(diff) {
+		tint := plain
+		switch {
+		case strings.HasPrefix(line, "@@"):
+			tint, inHunk = cyan, true
+		case !inHunk:
+			tint = bold
+		case line[0] == '-':
+			tint = red
+		case line[0] == '+':
+			tint = green
+		}
+		b.quote(indent, tint, line)
+	}
+}
+
+// Name is the level's name, as in $__cdist_log_level_name.
+func (l Level) Name() string {
+	switch l {
+	case Trace:
+		return "TRACE"
+	case Debug:
+		return "DEBUG"
+	case Verbose:
+		return "VERBOSE"
+	case Info:
+		return "INFO"
+	case Warning:
+		return "WARNING"
+	case Error:
+		return "ERROR"
+	case Off:
+		return "OFF"
+	}
+	return fmt.Sprintf("LEVEL %d", int(l))
+}
