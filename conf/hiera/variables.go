@@ -66,6 +66,11 @@ func (vars *variables) fact(segments []string) value.Value {
 	if v, ok := vars.facts.Walk(segments); ok {
 		return v
 	}
+	// External and custom facts are stored under a name in lower case.
+	segments[0] = strings.ToLower(segments[0])
+	if v, ok := vars.facts.Walk(segments); ok {
+		return v
+	}
 	v, _ := vars.facts.Dig(modernName(strings.Join(segments, ".")))
 	return v
 }

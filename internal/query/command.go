@@ -59,7 +59,7 @@ func factCommand(_ context.Context, scope Scope, args []string) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	if v, ok := scope.Facts.Dig(name); ok {
+	if v, ok := scope.fact(name); ok {
 		return out.format(v), nil
 	}
 	if out.fallback != nil {

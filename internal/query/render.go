@@ -28,7 +28,7 @@ func (s *Service) Render(ctx context.Context, scope Scope, path string) ([]byte,
 	}
 	return t.Render(ctx, templates.Sources{
 		Fact: func(name string) (value.Value, error) {
-			if v, ok := scope.Facts.Dig(name); ok {
+			if v, ok := scope.fact(name); ok {
 				return v, nil
 			}
 			return value.Value{}, &templates.Missing{Reason: noFact(scope, name)}

@@ -104,3 +104,19 @@ func (s *Service) call(ctx context.Context, scope Scope, name string, args []str
 	}
 	return s.functions.Run(ctx, functions.Call{Name: name, Args: args, Stdin: stdin, Host: scope.Host, Depth: scope.Depth, Exec: exec})
 }
+
+// fact tries the first name in lower case too, which is how external and custom facts are stored.
+func (scope Scope) fact(name string) (value.Value, bool) {
+	if v, ok := scope.Facts.Dig(name); ok {
+		return v, true
+	}
+	if v, ok := scope.Facts.Get(strings.ToLower(name)); ok {
+		return v, true
+	}
+	segments, err := value.SplitKey(name)
+	if err != nil {
+		return value.Value{}, false
+	}
+	segments[0] = strings.ToLower(segments[0])
+	return scope.Facts.Walk(segments)
+}
