@@ -1,0 +1,280 @@
+package targetfs
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/hex"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"cdist/internal/plan"
+	"cdist/internal/shell"
+)
+
+//go:embed write.sh
+var writeLibrary string
+
+var library = sync.OnceValue(func() string { return digestLibrary + "\n" + recoverLibrary + "\n" + writeLibrary })
+
+const (
+	// Content stands in the script if it is tiny, or small and within the run's budget.
+	tinyContent  = 4 << 10
+	inlineBudget = 16 << 20
+	// largeContent is worth saving a pass over.
+	largeContent = 16 << 20
+	// putSize keeps printf's argument short where it is not a builtin.
+	putSize = 16 << 10
+)
+
+// Script builds the code of one step from the functions of the write path.
+type Script struct {
+	fs      *FS
+	text    strings.Builder
+	uploads []plan.Upload
+}
+
+// NewScript starts a step's code. The target must have answered a request.
+func (fs *FS) NewScript() *Script { return &Script{fs: fs} }
+
+// Code returns what has been built; its Shell is empty if that is nothing.
+func (s *Script) Code() plan.Code {
+	if s.text.Len() == 0 {
+		return plan.Code{}
+	}
+	return plan.Code{Shell: s.fs.system.assignments() + s.text.String(), Library: library(), Uploads: s.uploads}
+}
+
+// Run adds a command that ends the step if it fails.
+func (s *Script) Run(words ...string) { s.text.WriteString(shell.Join(words...) + " || exit\n") }
+
+func (s *Script) call(words ...string) { s.text.WriteString(shell.Join(words...) + "\n") }
+
+// Old is what a step expects to find.
+type Old struct {
+	Place
+	// Digest, if set, is that of the file's content.
+	Digest string
+	// Read and Write are set where programs keep the content, as in filemapper.Handling.
+	Read, Write string
+}
+
+// Expect ends the step with plan.StaleStatus if the path is not as expected.
+// The other methods work on the path that was last expected.
+func (s *Script) Expect(old Old) {
+	switch {
+	case old.Read != "":
+		fmt.Fprintf(&s.text, "cdist_path=%s\n(umask 077 && /bin/sh -c %s >%s) || exit\n",
+			shell.Quote(old.Path), shell.Quote(old.Read), shell.Quote(s.outputCopy()))
+		s.call("cdist_expect_digest", s.outputCopy(), old.Digest)
+	case old.Node.Kind == File && old.Digest != "":
+		s.call("cdist_expect", old.Path, old.Node.Kind.String(), old.Digest)
+	default:
+		s.call("cdist_expect", old.Path, old.Node.Kind.String())
+	}
+}
+
+func (s *Script) outputCopy() string { return s.fs.workDir + "/payload/output" }
+
+// Attributes are changes of owner and mode, as chown and chmod take them. An
+// empty one leaves what is there.
+type Attributes struct{ Owner, Mode string }
+
+// Set changes the attributes of what exists.
+func (s *Script) Set(name string, attributes Attributes) {
+	if attributes != (Attributes{}) {
+		s.call("cdist_set", name, attributes.Owner, attributes.Mode)
+	}
+}
+
+// Remove deletes what is there; a regular file goes to the bucket first. A
+// directory must be empty unless withEntries is set.
+func (s *Script) Remove(old Old, withEntries bool) {
+	switch kind := old.Node.Kind; {
+	case kind == Directory && withEntries:
+		s.Run("rm", "-rf", old.Path)
+	case kind == Directory:
+		s.Run("rmdir", old.Path)
+	case kind == File:
+		s.backup(old)
+		fallthrough
+	case kind != Missing:
+		s.Run("rm", "-f", old.Path)
+	}
+}
+
+// BucketKey names the directory of the bucket that holds a path's versions.
+func BucketKey(name string) string {
+	digest := sha256.Sum256([]byte(name))
+	return hex.EncodeToString(digest[:16])
+}
+
+func (s *Script) backup(old Old) {
+	source, kind := old.Path, "file"
+	if old.Read != "" {
+		source, kind = s.outputCopy(), "output"
+	}
+	s.call("cdist_backup", source, kind, BucketKey(old.Path), strconv.FormatInt(time.Now().Unix(), 10))
+}
+
+func (s *Script) stagedIn(dir string) string { return path.Join(dir, ".cdist-staged-"+s.fs.token) }
+
+// Link puts a link in the place of whatever is there.
+func (s *Script) Link(old Old, source string, symbolic, force bool) {
+	command := []string{"ln", "--", source}
+	if symbolic {
+		command = []string{"ln", "-s", "--", source}
+	}
+	if old.Node.Kind == Missing {
+		s.Run(append(command, old.Path)...)
+		return
+	}
+	s.call("cdist_stage_privately", s.stagedIn(old.ParentPath))
+	s.Run(append(command, "new")...)
+	switch old.Node.Kind {
+	case File:
+		s.backup(old)
+	case Directory:
+		s.Remove(old, force)
+	}
+	s.call("cdist_rename")
+}
+
+// Write is the new content of a file, and how to install it.
+type Write struct {
+	Content Content
+	// Attributes must have a mode unless a regular file is replaced.
+	Attributes Attributes
+	// Validators are commands in which %s stands for the staged file.
+	Validators []string
+	// Sensitive content never stands in the script.
+	Sensitive bool
+	// Force allows a directory with entries to be replaced.
+	Force bool
+}
+
+// Write stages, verifies, validates, backs up and installs new content.
+func (s *Script) Write(old Old, w Write) error {
+	size := w.Content.Size()
+	inline := !w.Sensitive && (size <= tinyContent || size <= smallContent && s.fs.inlined < inlineBudget)
+	// The directory of a file that can be written may itself be read-only.
+	elsewhere := old.Read != "" || old.Node.Kind == File && old.Parent.found != nil && old.Parent.found.sealed
+	staged := s.stagedIn(old.ParentPath)
+	if elsewhere {
+		staged = s.stagedIn(s.fs.workDir + "/payload")
+	}
+	if !elsewhere && inline && old.Node.Kind == Missing && s.fs.isOurs(old.Parent) {
+		s.call("cdist_stage", staged)
+	} else {
+		s.call("cdist_stage_privately", staged)
+		staged += "/new"
+	}
+	if err := s.fill(w.Content, inline); err != nil {
+		return err
+	}
+	for _, validator := range w.Validators {
+		word := shell.Quote(staged)
+		s.call("cdist_validate", strings.NewReplacer(`'%s'`, word, `"%s"`, word, "%s", word).Replace(validator))
+	}
+	if len(w.Validators) > 0 || size > smallContent {
+		// That took time, in which someone else may have written the file.
+		s.Expect(old)
+	}
+	switch {
+	case old.Read != "":
+		s.backup(old)
+		fmt.Fprintf(&s.text, "(cd \"$cdist_home\" && exec /bin/sh -c %s) <\"$cdist_new\" || exit\n", shell.Quote(old.Write))
+	case elsewhere:
+		s.backup(old)
+		s.call("cdist_overwrite", w.Attributes.Owner, w.Attributes.Mode)
+	case old.Node.Kind == File:
+		s.backup(old)
+		s.call("cdist_replace", w.Attributes.Owner, w.Attributes.Mode)
+	default:
+		if old.Node.Kind == Directory {
+			s.Remove(old, w.Force)
+		}
+		s.call("cdist_create", w.Attributes.Owner, w.Attributes.Mode)
+	}
+	return nil
+}
+
+// isOurs reports that no other ordinary user can change a directory's entries.
+func (fs *FS) isOurs(dir *Node) bool {
+	return (dir.UID == 0 || dir.UID == fs.system.uid) && dir.Mode&0o022 == 0
+}
+
+func (s *Script) fill(content Content, inline bool) error {
+	if inline {
+		data, err := content.Bytes()
+		s.fs.inlined += len(data)
+		for first := true; first || len(data) > 0; first = false {
+			n := min(len(data), putSize)
+			s.put(data[:n])
+			data = data[n:]
+		}
+		return err
+	}
+	checksum, err := sum("cksum", content)
+	s.fs.payloads++
+	payload := fmt.Sprintf("%s/payload/%s-%d", s.fs.workDir, s.fs.token, s.fs.payloads)
+	s.uploads = append(s.uploads, plan.Upload{Path: payload, Size: content.Size(), Open: content.Open})
+	how := "cat"
+	if content.Size() > largeContent {
+		how = "mv"
+	}
+	s.call("cdist_take", how, payload, strconv.FormatInt(content.Size(), 10), checksum)
+	return err
+}
+
+// put writes bytes as a format for printf, in ASCII, which every shell can read
+// in every locale.
+func (s *Script) put(data []byte) {
+	s.text.WriteString("cdist_put '")
+	for i, b := range data {
+		switch {
+		case b == '%' || b == '\\':
+			s.text.Write([]byte{b, b})
+		case b == '\'' || b == '-' && i == 0 || b > '~' || b < ' ' && b != '\n' && b != '\t':
+			s.text.Write([]byte{'\\', '0' + b>>6, '0' + b>>3&7, '0' + b&7})
+		default:
+			s.text.WriteByte(b)
+		}
+	}
+	s.text.WriteString("'\n")
+}
+
+// Hooks are the code that one type runs around its writes.
+type Hooks struct{ Type, Before, After string }
+
+// Around adds the code that write adds, between hooks. Those that come after
+// run whatever becomes of the write.
+func (s *Script) Around(old Old, hooks []Hooks, write func() error) error {
+	if len(hooks) == 0 {
+		s.Expect(old)
+		return write()
+	}
+	for _, h := range hooks {
+		s.call("cdist_unless_halted", h.Type, old.Path)
+	}
+	s.Expect(old)
+	for _, h := range hooks {
+		if h.Before != "" {
+			s.Run("cdist_hook", h.Type, "pre-flush", h.Before, old.Path)
+		}
+	}
+	s.text.WriteString("cdist_outcome=0\n(\n")
+	s.Expect(old)
+	err := write()
+	s.text.WriteString(") || cdist_outcome=$?\n")
+	for _, h := range hooks {
+		if h.After != "" {
+			s.text.WriteString(shell.Join("cdist_hook", h.Type, "post-flush", h.After, old.Path) + " || cdist_outcome=1\n")
+		}
+	}
+	s.text.WriteString("[ \"$cdist_outcome\" = 0 ] || exit \"$cdist_outcome\"\n")
+	return err
+}

@@ -1,0 +1,246 @@
+# shellcheck shell=sh disable=SC2154
+# The write path. Each function ends the step when it fails, with or without set -e.
+
+cdist_fail() {
+	printf '%s\n' "$1" >&2
+	exit 1
+}
+
+# cdist_expect PATH KIND [DIGEST]: ends the step as stale unless the path is
+# still what was explored, and still leads through no symlink.
+cdist_expect() {
+	cdist_path=$1
+	if [ -h "$1" ]; then
+		cdist_kind=symlink
+	elif [ -f "$1" ]; then
+		cdist_kind='file'
+	elif [ -d "$1" ]; then
+		cdist_kind=directory
+	elif [ -e "$1" ]; then
+		cdist_kind=unknown
+	else
+		cdist_kind=none
+	fi
+	[ "$cdist_kind" = "$2" ] || cdist_stale
+	cdist_parent=${1%/*}
+	while [ -n "$cdist_parent" ]; do
+		[ ! -h "$cdist_parent" ] || cdist_stale
+		cdist_parent=${cdist_parent%/*}
+	done
+	[ $# -lt 3 ] || cdist_expect_digest "$1" "$3"
+}
+
+cdist_expect_digest() {
+	cdist_text=$(cdist_sum <"$1") || exit
+	[ "${cdist_text%% *}" = "$2" ] || cdist_stale
+}
+
+cdist_stale() {
+	printf '%s changed after it was read\n' "$cdist_path" >&2
+	exit 75
+}
+
+# cdist_stage FILE: starts the new content in a directory that only we can write to.
+cdist_stage() {
+	cdist_begin "$1"
+	cdist_new=$1
+	set -C
+	true >"$1" || cdist_fail "cannot write $cdist_path"
+	set +C
+}
+
+# cdist_stage_privately DIRECTORY: works from inside a new directory, so that no
+# other user can read the content or swap it for a link.
+cdist_stage_privately() {
+	cdist_begin "$1"
+	cdist_new=./new
+	# shellcheck disable=SC3067
+	mkdir "$1" && cd -P "$1" && [ -O . ] && [ ! -h "$1" ] || cdist_fail "cannot write $cdist_path"
+}
+
+cdist_begin() {
+	[ ! -s "$cdist_state/staging.1" ] || cdist_recover || exit
+	cdist_home=$PWD cdist_staged=$1
+	trap cdist_end EXIT
+	trap 'exit 1' HUP INT TERM PIPE
+	umask 077
+	printf %s "$1" >>"$cdist_state/staging.1" || cdist_fail "cannot write to $cdist_state: is its disk full or read-only?"
+}
+
+cdist_end() {
+	cdist_status=$?
+	cd / || :
+	if [ -s "$cdist_state/torn.1" ]; then
+		cdist_recover || :
+	else
+		[ ! -e "$cdist_staged" ] || rm -rf "$cdist_staged" || :
+		true >"$cdist_state/staging.1" || :
+	fi
+	exit "$cdist_status"
+}
+
+# cdist_put FORMAT: appends to the new content.
+cdist_put() {
+	# shellcheck disable=SC2059
+	printf "$1" >>"$cdist_new" && return
+	# Shells do not say why a builtin could not write, but dd does.
+	cdist_fail "cannot write $cdist_path: $(dd if=/dev/zero bs=65536 count=4 2>&1 >>"$cdist_new" | head -n 1)"
+}
+
+# cdist_take cat|mv PAYLOAD SIZE CHECKSUM: makes an upload the new content.
+# A copy gets the directory's default ACL and label; a move saves a pass.
+cdist_take() {
+	if [ "$1" = mv ]; then
+		mv -f "$2" "$cdist_new" || cdist_fail "cannot write $cdist_path"
+		[ ! -e /sys/fs/selinux/enforce ] || chcon --reference=. "$cdist_new" 2>/dev/null || :
+	else
+		cat "$2" >"$cdist_new" || cdist_fail "cannot write $cdist_path"
+		rm -f "$2"
+	fi
+	if cdist_text=$(cksum <"$cdist_new" 2>/dev/null); then
+		[ "${cdist_text%%[!0-9]*}" = "$4" ]
+	else
+		[ "$(($(wc -c <"$cdist_new")))" = "$3" ]
+	fi || cdist_fail "the content for $cdist_path was damaged on its way; the file is unchanged"
+}
+
+cdist_validate() {
+	(cd "$cdist_home" && exec /bin/sh -c "$1") >&2 ||
+		cdist_fail "the new content of $cdist_path did not pass validation; the file is unchanged"
+}
+
+# cdist_inspect FILE: sets $cdist_mode, $cdist_links, $cdist_owner and $cdist_size.
+cdist_inspect() {
+	cdist_text=$(LC_ALL=C BLOCK_SIZE=1 ls -dln "$1") || exit
+	set -f
+	# shellcheck disable=SC2086
+	set -- $cdist_text
+	set +f
+	cdist_letters=$1 cdist_links=$2 cdist_owner=$3:$4 cdist_size=$5 cdist_mode='' cdist_digit=0
+	case $1 in ???[sS]*) cdist_digit=4 ;; esac
+	case $1 in ??????[sS]*) cdist_digit=$((cdist_digit + 2)) ;; esac
+	case $1 in ?????????[tT]*) cdist_digit=$((cdist_digit + 1)) ;; esac
+	for cdist_text in "${1#?}" "${1#????}" "${1#???????}"; do
+		cdist_mode=$cdist_mode$cdist_digit cdist_digit=0
+		case $cdist_text in r*) cdist_digit=4 ;; esac
+		case $cdist_text in ?w*) cdist_digit=$((cdist_digit + 2)) ;; esac
+		case $cdist_text in ??[xst]*) cdist_digit=$((cdist_digit + 1)) ;; esac
+	done
+	cdist_mode=$cdist_mode$cdist_digit
+}
+
+# cdist_backup FILE file|output KEY TIME: keeps the file as the newest version
+# of $cdist_path in the bucket.
+cdist_backup() {
+	cdist_inspect "$1"
+	cdist_bucket=$cdist_state/bucket cdist_number=0 cdist_keep=10
+	umask 077
+	[ -d "$cdist_bucket/$3" ] || mkdir -p "$cdist_bucket/$3" || cdist_no_backup
+	[ -s "$cdist_bucket/format" ] || echo 1 >"$cdist_bucket/format" || cdist_no_backup
+	read -r cdist_text <"$cdist_bucket/format" || :
+	[ "$cdist_text" = 1 ] || cdist_fail "$cdist_bucket has format $cdist_text, which is newer than this cdist knows; upgrade cdist"
+	for cdist_text in "$cdist_bucket/$3"/*.about; do
+		cdist_text=${cdist_text##*/}
+		[ "$cdist_text" = '*.about' ] || [ "${cdist_text%.*}" -le "$cdist_number" ] || cdist_number=${cdist_text%.*}
+	done
+	cdist_number=$((cdist_number + 1))
+	cdist_version=$3/$cdist_number
+	if ! { cat "$1" >"$cdist_bucket/$cdist_version" &&
+		printf '%s\n%s' "$2 $4 $cdist_mode $cdist_owner $cdist_size" "$cdist_path" >"$cdist_bucket/$cdist_version.about"; }; then
+		rm -f "$cdist_bucket/$cdist_version" "$cdist_bucket/$cdist_version.about"
+		cdist_no_backup
+	fi
+	[ "$cdist_size" -le 16777216 ] || cdist_keep=2
+	for cdist_text in "$cdist_bucket/$3"/*.about; do
+		cdist_text=${cdist_text%.about}
+		[ "${cdist_text##*/}" -gt $((cdist_number - cdist_keep)) ] || rm -f "$cdist_text.about" "$cdist_text"
+	done
+	cdist_expire
+}
+
+cdist_no_backup() { cdist_fail "cannot back up $cdist_path to $cdist_bucket: is that disk full or read-only? The file is unchanged"; }
+
+# cdist_expire: once a run, drops the paths that have had no backup for a year.
+cdist_expire() {
+	[ ! -e "$cdist_work/bucket-expired" ] || return 0
+	true >"$cdist_work/bucket-expired"
+	find "$cdist_bucket/." ! -name . -prune -type d -mtime +365 -exec rm -rf {} + 2>/dev/null || :
+}
+
+# cdist_set PATH OWNER MODE: an empty value is left as it is. The mode comes
+# last, because a change of owner clears the set-id bits.
+cdist_set() {
+	[ -z "$2" ] || chown -h "$2" "$1" || exit
+	[ -z "$3" ] || chmod "$3" "$1" || exit
+}
+
+# cdist_create OWNER MODE: puts the new content where no regular file is.
+cdist_create() {
+	cdist_set "$cdist_new" "$1" "$2"
+	cdist_rename
+}
+
+# cdist_rename: mv alone would move into a directory that a link leads to.
+cdist_rename() {
+	if [ "$cdist_flavor" = gnu ]; then
+		mv -fT "$cdist_new" "$cdist_path" || exit
+	else
+		[ ! -d "$cdist_path" ] || rm -f "$cdist_path" || exit
+		mv -f "$cdist_new" "$cdist_path" || exit
+	fi
+}
+
+# cdist_replace OWNER MODE: follows cdist_backup. A bind mount refuses the rename.
+cdist_replace() {
+	if [ "$cdist_links" -eq 1 ] && cdist_inherit 2>/dev/null; then
+		cdist_set "$cdist_new" "$1" "$2"
+		mv -f "$cdist_new" "$cdist_path" 2>/dev/null && return
+	fi
+	cdist_overwrite "$1" "$2"
+}
+
+# cdist_inherit: gives the new content the old file's metadata, or fails.
+cdist_inherit() {
+	chown "$cdist_owner" "$cdist_new" || return
+	if [ "$cdist_flavor" = gnu ]; then
+		cdist_text=mode,xattr
+		[ ! -e /sys/fs/selinux/enforce ] || cdist_text=$cdist_text,context
+		cp --attributes-only --preserve="$cdist_text" "$cdist_path" "$cdist_new"
+		return
+	fi
+	case $cdist_letters in ??????????[+@.]) return 1 ;; esac
+	[ ! -e /sys/fs/selinux/enforce ] || return 1
+	if command -v getfattr >/dev/null; then
+		[ -z "$(getfattr -m - "$cdist_path")" ] || return 1
+	elif command -v lsextattr >/dev/null; then
+		[ -z "$(lsextattr -q user "$cdist_path")" ] || return 1
+	elif [ "$cdist_flavor" != bsd ] && command -v getfacl >/dev/null; then
+		[ -z "$(getfacl -s "$cdist_path")" ] || return 1
+	fi
+	chmod "$cdist_mode" "$cdist_new"
+}
+
+# cdist_overwrite OWNER MODE: writes in place, with a note that lets cdist_recover
+# undo half a write. The file is closed to others before the content goes in.
+cdist_overwrite() {
+	[ ! -h "$cdist_path" ] || cdist_stale
+	true >>"$cdist_path" || cdist_fail "cannot write $cdist_path"
+	cdist_set "$cdist_path" "$1" "$2"
+	echo "$cdist_version" >"$cdist_state/torn.1" || cdist_no_backup
+	cat "$cdist_new" >"$cdist_path" || cdist_fail "cannot write $cdist_path"
+	true >"$cdist_state/torn.1"
+	# Writing clears the set-id bits, unless root does it.
+	case $1,${2:-$cdist_mode} in ,[2-7]???) chmod "${2:-$cdist_mode}" "$cdist_path" || exit ;; esac
+}
+
+# cdist_hook TYPE NAME CODE PATH: a failure stops the type's writes for this run.
+cdist_hook() {
+	/bin/sh -e -c "$3" "$2" "$4" && return
+	true >"$cdist_work/halted$1"
+	printf 'the %s hook of %s failed for %s\n' "$2" "$1" "$4" >&2
+	return 1
+}
+
+cdist_unless_halted() {
+	[ ! -e "$cdist_work/halted$1" ] || cdist_fail "$2 is not written, because a hook of $1 has failed"
+}

@@ -1,0 +1,300 @@
+package native
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"cdist/internal/record"
+	"cdist/types/filemapper"
+)
+
+// Edits of several types take turns on a file exactly in their order while that
+// is cheap. After so many turns or bytes, each type's edits are applied together.
+const (
+	maxTurns     = 100
+	maxTurnBytes = 16 << 20
+)
+
+// draft is a file's content under edits, which may be of several types.
+type draft struct {
+	// content lacks the changes of the sheets in changed.
+	content []byte
+	sheets  map[*format]*sheet
+	changed []*sheet
+	// seen holds the wishes so far. A document may place a record with regard to
+	// earlier ones, so each new document is shown them first.
+	seen         []*edit
+	turns, spent int
+}
+
+// sheet is the content as one type has parsed it.
+type sheet struct {
+	document filemapper.Document
+	applied  []*edit
+	// before lists the entries as parsed, and touched the keys that may differ since.
+	before  []filemapper.Entry
+	touched map[string]bool
+}
+
+func newDraft(content []byte, seen []*edit) *draft {
+	return &draft{content: content, sheets: map[*format]*sheet{}, seen: slices.Clip(seen)}
+}
+
+func parseSheet(content []byte, e *edit, seen []*edit) (*sheet, error) {
+	document, err := e.format.mapper.ParseFile(e.file, content)
+	if err != nil {
+		return nil, err
+	}
+	for _, earlier := range seen {
+		if earlier.format == e.format {
+			_, _ = document.Check(earlier.wish)
+		}
+	}
+	return &sheet{document: document}, nil
+}
+
+func (d *draft) sheet(e *edit) (*sheet, error) {
+	s := d.sheets[e.format]
+	if len(d.changed) > 0 && d.changed[0] != s && d.turns < maxTurns && d.spent < maxTurnBytes {
+		d.turns++
+		d.spent += len(d.content)
+		if err := d.flush(); err != nil {
+			return nil, err
+		}
+		s = nil
+	}
+	if s != nil {
+		return s, nil
+	}
+	s, err := parseSheet(d.content, e, d.seen)
+	if err == nil {
+		d.sheets[e.format] = s
+	}
+	return s, err
+}
+
+func (d *draft) check(e *edit) (filemapper.Change, error) {
+	s, err := d.sheet(e)
+	if err != nil {
+		return filemapper.Change{}, err
+	}
+	return s.document.Check(e.wish)
+}
+
+func (d *draft) apply(e *edit) (filemapper.Change, error) {
+	s, err := d.sheet(e)
+	if err != nil {
+		return filemapper.Change{}, err
+	}
+	change, err := s.apply(e)
+	if err != nil {
+		return change, err
+	}
+	if d.seen = append(d.seen, e); change.Action != filemapper.None && len(s.applied) == 1 {
+		d.changed = append(d.changed, s)
+	}
+	return change, nil
+}
+
+func (s *sheet) apply(e *edit) (filemapper.Change, error) {
+	change, err := s.document.Check(e.wish)
+	if err != nil || change.Action == filemapper.None {
+		return change, err
+	}
+	if len(s.applied) == 0 {
+		if s.before, err = s.document.Entries(e.wish.Parameters); err != nil {
+			return change, err
+		}
+		s.touched = map[string]bool{}
+	}
+	if change, err = s.document.Apply(e.wish); err != nil {
+		return change, err
+	}
+	s.applied = append(s.applied, e)
+	s.touched[e.claim.Record] = true
+	for _, key := range change.Touched {
+		s.touched[key] = true
+	}
+	return change, nil
+}
+
+// flush brings content up to date. Only the first changed sheet has seen all of
+// it; the edits of the others are applied again.
+func (d *draft) flush() error {
+	content := d.content
+	var parsed *sheet
+	for i, s := range d.changed {
+		var err error
+		if i > 0 {
+			pending := map[*edit]bool{}
+			for _, e := range s.applied {
+				pending[e] = true
+			}
+			s, err = replay(content, s.applied, slices.DeleteFunc(slices.Clone(d.seen), func(e *edit) bool { return pending[e] }))
+		}
+		if err == nil && len(s.applied) > 0 {
+			content, parsed, err = s.format(content, d.seen)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(d.changed) > 0 {
+		clear(d.sheets)
+		if len(d.changed) == 1 {
+			d.sheets[d.changed[0].applied[0].format] = parsed
+		}
+		d.content, d.changed = content, nil
+	}
+	return nil
+}
+
+func replay(content []byte, edits, seen []*edit) (*sheet, error) {
+	s, err := parseSheet(content, edits[0], seen)
+	for _, e := range edits {
+		if err == nil {
+			_, err = s.apply(e)
+		}
+	}
+	return s, err
+}
+
+// format gives the new content, parsed again, unless that lacks an entry which
+// no edit was about.
+func (s *sheet) format(old []byte, seen []*edit) ([]byte, *sheet, error) {
+	first := s.applied[0]
+	content, err := first.format.mapper.FormatFile(s.document)
+	if err != nil {
+		return nil, nil, err
+	}
+	if content == nil {
+		content = []byte{}
+	}
+	parsed, err := parseSheet(content, first, seen)
+	if err != nil {
+		return nil, nil, fmt.Errorf("refusing to write %s, because %s cannot read what it would write: %w", first.file, first.object.Type.Name, err)
+	}
+	after, err := parsed.document.Entries(first.wish.Parameters)
+	if err != nil {
+		return nil, nil, err
+	}
+	lost, isLost := s.lostEntry(after)
+	if !isLost {
+		return content, parsed, nil
+	}
+	if len(s.applied) == 1 {
+		return nil, nil, fmt.Errorf("refusing to write %s: changing %s would also alter or lose the record %s; check the type's mapper",
+			first.file, first.object.Name, first.showRecord(lost.ID))
+	}
+	// Edits may read the file differently, such as by two delimiters. Halving
+	// them either clears them all or finds the culprit.
+	for _, half := range [][]*edit{s.applied[:len(s.applied)/2], s.applied[len(s.applied)/2:]} {
+		part, err := replay(old, half, seen)
+		if err == nil && len(part.applied) > 0 {
+			old, parsed, err = part.format(old, seen)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return old, parsed, nil
+}
+
+func (s *sheet) lostEntry(after []filemapper.Entry) (filemapper.Entry, bool) {
+	remaining := make(map[string][]record.Record, len(after))
+	for _, entry := range after {
+		remaining[entry.Key] = append(remaining[entry.Key], entry.Record)
+	}
+	for _, entry := range s.before {
+		if s.touched[entry.Key] {
+			continue
+		}
+		candidates := remaining[entry.Key]
+		i := slices.IndexFunc(candidates, func(r record.Record) bool {
+			return maps.EqualFunc(r.Properties, entry.Properties, slices.Equal)
+		})
+		if i < 0 {
+			return entry, true
+		}
+		candidates[i] = candidates[0]
+		remaining[entry.Key] = candidates[1:]
+	}
+	return filemapper.Entry{}, false
+}
+
+// finish gives the content, unless it fails one of the wishes.
+func (d *draft) finish(wishes []*edit) ([]byte, error) {
+	if err := d.flush(); err != nil {
+		return nil, err
+	}
+	for _, e := range wishes {
+		change, err := d.check(e)
+		if err != nil {
+			return nil, fmt.Errorf("refusing to write %s, because the new content does not suit %s: %w", e.file, e.object.Name, err)
+		}
+		if change.Action != filemapper.None {
+			return nil, unmet(e, wishes)
+		}
+	}
+	return d.content, nil
+}
+
+func unmet(e *edit, wishes []*edit) error {
+	var others []string
+	for _, other := range slices.Backward(wishes) {
+		if other != e && len(others) < 5 {
+			others = append(others, other.object.Name.String())
+		}
+	}
+	if len(others) == 0 {
+		return fmt.Errorf("refusing to write %s, because the new content would not be read back as %s wants it; check its values and the type's mapper", e.file, e.object.Name)
+	}
+	return fmt.Errorf("refusing to write %s, because the new content would not be as %s wants it: it may conflict with another object on that file, such as %v",
+		e.file, e.object.Name, others)
+}
+
+// inOrder sorts edits as they were declared, without repeats and retracted ones.
+func inOrder(edits []*edit) []*edit {
+	met := map[*edit]bool{}
+	edits = slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool {
+		repeated := met[e.original()]
+		met[e.original()] = true
+		return repeated || e.original().retracted
+	})
+	slices.SortStableFunc(edits, func(a, b *edit) int { return slices.Compare(a.object.Order, b.object.Order) })
+	return edits
+}
+
+// compose applies edits to a source in declaration order. The second pass is
+// for an edit that builds on one declared after it.
+func compose(source []byte, edits []*edit) ([]byte, error) {
+	edits = inOrder(edits)
+	d := newDraft(source, nil)
+	for _, e := range edits {
+		_, _ = d.apply(e)
+	}
+	if err := d.flush(); err != nil {
+		return nil, err
+	}
+	for _, e := range edits {
+		if _, err := d.apply(e); err != nil {
+			return nil, fmt.Errorf("%s cannot be applied to the source of %s: %w", e.object.Name, e.file, err)
+		}
+	}
+	return d.finish(edits)
+}
+
+// satisfied picks the edits that have nothing to change in the content.
+func satisfied(content []byte, edits []*edit) []*edit {
+	d := newDraft(content, nil)
+	unreadable := map[*format]bool{}
+	return slices.DeleteFunc(inOrder(edits), func(e *edit) bool {
+		if unreadable[e.format] {
+			return true
+		}
+		change, err := d.check(e)
+		unreadable[e.format] = d.sheets[e.format] == nil
+		return err != nil || change.Action != filemapper.None
+	})
+}

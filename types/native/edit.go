@@ -1,0 +1,234 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+
+	"cdist/cconfig"
+	"cdist/internal/plan"
+	"cdist/internal/targetfs"
+	"cdist/types"
+	"cdist/types/filemapper"
+)
+
+// format is one mapper type on one host.
+type format struct {
+	kind   *types.Type
+	mapper filemapper.Mapper
+	// objects lets the mapper's scripts have $__object.
+	objects map[cconfig.Name]*plan.Object
+}
+
+// edit is an object of a mapper type. The copies that on makes are about one file.
+type edit struct {
+	object *plan.Object
+	format *format
+	wish   filemapper.Wish
+	claim  filemapper.Claim
+	// key is the claim that the engine knows, and spelt the file in it.
+	key, spelt string
+	// declaredAt is the driver's count of declarations at the time.
+	declaredAt int
+	// route is set if the files do not depend on what the target holds.
+	route                        *route
+	sensitive, purged, retracted bool
+
+	// file is set in a copy, and evicts if the record belongs in another file.
+	file   string
+	evicts bool
+	of     *edit
+}
+
+// route holds the file that a record belongs in, and where else it may be.
+type route struct {
+	home     string
+	patterns []string
+}
+
+func (e *edit) original() *edit {
+	if e.of != nil {
+		return e.of
+	}
+	return e
+}
+
+// on gives the edit as it applies to one of its files.
+func (e *edit) on(file string, isHome bool) *edit {
+	local := *e
+	local.file, local.of, local.evicts = file, e, !isHome
+	local.wish.Absent = e.wish.Absent || !isHome
+	return &local
+}
+
+func (e *edit) showRecord(id string) string {
+	if e.sensitive {
+		return "(hidden)"
+	}
+	return strconv.Quote(id)
+}
+
+func (d *driver) format(kind *types.Type) (*format, error) {
+	if f := d.formats[kind]; f != nil {
+		return f, nil
+	}
+	f := &format{kind: kind, objects: map[cconfig.Name]*plan.Object{}}
+	setup := filemapper.Setup{Dir: kind.MapperDir, StateDir: path.Join(d.host.ScratchDir, "mapper"+kind.Name), Fact: d.host.Fact}
+	setup.Run = func(script string, args, env []string, stdin []byte, wish *filemapper.Wish) ([]byte, error) {
+		run := plan.Script{Path: script, Args: args, Type: kind, Env: env, Stdin: stdin}
+		if wish != nil {
+			run.Object = f.objects[wish.Name]
+		}
+		return d.host.Run(run)
+	}
+	for _, attribute := range kind.Attributes {
+		if attribute.Property {
+			setup.Properties = append(setup.Properties, attribute.Name)
+		}
+		if attribute.Multiple {
+			setup.Multiple = append(setup.Multiple, attribute.Name)
+		}
+	}
+	err := os.MkdirAll(setup.StateDir, 0o700)
+	if err != nil {
+		return nil, err
+	}
+	if f.mapper, err = filemapper.Open(setup); err != nil {
+		return nil, err
+	}
+	d.formats[kind] = f
+	return f, nil
+}
+
+func (d *driver) newEdit(object *plan.Object) (*edit, error) {
+	f, err := d.format(object.Type)
+	if err != nil {
+		return nil, err
+	}
+	f.objects[object.Name] = object
+	e := &edit{object: object, format: f, declaredAt: d.declarations, sensitive: isSensitive(object), wish: filemapper.Wish{
+		ID: object.Identity, Name: object.Name, Dir: object.Dir, Absent: object.Parameters.Get("state") == absent,
+		Parameters: object.Parameters, Properties: object.Type.Properties(object.Parameters),
+	}}
+	if e.claim, err = f.mapper.Claim(e.wish); err != nil {
+		return nil, err
+	}
+	var offline unreadFiles
+	r, err := e.findRoute(&offline)
+	if !offline.asked {
+		if err != nil {
+			return nil, err
+		}
+		e.route = &r
+	}
+	if e.spelt = r.home; e.spelt == "" {
+		e.spelt = object.Parameters.Get("file")
+	}
+	if e.spelt != "" {
+		e.spelt = path.Clean(e.spelt)
+	}
+	return e, checkValidator(object.Parameters.Get("validate"))
+}
+
+func (e *edit) findRoute(files filemapper.Files) (r route, err error) {
+	if e.route != nil {
+		return *e.route, nil
+	}
+	if r.home, err = e.format.mapper.SelectFile(e.wish, files); err != nil {
+		return route{}, err
+	}
+	r.patterns, err = e.format.mapper.TargetFiles(e.wish, files)
+	return r, err
+}
+
+func (d *driver) declareEdit(object *plan.Object) (relations plan.Relations, err error) {
+	e, err := d.newEdit(object)
+	if err != nil {
+		return relations, err
+	}
+	d.edits[object] = e
+	d.index.all = append(d.index.all, e)
+	d.declaredPaths[e.spelt]++
+	if e.sensitive {
+		d.secret[e.spelt] = true
+	}
+	if e.claim.Record != "" {
+		claim := plan.Claim{Key: recordClaim(e.format, e.claim.Record, e.spelt), Want: e.claim.Want}
+		if e.spelt == "" {
+			claim.Key = recordClaim(e.format, e.claim.Record, "the file of "+object.Name.String())
+		}
+		e.key, relations.Claims = claim.Key, []plan.Claim{claim}
+	}
+	if path.IsAbs(e.spelt) {
+		relations.After = append(ancestorNames(e.spelt), pathClaim(e.spelt), "__file"+e.spelt)
+	}
+	return relations, nil
+}
+
+func recordClaim(f *format, record, file string) string {
+	return fmt.Sprintf("%s record %q in %s", f.kind.Name, record, file)
+}
+
+// unreadFiles stands for the target while objects are declared.
+type unreadFiles struct{ asked bool }
+
+func (u *unreadFiles) refuse() error {
+	u.asked = true
+	return plan.ErrUnexplored
+}
+
+func (u *unreadFiles) Glob(string) ([]string, error)            { return nil, u.refuse() }
+func (u *unreadFiles) Open(string) (filemapper.Document, error) { return nil, u.refuse() }
+func (u *unreadFiles) Exists(string) (bool, error)              { return false, u.refuse() }
+
+// targetFiles shows a mapper the target as pending steps will leave it.
+type targetFiles struct {
+	driver *driver
+	format *format
+}
+
+func (t targetFiles) Glob(pattern string) ([]string, error) { return t.driver.fs.Glob(pattern) }
+
+func (t targetFiles) Exists(name string) (bool, error) {
+	place, err := t.driver.fs.Resolve(name, targetfs.Follow)
+	return err == nil && place.Node.Kind != targetfs.Missing, err
+}
+
+func (t targetFiles) Open(name string) (filemapper.Document, error) {
+	v := visit{edit: &edit{format: t.format, file: name}}
+	if err := t.driver.open(&v); err != nil {
+		return nil, err
+	}
+	s, err := v.ledger.round.draft.sheet(v.edit)
+	if err != nil {
+		return nil, err
+	}
+	return s.document, nil
+}
+
+// expand lists the files that patterns match, other than the one named literal.
+func (d *driver) expand(patterns []string, literal string) (files []string, err error) {
+	for _, pattern := range patterns {
+		if pattern == literal {
+			continue
+		}
+		if !targetfs.IsPattern(pattern) {
+			files = append(files, pattern)
+			continue
+		}
+		matches, globErr := d.fs.Glob(pattern)
+		for _, match := range matches {
+			place, err := d.fs.Resolve(match, targetfs.Follow|targetfs.Bytes)
+			if err == nil && place.Node.Kind == targetfs.File {
+				files = append(files, match)
+			} else if errors.Is(err, plan.ErrUnexplored) {
+				globErr = err
+			}
+		}
+		err = weightier(err, globErr)
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return file == literal }), err
+}

@@ -1,0 +1,98 @@
+package native
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/plan"
+	"cdist/internal/targetfs"
+	"cdist/types"
+	"cdist/types/filemapper"
+)
+
+func (d *driver) listRecords(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
+	f, err := d.format(kind)
+	if err != nil {
+		return nil, err
+	}
+	filter = maps.Clone(filter)
+	delete(filter, "id")
+	patterns, err := f.mapper.TargetFiles(filemapper.Wish{Parameters: filter}, targetFiles{d, f})
+	if err != nil {
+		return nil, err
+	}
+	files, err := d.expand(patterns, "")
+	var listings []plan.Listing
+	listed := map[*ledger]bool{}
+	for _, file := range files {
+		v := visit{edit: &edit{format: f, file: file}}
+		fileErr := d.open(&v)
+		if fileErr == nil && !listed[v.ledger] {
+			listed[v.ledger] = true
+			var found []plan.Listing
+			found, fileErr = d.listFile(v, filter)
+			listings = append(listings, found...)
+		}
+		err = weightier(err, fileErr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return listings, nil
+}
+
+// listFile gives a declared record its object's claim, however that spells the file.
+func (d *driver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, error) {
+	f, file := v.edit.format, v.edit.file
+	declared, err := d.editsOn(v.place.Path)
+	if err != nil {
+		return nil, err
+	}
+	claims := map[string]string{}
+	for _, e := range declared {
+		if e.format == f && e.key != "" && !e.original().retracted {
+			claims[e.claim.Record] = e.key
+		}
+	}
+	s, err := v.ledger.round.draft.sheet(v.edit)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := s.document.Entries(filter)
+	listings := make([]plan.Listing, len(entries))
+	for i, entry := range entries {
+		parameters := cconfig.Parameters{}
+		maps.Copy(parameters, entry.Properties)
+		if a := f.kind.Attribute("file"); a != nil && v.handling.Read == "" && (len(a.Default) != 1 || a.Default[0] != file) {
+			parameters["file"] = []string{file}
+		}
+		key, isDeclared := claims[entry.Key]
+		if !isDeclared {
+			key = recordClaim(f, entry.Key, path.Clean(file))
+		}
+		listings[i] = plan.Listing{ID: entry.ID, Parameters: parameters, Key: key}
+	}
+	return listings, err
+}
+
+// listEntry describes the one path that the filter's id names.
+func (d *driver) listEntry(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
+	if filter.Get("id") == "" || kind.Native == nativeTree {
+		return nil, fmt.Errorf("%s cannot list a whole host; name one path with __file, __directory or __link, or use __tree --purge to clear a directory", kind.Name)
+	}
+	name := path.Join("/", filter.Get("id"))
+	place, err := d.fs.Resolve(name, 0)
+	want := map[string]targetfs.Kind{nativeFile: targetfs.File, nativeDirectory: targetfs.Directory, nativeLink: targetfs.Symlink}[kind.Native]
+	if err != nil || place.Node.Kind != want {
+		return nil, err
+	}
+	node := place.Node
+	parameters := cconfig.Parameters{"owner": {decimal(node.UID)}, "group": {decimal(node.GID)}, "mode": {octal(node.Mode)}}
+	if want == targetfs.Symlink {
+		parameters = cconfig.Parameters{"source": {node.Target}, "type": {"symbolic"}}
+	}
+	return []plan.Listing{{ID: strings.TrimPrefix(name, "/"), Parameters: parameters, Key: pathClaim(name)}}, nil
+}

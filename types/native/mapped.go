@@ -1,0 +1,322 @@
+package native
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"cdist/internal/plan"
+	"cdist/internal/targetfs"
+	"cdist/types/filemapper"
+)
+
+// ledger is what a run has done about one file.
+type ledger struct {
+	// owner is the __file that has been generated for it, and kept the edits that
+	// it found satisfied.
+	owner *entry
+	kept  []*edit
+	// overwrittenAt is the count of declarations when owner replaced other content.
+	overwrittenAt int
+	// edits have been generated, and claims are theirs.
+	edits  []*edit
+	claims map[recordKey]*edit
+	round  ledgerRound
+}
+
+// ledgerRound is the part of a ledger that lasts until a script runs.
+type ledgerRound struct {
+	// draft is the content of node.
+	node  *targetfs.Node
+	draft *draft
+	// step is the last write, for a file that programs keep.
+	step *write
+	// wishes are the edits that have been generated on this content.
+	wishes []*edit
+}
+
+type recordKey struct {
+	format *format
+	record string
+}
+
+func (d *driver) ledger(path string) *ledger {
+	l := d.ledgers[path]
+	if l == nil {
+		l = &ledger{}
+		d.ledgers[path] = l
+	}
+	return l
+}
+
+func (l *ledger) activeOwner() *entry {
+	if l.owner == nil || l.owner.retracted {
+		return nil
+	}
+	return l.owner
+}
+
+// visit is an edit's business with one file.
+type visit struct {
+	edit     *edit
+	handling filemapper.Handling
+	place    targetfs.Place
+	ledger   *ledger
+	change   filemapper.Change
+	// step is the write that takes the change; isNew if it is not queued yet.
+	step  *write
+	isNew bool
+}
+
+// locateMapped resolves a mapped file, and has it read.
+func locateMapped(fs *targetfs.FS, name string, handling filemapper.Handling) (targetfs.Place, error) {
+	if handling.Read != "" {
+		_, err := fs.Output(handling.Read)
+		return targetfs.Place{Path: name, Node: &targetfs.Node{Kind: targetfs.File}}, err
+	}
+	place, err := fs.Resolve(name, targetfs.Follow|targetfs.Bytes)
+	if err != nil {
+		return place, err
+	}
+	return place, fs.CheckLinks(place)
+}
+
+func foundBytes(fs *targetfs.FS, place targetfs.Place, handling filemapper.Handling) ([]byte, error) {
+	if handling.Read != "" {
+		return fs.Output(handling.Read)
+	}
+	return place.Bytes()
+}
+
+// open resolves the visit's file, and makes sure that its ledger has a draft.
+func (d *driver) open(v *visit) (err error) {
+	v.handling = v.edit.format.mapper.Handling(v.edit.file)
+	if v.place, err = locateMapped(d.fs, v.edit.file, v.handling); err != nil {
+		return err
+	}
+	v.ledger = d.ledger(v.place.Path)
+	round := &v.ledger.round
+	if v.handling.Read != "" && round.step != nil {
+		v.place.Node.By, v.place.After = round.step, []plan.Step{round.step}
+	}
+	bothMissing := round.node != nil && round.node.Kind == targetfs.Missing && v.place.Node.Kind == targetfs.Missing
+	if round.draft != nil && (round.node == v.place.Node || bothMissing || v.handling.Read != "") {
+		return nil
+	}
+	var content []byte
+	if v.handling.Read != "" {
+		content, err = d.fs.Output(v.handling.Read)
+	} else {
+		content, err = d.bytesAt(v.place)
+	}
+	if err == nil {
+		*round = ledgerRound{node: v.place.Node, draft: newDraft(content, v.ledger.edits)}
+	}
+	return err
+}
+
+// visit opens the files of an edit: first the one that the record belongs in, so
+// that a record which moves is never in neither.
+func (d *driver) visit(e *edit) ([]visit, error) {
+	r, err := e.findRoute(targetFiles{d, e.format})
+	if err != nil {
+		return nil, err
+	}
+	others, err := d.expand(r.patterns, r.home)
+	visits := make([]visit, 0, 1+len(others))
+	for i, file := range append([]string{r.home}, others...) {
+		v := visit{edit: e.on(file, i == 0)}
+		openErr := d.open(&v)
+		if openErr == nil && !slices.ContainsFunc(visits, func(other visit) bool { return other.ledger == v.ledger }) {
+			visits = append(visits, v)
+		}
+		err = weightier(err, openErr)
+	}
+	return visits, err
+}
+
+func (d *driver) generateEdit(e *edit, queue plan.Queue) (outcome plan.Outcome, err error) {
+	visits, err := d.visit(e)
+	if err != nil {
+		return outcome, err
+	}
+	if err := visits[0].checkClaim(); err != nil {
+		return outcome, err
+	}
+	for i := range visits {
+		if err := d.prepare(&visits[i], queue); err != nil {
+			return outcome, err
+		}
+	}
+	for i := range visits {
+		if err := d.commit(&visits[i], queue); err != nil {
+			return outcome, err
+		}
+		visits[i].report(&outcome)
+	}
+	return outcome, nil
+}
+
+// checkClaim catches two objects whose files turn out to be the same.
+func (v *visit) checkClaim() error {
+	e := v.edit
+	if e.claim.Record == "" || e.purged {
+		return nil
+	}
+	key := recordKey{e.format, e.claim.Record}
+	other := v.ledger.claims[key]
+	if other != nil && other.object != e.object && !other.original().retracted && other.claim.Want != e.claim.Want {
+		return fmt.Errorf("conflict: %s and %s want different things of the same record in %s; keep one of them", other.object.Name, e.object.Name, v.place.Path)
+	}
+	if v.ledger.claims == nil {
+		v.ledger.claims = map[recordKey]*edit{}
+	}
+	v.ledger.claims[key] = e
+	return nil
+}
+
+// prepare finds the change and its step, and does all that can fail.
+func (d *driver) prepare(v *visit, queue plan.Queue) (err error) {
+	l := v.ledger
+	if v.change, err = l.round.draft.check(v.edit); err != nil || v.change.Action == filemapper.None {
+		return err
+	}
+	owner := l.activeOwner()
+	if owner != nil && owner.state == absent && v.place.Node.Kind == targetfs.Missing && v.edit.file == owner.path {
+		return fmt.Errorf("conflict: %s removes the file that %s writes to; keep one of them", owner.object.Name, v.edit.object.Name)
+	}
+	v.step, _ = v.place.Node.By.(*write)
+	if v.isNew = v.step == nil || v.place.Node.Kind != targetfs.File || !queue.CanJoin(v.step, v.after()...); v.isNew {
+		v.step = &write{driver: d, name: v.edit.file, handling: v.handling}
+		if err := v.step.aim(d.fs, v.place); err != nil {
+			return err
+		}
+		if v.handling.Read != "" && v.step.before == nil {
+			v.step.setBefore(l.round.draft.content)
+		}
+	}
+	if owner != nil && owner.dictates() && !v.step.composes {
+		source, err := d.content(owner)
+		if err != nil {
+			return err
+		}
+		v.step.source, v.step.composes = &source, true
+	}
+	return nil
+}
+
+// after lists the steps that the visit relies on, other than its own.
+func (v *visit) after() []plan.Step {
+	return slices.DeleteFunc(slices.Clone(v.place.After), func(step plan.Step) bool { return step == plan.Step(v.step) })
+}
+
+func (d *driver) commit(v *visit, queue plan.Queue) error {
+	e, l, w := v.edit, v.ledger, v.step
+	if e.sensitive && !e.evicts {
+		d.secret[v.place.Path] = true
+	}
+	if w == nil && e.evicts && (l.activeOwner() == nil || !l.owner.dictates()) {
+		return nil
+	}
+	if w != nil {
+		if _, err := l.round.draft.apply(e); err != nil {
+			return err
+		}
+	} else {
+		l.round.draft.seen = append(l.round.draft.seen, e)
+	}
+	l.edits, l.round.wishes = append(l.edits, e), append(l.round.wishes, e)
+	if w == nil {
+		return nil
+	}
+	if w.composes && len(l.kept) > 0 {
+		l.edits, l.kept = slices.Concat(l.kept, l.edits), nil
+	}
+	w.take(e, v.handling, l)
+	if v.isNew {
+		queue.Add(w, v.after()...)
+	} else {
+		queue.Join(w, v.after()...)
+	}
+	if l.round.step = w; v.handling.Read == "" {
+		l.round.node = d.fs.Predict(v.place, w.adjustment.node.Renewed(), w)
+	}
+	return nil
+}
+
+// take makes an edit part of the write.
+func (w *write) take(e *edit, handling filemapper.Handling, l *ledger) {
+	w.result, w.draft, w.wishes, w.composition = nil, l.round.draft, l.round.wishes, l.edits
+	w.edits = append(w.edits, e)
+	w.takeBefore(w.old.Place)
+	w.addValidator(handling.Validate)
+	w.addValidator(e.object.Parameters.Get("validate"))
+	owner := l.activeOwner()
+	if owner != nil {
+		w.addValidator(owner.validate)
+	}
+	w.unlinkEmpty = (w.unlinkEmpty || handling.UnlinkEmpty) && (owner == nil || !owner.occupies())
+	hooks := targetfs.Hooks{Type: e.object.Type.Name, Before: handling.PreFlush, After: handling.PostFlush}
+	if cmp.Or(hooks.Before, hooks.After) != "" && !slices.Contains(w.hooks, hooks) {
+		w.hooks = append(w.hooks, hooks)
+	}
+	if e.sensitive {
+		w.driver.secret[w.old.Path] = true
+	}
+}
+
+func (v *visit) report(outcome *plan.Outcome) {
+	if v.step == nil {
+		return
+	}
+	action := map[filemapper.Action]string{filemapper.Add: "add", filemapper.Update: "update", filemapper.Remove: "remove"}[v.change.Action]
+	if v.edit.evicts {
+		action += " from " + v.edit.file
+	}
+	outcome.Actions = append(outcome.Actions, action)
+	if !v.edit.evicts || len(outcome.Actions) == 1 {
+		outcome.Differences = append(outcome.Differences, v.change.Differences...)
+		outcome.Messages = append(outcome.Messages, v.change.Messages...)
+	}
+	if l := v.ledger; v.step.composes && l.overwrittenAt > 0 && v.edit.declaredAt > l.overwrittenAt && !v.edit.purged {
+		outcome.Warnings = append(outcome.Warnings, lateEditWarning(v.edit, l.owner))
+	}
+}
+
+// editIndex finds the declared edits of a resolved path. It is filled only when
+// it is needed, and anew after each script.
+type editIndex struct {
+	all []*edit
+	// done counts those of all that byPath covers.
+	done   int
+	byPath map[string][]*edit
+}
+
+func (x *editIndex) reset() { x.done, x.byPath = 0, nil }
+
+// editsOn lists the declared edits that concern a file, including retracted ones.
+func (d *driver) editsOn(path string) ([]*edit, error) {
+	x := &d.index
+	if x.byPath == nil {
+		x.byPath = map[string][]*edit{}
+	}
+	var unexplored error
+	for _, e := range x.all[x.done:] {
+		var visits []visit
+		if !e.retracted {
+			var err error
+			// An edit that cannot be placed fails in its own turn.
+			if visits, err = d.visit(e); errors.Is(err, plan.ErrUnexplored) {
+				unexplored = err
+			}
+		}
+		if unexplored == nil {
+			for _, v := range visits {
+				x.byPath[v.place.Path] = append(x.byPath[v.place.Path], v.edit)
+			}
+			x.done++
+		}
+	}
+	return x.byPath[path], unexplored
+}

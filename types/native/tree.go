@@ -1,0 +1,270 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"cdist/internal/plan"
+	"cdist/internal/targetfs"
+)
+
+// treeEntries turns a source directory into the entries that copy it, parents
+// first. A path that another object declares is left to that object.
+func (d *driver) treeEntries(tree *entry) ([]*entry, error) {
+	root, err := filepath.EvalSymlinks(tree.source)
+	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the source %s is not a directory on the controller", tree.source)
+	}
+	var entries []*entry
+	err = filepath.WalkDir(root, func(source string, item os.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		relative, err := filepath.Rel(root, source)
+		if err != nil {
+			return err
+		}
+		if item.Name() == ".git" && relative != "." {
+			if item.IsDir() {
+				return filepath.SkipDir
+			}
+			return nil
+		}
+		e, err := tree.member(source, path.Join(tree.path, relative), item)
+		entries = append(entries, e)
+		return err
+	})
+	return entries, err
+}
+
+func (tree *entry) member(source, name string, item os.DirEntry) (*entry, error) {
+	e := &entry{
+		object: tree.object, path: name, state: present, owner: tree.owner, group: tree.group,
+		force: tree.force, sensitive: tree.sensitive,
+	}
+	info, err := item.Info()
+	switch {
+	case err != nil:
+	case info.IsDir():
+		e.kind, e.mode, e.parents = nativeDirectory, tree.object.Parameters.Get("directory-mode"), tree.parents
+	case info.Mode().IsRegular():
+		e.kind, e.source, e.mode = nativeFile, source, tree.mode
+		if source == "-" {
+			e.source = "./-"
+		}
+		// Version control keeps no other bit, so no other is taken from the source.
+		if mode, _ := applyMode(tree.mode, 0o644, false, 0o022); info.Mode()&0o100 != 0 {
+			e.mode = octal(mode | mode&0o444>>2)
+		} else {
+			e.mode = octal(mode)
+		}
+	case info.Mode()&os.ModeSymlink != 0:
+		e.kind, e.owner, e.group = nativeLink, "", ""
+		e.source, err = os.Readlink(source)
+	default:
+		err = fmt.Errorf("%s is not a file, directory or symbolic link; remove it from the source", source)
+	}
+	return e, err
+}
+
+func (d *driver) prefetchTree(tree *entry) {
+	if _, err := d.fs.Resolve(tree.path, 0); tree.state == absent || !errors.Is(err, plan.ErrUnexplored) {
+		return
+	}
+	if entries, err := d.treeEntries(tree); err == nil {
+		_ = d.exploreTree(tree, entries)
+	}
+}
+
+// exploreTree asks about all entries at once.
+func (d *driver) exploreTree(tree *entry, entries []*entry) (failure error) {
+	for _, e := range entries {
+		need := targetfs.Need(0)
+		if e.kind == nativeFile {
+			need = targetfs.Digest
+		} else if e.kind == nativeDirectory && tree.object.Parameters.Has("purge") {
+			need = targetfs.Names
+		}
+		_, err := d.fs.Resolve(e.path, need)
+		if err == nil && e.kind == nativeFile && d.host.WantDiffs {
+			err = d.noteOldContentOf(e)
+		}
+		if errors.Is(err, plan.ErrUnexplored) {
+			failure = err
+		}
+	}
+	return failure
+}
+
+func (d *driver) generateTree(tree *entry, queue plan.Queue) (outcome plan.Outcome, err error) {
+	if tree.state == absent {
+		return d.generateChange(tree, proposeDirectory, queue)
+	}
+	if tree.source == "" {
+		return outcome, errors.New("--source is needed unless the state is absent")
+	}
+	entries, err := d.treeEntries(tree)
+	if err != nil {
+		return outcome, err
+	}
+	_, err = tree.accounts(d.fs)
+	if err := weightier(err, d.exploreTree(tree, entries)); err != nil {
+		return outcome, err
+	}
+	wanted := d.withoutDeclared(tree, entries)
+	if tree.object.Parameters.Has("purge") {
+		strays, err := d.strays(tree, entries)
+		if err != nil {
+			return outcome, err
+		}
+		if len(strays) > 0 && !queue.TreeComplete() {
+			return outcome, plan.ErrNeedsWholeTree
+		}
+		wanted = append(wanted, strays...)
+	}
+	// Each entry builds on the predictions of the earlier ones, so a failure in
+	// the middle has to take them back.
+	held := &heldQueue{Queue: queue}
+	undo := d.fs.Checkpoint()
+	for _, e := range wanted {
+		result, err := d.generateEntry(e, held)
+		if err != nil {
+			undo()
+			return plan.Outcome{}, err
+		}
+		if len(result.Actions) > 0 {
+			relative := strings.TrimPrefix(strings.TrimPrefix(e.path, tree.path), "/")
+			action := strings.TrimSpace(strings.Join(result.Actions, ", ") + " " + relative)
+			outcome.Actions, outcome.Messages = append(outcome.Actions, action), append(outcome.Messages, strings.ReplaceAll(action, "\n", " "))
+		}
+	}
+	for _, add := range held.steps {
+		queue.Add(add.step, add.after...)
+	}
+	if more := len(outcome.Actions) - maxTreeActions; more > 1 {
+		outcome.Actions = append(outcome.Actions[:maxTreeActions], fmt.Sprintf("%d more", more))
+	}
+	return outcome, nil
+}
+
+// maxTreeActions is how many of a tree's changes are named in the report.
+const maxTreeActions = 10
+
+// withoutDeclared drops the entries that a __file, __directory or __link governs.
+// Directories stay, as mere parents.
+func (d *driver) withoutDeclared(tree *entry, entries []*entry) (wanted []*entry) {
+	governed := map[string]*entry{}
+	for _, e := range d.entries {
+		if e != tree && e.state != preExists && (e.path == tree.path || strings.HasPrefix(e.path, tree.path+"/")) {
+			governed[e.path] = e
+		}
+	}
+	for _, e := range entries {
+		other := governed[e.path]
+		switch {
+		case governed[path.Dir(e.path)] != nil && !governed[path.Dir(e.path)].isPlainDirectory():
+			governed[e.path] = governed[path.Dir(e.path)]
+		case other == nil:
+			wanted = append(wanted, e)
+		case other.isPlainDirectory() && e.kind == nativeDirectory:
+			e.owner, e.group, e.mode = "", "", ""
+			wanted = append(wanted, e)
+		case other.kind == nativeFile && e.kind == nativeFile && other.occupies() && !other.hasContent():
+			e.owner, e.group, e.mode = unless(other.owner, e.owner), unless(other.group, e.group), unless(other.mode, e.mode)
+			wanted = append(wanted, e)
+		}
+	}
+	return wanted
+}
+
+func (e *entry) isPlainDirectory() bool { return e.kind == nativeDirectory && e.occupies() }
+
+func unless(given, fallback string) string {
+	if given != "" {
+		return ""
+	}
+	return fallback
+}
+
+// strays lists the removals of all that is neither in the source nor declared,
+// children first, so that each file passes through the bucket.
+func (d *driver) strays(tree *entry, entries []*entry) (strays []*entry, failure error) {
+	spared, inSource := map[string]bool{}, map[string]bool{}
+	for name, objects := range d.declaredPaths {
+		if objects == 0 || !path.IsAbs(name) {
+			continue
+		}
+		place, err := d.fs.Resolve(name, 0)
+		if errors.Is(err, plan.ErrUnexplored) {
+			failure = err
+		}
+		for dir := place.Path; err == nil && !spared[dir]; dir = path.Dir(dir) {
+			spared[dir] = true
+		}
+	}
+	for _, e := range entries {
+		inSource[e.path] = true
+	}
+	var sweep func(dir string)
+	sweep = func(dir string) {
+		names, err := d.fs.List(dir)
+		failure = weightier(failure, err)
+		for _, name := range names {
+			name = path.Join(dir, name)
+			place, err := d.fs.Resolve(name, 0)
+			if failure = weightier(failure, err); err != nil || inSource[name] || spared[place.Path] {
+				continue
+			}
+			stray := &entry{object: tree.object, path: name, state: absent, sensitive: tree.sensitive}
+			switch place.Node.Kind {
+			case targetfs.Directory:
+				stray.kind = nativeDirectory
+				sweep(name)
+			case targetfs.File:
+				stray.kind = nativeFile
+				failure = weightier(failure, d.noteOldContentOf(stray))
+			case targetfs.Symlink:
+				stray.kind = nativeLink
+			default:
+				continue
+			}
+			strays = append(strays, stray)
+		}
+	}
+	foreign := map[string]bool{}
+	for _, other := range d.entries {
+		foreign[other.path] = foreign[other.path] || other != tree && (other.kind == nativeTree || other.kind == nativeLink)
+	}
+	for _, e := range entries {
+		// What lies behind a symlink that is about to be replaced is not ours.
+		foreign[e.path] = foreign[e.path] || foreign[path.Dir(e.path)] && e.path != tree.path
+		if e.kind != nativeDirectory || foreign[e.path] {
+			continue
+		}
+		if place, err := d.fs.Resolve(e.path, 0); err == nil && place.Node.Kind == targetfs.Directory {
+			sweep(e.path)
+		} else {
+			foreign[e.path] = true
+		}
+	}
+	return strays, failure
+}
+
+// heldQueue keeps steps back until it is certain that they are wanted.
+type heldQueue struct {
+	plan.Queue
+	steps []heldStep
+}
+
+type heldStep struct {
+	step  plan.Step
+	after []plan.Step
+}
+
+func (q *heldQueue) Add(step plan.Step, after ...plan.Step) {
+	q.steps = append(q.steps, heldStep{step, after})
+}
