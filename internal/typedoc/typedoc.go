@@ -1,0 +1,158 @@
+// Package typedoc describes types for people: on the terminal, and as the type
+// reference of the manual. It shows what the engine loaded, so the two agree.
+package typedoc
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cdist/types"
+)
+
+// Summary is the first paragraph of a type's manual as one line, or "".
+func Summary(t *types.Type) (string, error) {
+	text, err := readme(t)
+	if err != nil || text != "" {
+		paragraph, _, _ := strings.Cut(text, "\n\n")
+		return strings.Join(strings.Fields(paragraph), " "), err
+	}
+	// A cdist 7 page has "cdist-type__name - summary" under its heading NAME.
+	text, err = readPage(t, "man.rst")
+	_, text, _ = strings.Cut(text, "\nNAME\n")
+	_, text, _ = strings.Cut(text, " - ")
+	paragraph, _, _ := strings.Cut(text, "\n\n")
+	return strings.Join(strings.Fields(paragraph), " "), err
+}
+
+// readme is README.md without its title.
+func readme(t *types.Type) (string, error) {
+	text, err := readPage(t, "README.md")
+	first, rest, _ := strings.Cut(text, "\n")
+	second, afterUnderline, _ := strings.Cut(rest, "\n")
+	switch {
+	case strings.HasPrefix(first, "#"):
+		text = rest
+	case second != "" && strings.Trim(second, "=") == "":
+		text = afterUnderline
+	}
+	return strings.TrimLeft(text, "\n"), err
+}
+
+func readPage(t *types.Type, name string) (string, error) {
+	content, err := os.ReadFile(filepath.Join(t.Dir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	var text strings.Builder
+	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+		text.WriteString(strings.TrimRight(line, " \t\r\n") + "\n")
+	}
+	return strings.Trim(text.String(), "\n"), err
+}
+
+// synopsis is the shortest valid call.
+func synopsis(t *types.Type) string {
+	words := []string{t.Name}
+	if !t.Singleton {
+		words = append(words, "ID")
+	}
+	optional := false
+	for _, a := range t.Attributes {
+		if a.Required {
+			words = append(words, option(a))
+		}
+		optional = optional || !a.Required
+	}
+	if optional {
+		words = append(words, "[PARAMETER]...")
+	}
+	return strings.Join(words, " ")
+}
+
+func option(a *types.Attribute) string {
+	switch a.Kind {
+	case types.KindFlag:
+		return "--" + a.Name
+	case types.KindString:
+		return "--" + a.Name + " VALUE"
+	}
+	return "--" + a.Name + " " + strings.ToUpper(string(a.Kind))
+}
+
+// A literal sets off a value or a name within a sentence.
+type literal func(string) string
+
+func (show literal) list(values []string) string {
+	shown := make([]string, len(values))
+	for i, value := range values {
+		shown[i] = show(value)
+	}
+	return strings.Join(shown, ", ")
+}
+
+// sentences gathers the remarks that apply.
+type sentences []string
+
+func (s *sentences) add(applies bool, sentence string) {
+	if applies {
+		*s = append(*s, sentence)
+	}
+}
+
+func (s *sentences) addDeprecation(d *types.Deprecation) {
+	if d != nil {
+		*s = append(*s, strings.TrimSpace("Deprecated. "+strings.Join(strings.Fields(d.Advice), " ")))
+	}
+}
+
+func typeTraits(t *types.Type, show literal) string {
+	var s sentences
+	s.addDeprecation(t.Deprecated)
+	s.add(t.Singleton, "A singleton: it takes no id.")
+	s.add(t.Install, "An install type: its objects are recorded and never run.")
+	if t.Parent != nil {
+		s = append(s, "Inherits "+show(t.Parent.Name)+".")
+	}
+	return strings.Join(s, " ")
+}
+
+func attributeTraits(a *types.Attribute, show literal) string {
+	var s sentences
+	s.addDeprecation(a.Deprecated)
+	s.add(a.Required, "Required.")
+	s.add(a.Multiple, "May be repeated.")
+	s.add(len(a.Choices) > 0, "One of "+show.list(a.Choices)+".")
+	if a.Pattern != nil {
+		s.add(len(a.Choices) == 0, "Must match "+show(a.Pattern.String())+".")
+		s.add(len(a.Choices) > 0, "Or a match of "+show(a.Pattern.String())+".")
+	}
+	for _, given := range slices.Sorted(maps.Keys(a.Aliases)) {
+		s = append(s, show(given)+" means "+show(a.Aliases[given])+".")
+	}
+	s.add(strings.Join(a.Default, "") != "" && !a.Sensitive, "Default: "+show.list(a.Default)+".")
+	s.add(a.DefaultCommand != "", "Default: the output of "+show(a.DefaultCommand)+".")
+	s.add(a.Namevar && a.Default == nil && a.DefaultCommand == "", "Default: the id.")
+	s.add(a.Property, "Compared with the target.")
+	s.add(a.Sensitive, "Never shown.")
+	return strings.Join(s, " ")
+}
+
+func providerTraits(p *types.Provider, show literal) string {
+	conditions := func(list []types.FactCondition) (texts []string) {
+		for _, c := range list {
+			texts = append(texts, c.Fact+"="+strings.Join(c.Values, ","))
+		}
+		return texts
+	}
+	needs := slices.Concat(conditions(p.Confine), p.Commands, p.Exists, p.Tests)
+	var s sentences
+	s.add(len(needs) > 0, "Needs "+show.list(needs)+".")
+	s.add(len(needs) == 0, "Suits every host.")
+	s.add(len(p.DefaultFor) > 0, "Preferred for "+show.list(conditions(p.DefaultFor))+".")
+	return strings.Join(s, " ")
+}
