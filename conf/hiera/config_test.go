@@ -79,7 +79,7 @@ func TestCheckNamesFileAndLine(t *testing.T) {
 	for config, want := range map[string]string{
 		":backends: [yaml]":                         `hiera.yaml:1: "version: 5" is missing`,
 		"---\nversion: 4":                           "hiera.yaml:2: version 4",
-		"version: 5\nhierachy: []":                  `hiera.yaml:2: unsupported key "hierachy"`,
+		"version: 5\nbackends: []":                  `hiera.yaml:2: unsupported key "backends"`,
 		"version: 5\nhierarchy: [":                  "hiera.yaml:2: invalid YAML",
 		"version: 5\nhierarchy: {name: a}":          "hiera.yaml:2: a hierarchy must be a list",
 		"version: 5\nhierarchy: [common]":           "hiera.yaml:2: a level must be a map",

@@ -55,6 +55,7 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 		{"f.yaml", "a: 1\nb: %{x}\n", "f.yaml:2: invalid YAML"},
 		{"f.yaml", "a:\n\tb: 1\n", "f.yaml:2: invalid YAML"},
 		{"f.yaml", "a: 1\nb: caf\xe9\nc: 1\n", "f.yaml:2: invalid YAML"},
+		{"f.yaml", "a: 1\nb:\u00a02\nc: 3\n", "line 2 has a no-break space"},
 		{"f.yaml", "a: 1\nb: *gone\n", "f.yaml:2:"},
 		{"f.yaml", "a: 1\nb: &b [*b]\n", "f.yaml:2:"},
 		{"f.yaml", "a: 1\na: 2\n", `f.yaml:2: the key "a" already has another value at line 1`},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -62,6 +63,9 @@ func yamlError(file string, content []byte, err error) error {
 	message := load.Message
 	if strings.Contains(message, "cannot start any token") {
 		message += ` (indent with spaces, and quote a value that starts with % or @)`
+	}
+	if offset := bytes.Index(content, []byte(":\u00a0")); offset >= 0 {
+		message += fmt.Sprintf(" (line %d has a no-break space after a colon; type a plain one)", lineAt(content, offset))
 	}
 	if start := load.ContextMark.Line; start != 0 && start != at.Line {
 		return at.Errorf("invalid YAML: %s, %s that starts at %s", message, load.ContextMsg, Position{file, start})
