@@ -28,7 +28,11 @@ func TestHeaviestSuitableResolutionWinsInEveryShell(t *testing.T) {
 			})
 			program, err := exec.LookPath(name)
 			h.check(err)
-			h.shell = filepath.Join(h.root, "sh")
+			// BusyBox is a shell only under this name, and a #! line must be short.
+			dir, err := os.MkdirTemp("", "sh")
+			h.check(err)
+			defer os.RemoveAll(dir)
+			h.shell = filepath.Join(dir, "sh")
 			h.check(os.Symlink(program, h.shell))
 			h.check(h.tryGather())
 
@@ -115,12 +119,8 @@ func TestOddResolutions(t *testing.T) {
 		"site/facts/large":    "dd if=/dev/zero bs=1024 count=1025 | tr '\\000' x",
 		"site/facts/silent":   "# timeout: 0\ntrue",
 		"site/facts/late":     "echo '[not json]'\n# weight: 3",
-		"site/facts/daemon":   "sleep 5 & echo $!",
+		"site/facts/daemon":   "sleep 5 & echo done",
 	})
-	h.expect("quoted", "a'b $(exit 1)", "large", "", "late", "[not json]")
+	h.expect("quoted", "a'b $(exit 1)", "large", "", "late", "[not json]", "daemon", "done")
 	h.expectWarnings("over the limit of 1 MiB", "silent has no value", "late:2")
-	pid, _ := h.facts.Get("daemon")
-	if pid.Text() == "" {
-		t.Error("a resolution that leaves a process behind gave no value")
-	}
 }

@@ -126,8 +126,7 @@ func parseExternal(source, format string, content []byte, warn func(string)) ([]
 // parseAssignments reads name=value lines, and reports the numbers of others.
 func parseAssignments(text string, stray func(line int)) value.Value {
 	var pairs []value.Pair
-	lineEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	for index, line := range strings.Split(lineEnds.Replace(strings.TrimPrefix(text, string(byteOrderMark))), "\n") {
+	for index, line := range strings.Split(unixLines(strings.TrimPrefix(text, string(byteOrderMark))), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

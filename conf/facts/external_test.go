@@ -46,7 +46,7 @@ func TestExternalFactWarnings(t *testing.T) {
 		"site/facts.d/empty.yaml": "",
 		"site/facts.d/stray.txt":  "a=1\nrole web\n",
 		"site/facts.d/other.ini":  "b=1",
-		"site/facts.d/fails.sh":   "echo c=1; echo broken >&2; exit 3",
+		"site/facts.d/fails.sh":   "echo c=1\recho broken >&2\rexit 3\r",
 		"site/facts.d/silent.sh":  "true",
 		"site/facts.d/slow.sh":    "# timeout: 1\nsleep 60",
 		"site/facts.d/torn.sh":    "echo '{'",

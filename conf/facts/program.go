@@ -44,10 +44,14 @@ func readScript(path string) ([]byte, error) {
 		return content, err
 	}
 	content = bytes.TrimPrefix(content, byteOrderMark)
-	if first, _, _ := bytes.Cut(content, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
-		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	if first, _, _ := bytes.Cut(content, []byte("\n")); bytes.Contains(first, []byte("\r")) {
+		content = []byte(unixLines(string(content)))
 	}
 	return content, nil
+}
+
+func unixLines(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 func binary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }

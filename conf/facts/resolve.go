@@ -108,7 +108,11 @@ func (g *gathering) pending(c confine) bool {
 // factScript returns the `fact` command; fact.sh describes its parts.
 func (g *gathering) factScript(candidates []customFact, known *Facts) string {
 	var script strings.Builder
-	script.WriteString("#!/bin/sh\ncdist_known() {\ncase $1 in\n")
+	interpreter := g.Shell
+	if !strings.HasPrefix(interpreter, "/") {
+		interpreter = "/bin/sh"
+	}
+	script.WriteString("#!" + interpreter + "\ncdist_known() {\ncase $1 in\n")
 	for i, e := range g.catalog.explorers {
 		if e.late {
 			fmt.Fprintf(&script, "(%s) cat %s ;;\n", shell.Quote(e.name), lateOutput(i))

@@ -23,7 +23,14 @@ common() {
 	for program in ip ifconfig lsblk pgrep runlevel lsb_release systemd-detect-virt; do
 		have "$program" && echo "$program"
 	done
-	capture id
+	# For root this saves a process, and a directory service's answer.
+	# shellcheck disable=SC3067 # a shell without -O runs id
+	if [ -O /proc/sys ] && [ -G /proc/sys ]; then
+		section id
+		echo 'uid=0(root) gid=0(root)'
+	else
+		capture id
+	fi
 	capture date '+%s %Z'
 	lsb
 }
@@ -31,9 +38,13 @@ common() {
 # Debian's shell version only rewords os-release, at the price of ten processes.
 lsb() {
 	have lsb_release || return
-	read -r interpreter <"$(command -v lsb_release)"
+	interpreter=
+	read -r interpreter </usr/bin/lsb_release
 	case $interpreter in
-	'#!'*sh) [ -f /etc/debian_version ] && return || capture lsb_release -sd ;;
+	'#!'*sh)
+		[ -f /etc/debian_version ] && return
+		capture lsb_release -sd
+		;;
 	esac
 	capture lsb_release -idrc
 }
@@ -61,6 +72,8 @@ first_process() {
 }
 
 linux() {
+	section clocks
+	echo "$clocks"
 	first_process
 	# systemd's runlevel is slow to start, and only reads utmp.
 	if [ -h /sbin/runlevel ] || [ -h /usr/bin/runlevel ] && have systemctl; then
@@ -69,11 +82,11 @@ linux() {
 		capture runlevel
 	fi
 	capture ip addr || capture ifconfig -a ||
-		files /proc/net/fib_trie /proc/net/if_inet6 /sys/class/net/*/address /sys/class/net/*/mtu
+		set -- "$@" /proc/net/fib_trie /proc/net/if_inet6 /sys/class/net/*/address /sys/class/net/*/mtu
 	# shellcheck disable=SC3013 # every shell has -ef, and POSIX since 2024
 	if [ -e /proc/1/root ] && ! [ /proc/1/root -ef / ]; then
 		section chroot
-		files /proc/1/mountinfo /proc/self/mountinfo
+		set -- "$@" /proc/1/mountinfo /proc/self/mountinfo
 	fi
 	existing /.dockerenv /run/.dockerenv /.dockerinit /run/.containerenv /proc/vz /proc/bc \
 		/proc/xen /var/.cagefs /run/systemd/system /run/openrc/softlevel /run/runit \
@@ -138,10 +151,17 @@ set +efu
 exec 2>/dev/null
 login_path=$PATH
 export LC_ALL=C PATH="$PATH:/sbin:/usr/sbin:/bin:/usr/bin"
-uname=$(uname -snrm)
+uname=
+for field in ostype hostname osrelease arch; do
+	read -r text <"/proc/sys/kernel/$field" || { uname=$(uname -snrm) && break; }
+	uname="$uname$text "
+done
 kernel=${uname%% *}
-if have systemd-detect-virt; then
-	# It asks the processor, which shell cannot. The pipe lets it run meanwhile.
+clocks=
+read -r clocks </sys/devices/system/clocksource/clocksource0/available_clocksource
+if have systemd-detect-virt && [ ! -r /sys/class/dmi/id/sys_vendor ] && [ "$clocks" = "${clocks#*kvm-clock}" ]; then
+	# Only the processor knows the hypervisor here, and shell cannot ask it.
+	# This program can, but takes as long as all the rest, so it runs meanwhile.
 	systemd-detect-virt -v | {
 		probe
 		read -r hypervisor

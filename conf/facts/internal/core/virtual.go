@@ -76,7 +76,7 @@ func (d *Dump) container() string {
 
 // hypervisor gives cdist's name for it, from the most reliable witness.
 func (d *Dump) hypervisor() string {
-	reported := strings.ToLower(cmp.Or(d.text("systemd-detect-virt"), d.sysctl("kern.vm_guest"), d.sysctl("machdep.hypervisor")))
+	reported := strings.ToLower(cmp.Or(d.systemdHypervisor(), d.sysctl("kern.vm_guest"), d.sysctl("machdep.hypervisor")))
 	generic := reported == "vm-other" || reported == "generic"
 	if reported != "" && reported != "none" && !generic {
 		return cmp.Or(map[string]string{
@@ -91,7 +91,7 @@ func (d *Dump) hypervisor() string {
 	tree := d.sections["/proc/device-tree/hypervisor/compatible"]
 	model := " " + cmp.Or(d.value("/proc/cpuinfo", "model name"), d.sysctl("hw.model")) + " "
 	switch firmware := d.firmwareHypervisor(); {
-	case d.exists("/proc/xen"), d.text("/sys/hypervisor/type") == "xen", strings.Contains(tree, "xen"):
+	case d.exists("/proc/xen"), d.text("/sys/hypervisor/type") == "xen", d.dmi("sys_vendor") == "Xen", strings.Contains(tree, "xen"):
 		return "xen"
 	case strings.Contains(tree, "vmware"):
 		return "vmware"
@@ -115,6 +115,23 @@ func (d *Dump) hypervisor() string {
 	}
 	return ""
 }
+
+// systemdHypervisor gives the answer of systemd-detect-virt, which cdist trusts
+// most. The probe runs it only where firmware and clock cannot foretell that.
+func (d *Dump) systemdHypervisor() string {
+	if d.has("systemd-detect-virt") || !d.hasCommand("systemd-detect-virt") {
+		return d.text("systemd-detect-virt")
+	}
+	switch firmware := d.firmwareHypervisor(); {
+	case firmware == "aws-ec2":
+		return "amazon"
+	case firmware != "virtualbox" && firmware != "parallels" && d.hasKVMClock():
+		return "kvm"
+	}
+	return ""
+}
+
+func (d *Dump) hasKVMClock() bool { return strings.Contains(d.text("clocks"), "kvm-clock") }
 
 func (d *Dump) xenControlDomain() bool {
 	return strings.Contains(d.sections["/proc/xen/capabilities"], "control_d")
@@ -160,6 +177,8 @@ func (d *Dump) virtual() (name string, isVirtual bool) {
 	hypervisor := d.hypervisor()
 	if hypervisor == "" {
 		return "physical", false
+	} else if hypervisor == unnamed && d.hasKVMClock() {
+		return "kvm", true
 	}
 	if _, product := d.vendorAndProduct(); product == "Google Compute Engine" {
 		return "gce", true
