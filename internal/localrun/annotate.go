@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -41,7 +42,14 @@ type usage struct {
 // parseShell reads bash's syntax even for sh: where sh is bash, scripts use it,
 // and the POSIX grammar would take the inside of [[ a && $b ]] for a command.
 func parseShell(text []byte) (*syntax.File, error) {
-	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(bytes.NewReader(text), "")
+	// The parser insists on UTF-8; to a shell all such bytes are plain letters.
+	ascii := bytes.Clone(text)
+	for i, b := range ascii {
+		if b >= utf8.RuneSelf {
+			ascii[i] = ','
+		}
+	}
+	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(bytes.NewReader(ascii), "")
 }
 
 // annotate returns nil for a script that must run, or may as well run, as it is.

@@ -9,7 +9,7 @@ __cdist_call() {
 	local __cdist_pid="$$" __cdist_line __cdist_reply=
 	case $PATH in
 	@BIN@:*)
-		command test -p @BELL@ && command kill -0 @ENGINE@ 2>/dev/null &&
+		command test -p @BELL@ && command test -d /proc/@ENGINE@ &&
 			command test -e /proc/self/fd/0 && command test -e /proc/self/fd/1 &&
 			__cdist_exchange "$@" 6<&0 7>&1 8<<-REQUEST 9<<-REPLY 8<>/proc/self/fd/8 9<>/proc/self/fd/9
 
@@ -45,12 +45,12 @@ __cdist_exchange() {
 	} >&8
 	while command test -z "$__cdist_reply"; do
 		# Only a trapped signal makes this fail, as we hold both ends.
-		IFS='' command read -r __cdist_line <&9 || command kill -0 @ENGINE@ || return 0
+		IFS='' command read -r __cdist_line || command test -d /proc/@ENGINE@ || return 0
 		# shellcheck disable=SC2059
 		case $__cdist_line in
 		1*) command printf "${__cdist_line#1}" ;;
 		2*) command printf "${__cdist_line#2}" >&2 ;;
 		*) __cdist_reply=$__cdist_line ;;
 		esac
-	done
+	done <&9
 }

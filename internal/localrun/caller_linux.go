@@ -38,6 +38,7 @@ type caller struct {
 }
 
 func (f *fastPath) answer(c caller, address string) {
+	// These two block: the shell is quick, and Go's poller would cost more than the wait.
 	var err error
 	if c.reply, err = c.reopenPipe(callerReply, os.O_WRONLY); err == nil {
 		defer c.reply.Close()
@@ -101,7 +102,7 @@ func (c caller) descriptorPath(fd int) string { return c.path("fd/" + strconv.It
 
 // reopenPipe opens the shell's descriptor anew. Only an unnamed pipe is the
 // same thing afterwards; anything else counts as absent.
-func (c caller) reopenPipe(fd, access int) (*os.File, error) {
+func (c caller) reopenPipe(fd, flags int) (*os.File, error) {
 	path := c.descriptorPath(fd)
 	if target, err := os.Readlink(path); err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ func (c caller) reopenPipe(fd, access int) (*os.File, error) {
 		return nil, os.ErrNotExist
 	}
 	for pause := time.Millisecond; ; pause *= 2 {
-		opened, err := unix.Open(path, access|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		opened, err := unix.Open(path, flags|unix.O_CLOEXEC, 0)
 		switch {
 		case err == nil:
 			return os.NewFile(uintptr(opened), path), nil
@@ -124,7 +125,7 @@ func (c caller) stdin() (stdin io.Reader, release func(), err error) {
 	if target, _ := os.Readlink(c.descriptorPath(callerStdin)); target == os.DevNull {
 		return strings.NewReader(""), func() {}, nil
 	}
-	file, err := c.reopenPipe(callerStdin, os.O_RDONLY)
+	file, err := c.reopenPipe(callerStdin, os.O_RDONLY|unix.O_NONBLOCK)
 	if err != nil {
 		if file, err = c.duplicate(callerStdin); err != nil {
 			return nil, nil, err
@@ -157,7 +158,7 @@ type callerOutput struct {
 }
 
 func (o *callerOutput) Write(p []byte) (int, error) {
-	o.once.Do(func() { o.pipe, _ = o.reopenPipe(o.fd, os.O_WRONLY) })
+	o.once.Do(func() { o.pipe, _ = o.reopenPipe(o.fd, os.O_WRONLY|unix.O_NONBLOCK) })
 	if o.pipe != nil {
 		return borrowed{o.pipe, o.request}.Write(p)
 	}

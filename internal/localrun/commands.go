@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/internal/cachedir"
 	"cdist/internal/shell"
 )
 
@@ -69,33 +70,14 @@ func (r *Runner) linkCommands(cacheDir string) error {
 	return err
 }
 
-// makeBinDir names the directory by its content and lets it appear whole, so
-// that concurrent runs can share it.
-func makeBinDir(parent, executable string, names []string) (string, error) {
+func makeBinDir(cacheDir, executable string, names []string) (string, error) {
 	sum := sha256.Sum256([]byte(executable + "\x00" + strings.Join(names, "\x00")))
-	dir := filepath.Join(parent, fmt.Sprintf("bin-%x", sum[:10]))
-	complete := func() bool {
-		target, _ := os.Readlink(filepath.Join(dir, "cdist"))
-		return target == executable
-	}
-	if complete() {
-		return dir, nil
-	}
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
-	}
-	staged, err := os.MkdirTemp(parent, ".bin-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(staged)
-	for _, name := range names {
-		if err := os.Symlink(executable, filepath.Join(staged, name)); err != nil {
-			return "", err
+	return cachedir.Ensure(filepath.Join(cacheDir, "bin"), sum[:], func(dir string) error {
+		for _, name := range names {
+			if err := os.Symlink(executable, filepath.Join(dir, name)); err != nil {
+				return err
+			}
 		}
-	}
-	if err := os.Rename(staged, dir); err != nil && !complete() {
-		return "", err
-	}
-	return dir, nil
+		return nil
+	})
 }

@@ -18,6 +18,8 @@ func checkEncoding(path string, text []byte, isShell bool) error {
 		return fmt.Errorf("%s:1: the script is UTF-16 with a byte order mark (BOM); save it as UTF-8 without a BOM", path)
 	case bytes.Contains(firstLine, []byte{0}):
 		return nil // a compiled program
+	case len(firstLine) == len(text) && bytes.Contains(text, []byte("\r")):
+		return fmt.Errorf("%s:1: the script's lines end in carriage returns (CR); save it with Unix line endings (LF)", path)
 	case bytes.HasSuffix(firstLine, []byte("\r")):
 		return carriageReturnError(path, 1)
 	case isShell && bytes.Contains(text, []byte("\r\n")):

@@ -26,6 +26,10 @@ func (m *shellMessages) Write(p []byte) (int, error) {
 	text := p
 	if prefix := []byte(m.tracer.prefix); bytes.Contains(text, prefix) {
 		// dash and BusyBox give $0 and then the sourced file, here the same.
+		// BusyBox writes the two apart.
+		if m.own != "" && bytes.HasSuffix(m.tail, []byte(m.named+": ")) {
+			text = bytes.TrimPrefix(text, []byte(m.own+": "))
+		}
 		pieces := bytes.Split(bytes.ReplaceAll(text, []byte(": "+m.own+": "), []byte(": ")), prefix)
 		text = bytes.Clone(pieces[0])
 		for _, piece := range pieces[1:] {
@@ -41,11 +45,12 @@ func (m *shellMessages) Write(p []byte) (int, error) {
 }
 
 var notFoundPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^|: )([^:\n]+): (?:line )?(\d+): (?:([^:\n]+): )?(__[\w.-]+): (?:command )?not found\n\z`)
+	return regexp.MustCompile(`(?m)(?:^|: )([^:\n]+): (?:line )?(\d+): (?:([^:\n]+): )?(__[\w.-]+): (?:(?:command )?not found|Permission denied)\n\z`)
 })
 
 // notFound recognises a last message about a "__x" that no annotation could
-// foresee, because the name was computed or the script ran as it is.
+// foresee, because the name was computed or the script ran as it is. With
+// status 127, "Permission denied" is about an unreadable directory on PATH.
 func (m *shellMessages) notFound(script string) *ExitError {
 	match := notFoundPattern().FindSubmatch(m.tail)
 	if match == nil {

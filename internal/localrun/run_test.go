@@ -45,6 +45,7 @@ func TestHowScriptsStart(t *testing.T) {
 		{"echo x\necho y\r\n", 0o600, "", "link:2: the script has Windows line endings (CRLF)"},
 		{"echo x\necho 'y'\r\n", 0o600, "", "link:2: the script has Windows line endings (CRLF)"},
 		{"cat <<E\nx\r\nE\necho 'y\r\n'", 0o600, "x\r\ny\r\n\n", ""},
+		{"# x\recho y", 0o600, "", "(CR)"},
 		{"\xef\xbb\xbf#!/bin/sh\n", 0o700, "", "(BOM)"},
 		{"\xff\xfex\x00", 0o600, "", "UTF-16"},
 	}
@@ -101,7 +102,7 @@ func TestRemoteToolsStreamFromAwkwardDirectories(t *testing.T) {
 	}
 	t.Setenv("TMPDIR", dir)
 	r := startRunner(t, Options{CacheDir: dir})
-	expect(t, "BinDir's parent", filepath.Dir(r.BinDir()), dir)
+	expect(t, "BinDir's parent", filepath.Dir(r.BinDir()), dir+"/bin")
 	expect(t, "BinDir of a later run", startRunner(t, Options{CacheDir: dir}).BinDir(), r.BinDir())
 	expect(t, "quoted RemoteExec", shell.Quote(r.RemoteExec()), r.RemoteExec())
 

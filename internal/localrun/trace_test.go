@@ -90,6 +90,7 @@ func TestFailedCallGivesItsPosition(t *testing.T) {
 func TestExecutableManifests(t *testing.T) {
 	r, bash := startRunner(t, Options{}), shellNamed(t, "bash")
 	for script, want := range map[string]string{
+		"#!/bin/sh\n# Latin-1: \xe9\n__a":                      "init:3",
 		"#!/bin/sh\nfalse\n__a":                                "init:3",
 		"#!/bin/sh -e\n__a\nfalse\n__a":                        "init:2",
 		"#!/usr/bin/env bash\na=(1); [[ $a && $a ]] && __a":    "init:2",
@@ -137,4 +138,13 @@ func FuzzAnnotate(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestMessageInPiecesNamesTheFileOnce(t *testing.T) {
+	var out bytes.Buffer
+	messages := &shellMessages{out: &out, tracer: &tracer{prefix: "/copy-", files: []string{"init"}}, own: "/copy-0", named: "init"}
+	for _, piece := range []string{"init: ", "/copy-0: ", "line 2: ", "x: not found\n"} {
+		fmt.Fprint(messages, piece)
+	}
+	expect(t, "message", out.String(), "init: line 2: x: not found\n")
 }
