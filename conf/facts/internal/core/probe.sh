@@ -84,8 +84,8 @@ linux() {
 	capture ip addr || capture ifconfig -a ||
 		set -- "$@" /proc/net/fib_trie /proc/net/if_inet6 /sys/class/net/*/address /sys/class/net/*/mtu
 	# shellcheck disable=SC3013 # every shell has -ef, and POSIX since 2024
-	if [ -e /proc/1/root ] && ! [ /proc/1/root -ef / ]; then
-		section chroot
+	if ! [ /proc/1/root -ef / ]; then
+		[ -e /proc/1/root ] && section chroot
 		set -- "$@" /proc/1/mountinfo /proc/self/mountinfo
 	fi
 	existing /.dockerenv /run/.dockerenv /.dockerinit /run/.containerenv /proc/vz /proc/bc \

@@ -19,7 +19,7 @@ func (d *Dump) machineType() string {
 		}
 		details = append(details, noun+"\n")
 	}
-	if d.has("chroot") {
+	if d.inChroot() {
 		layer("chroot", "chroot", "at", cmp.Or(d.chrootDirectory(), unnamed))
 	}
 	if engine := d.container(); engine != "" {
@@ -30,6 +30,9 @@ func (d *Dump) machineType() string {
 	}
 	return cmp.Or(word(kinds, 0), "physical") + "\n" + strings.Join(details, "")
 }
+
+// inChroot falls back on the mounts for a user who may not see process 1's root.
+func (d *Dump) inChroot() bool { return d.has("chroot") || d.chrootDirectory() != "" }
 
 // chrootDirectory compares where process 1 and the probe see the same mount.
 func (d *Dump) chrootDirectory() string {
