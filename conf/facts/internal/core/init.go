@@ -52,7 +52,7 @@ func (d *Dump) runlevel() string {
 	switch {
 	case d.has("runlevel") && d.text("runlevel") != "":
 		return word(strings.Fields(d.text("runlevel")), 1) + "\n"
-	case d.has("runlevel"), !d.hasCommand("runlevel"), d.inChroot():
+	case d.has("runlevel"), !d.hasCommand("runlevel"), d.has("chroot"):
 		return ""
 	}
 	return wordAfter(strings.Fields(d.text("who -r")), "run-level") + "\n"
