@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -171,8 +170,8 @@ func (x *exchange) readStdout() error {
 		if err != nil || f.detail == "put" {
 			return err
 		}
-		if pid, err := strconv.ParseInt(f.detail, 10, 32); err == nil && i < x.first {
-			x.session.pid.Store(pid)
+		if pid := f.pid(); pid != 0 && i < x.first {
+			x.session.resident.pid.Store(pid)
 		}
 		step.reply.Status, step.reply.Done = f.status, true
 		if step.setup && f.status != 0 {
@@ -212,10 +211,10 @@ func (x *exchange) explainEnd(step *awaited) error {
 	switch {
 	case exited && p.lost != nil:
 		reason = p.lost.Error()
-	case exited && s.pid.Load() == 0 && s.options.RemoteExec != "":
+	case exited && p.pid.Load() == 0 && s.options.RemoteExec != "":
 		return fmt.Errorf("--remote-exec ended with status %d before a shell answered%s\nit must run its arguments on the host and pass stdin on, as ssh does",
 			p.status, said(complaint.String()))
-	case exited && s.pid.Load() == 0:
+	case exited && p.pid.Load() == 0:
 		return fmt.Errorf("%s ended with status %d before it answered%s\ncheck that the account may run commands and that this shell exists",
 			s.options.shellCommand(), p.status, said(complaint.String()))
 	case exited && step.setup && p.status > 0 && p.status < 128:

@@ -15,7 +15,8 @@ import (
 )
 
 // Exec works like "ssh host command", beside any running batch. An empty
-// command is a shell that reads stdin. Any stream may be nil.
+// command is a shell that reads stdin. Any stream may be nil. If ctx ends, the
+// command is killed with its children.
 func (s *Session) Exec(ctx context.Context, command string, stdin io.Reader, stdout, stderr io.Writer) (status int, err error) {
 	if strings.TrimSpace(command) == "" {
 		command = "exec " + s.options.shellCommand()
@@ -30,7 +31,19 @@ func (s *Session) exec(ctx context.Context, code string, stdin io.Reader, stdout
 	if err != nil {
 		return 0, err
 	}
-	return attend(ctx, p, s.transport.flush, stdin, stdout, stderr)
+	// The kill comes first: once its shell is gone, children cannot be traced.
+	attention, abort := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer abort(nil)
+	defer context.AfterFunc(ctx, func() {
+		s.kill(p)
+		abort(context.Cause(ctx))
+	})()
+	status, err := attend(attention, p, s.transport.flush, stdin, stdout, stderr)
+	if ctx.Err() != nil {
+		<-attention.Done()
+		return 0, context.Cause(ctx)
+	}
+	return status, err
 }
 
 // execChecked turns a non-zero status into an error that shows stderr.
@@ -51,13 +64,13 @@ func (s *Session) start(ctx context.Context, code string) (*process, error) {
 		return nil, errors.New("the command contains a NUL byte, which no shell can run")
 	}
 	marker := newMarker()
-	p, err := s.transport.spawn(ctx, fmt.Sprintf(`%s%s -c 'echo %s 0 >&2; echo %[3]s 0; IFS= read -r cdist_code && eval "$cdist_code"'`,
+	p, err := s.transport.spawn(ctx, fmt.Sprintf(`%s%s -c 'echo %s 0 >&2; echo %[3]s 0 $$; IFS= read -r cdist_code && eval "$cdist_code"'`,
 		becomePrefix(s.options.Become, marker), s.options.shellCommand(), marker))
 	if err != nil {
 		return nil, err
 	}
-	stdout := &afterLogin{frames: newFrameReader(p.stdout, marker)}
-	stderr := &afterLogin{frames: newFrameReader(p.stderr, marker), explains: true}
+	stdout := &afterLogin{frames: newFrameReader(p.stdout, marker), pid: &p.pid}
+	stderr := &afterLogin{frames: newFrameReader(p.stderr, marker)}
 	if s.options.Become != "" {
 		if err := s.become(ctx, p, stderr.frames, marker); err != nil {
 			p.release()
@@ -80,17 +93,19 @@ func oneLine(code string) string {
 
 // afterLogin is a stream without what precedes its first frame.
 type afterLogin struct {
-	frames   *frameReader
-	started  bool
-	explains bool // if no frame comes, give the skipped text after all
+	frames  *frameReader
+	started bool
+	pid     *atomic.Int64 // set for stdout, whose frame tells it
 }
 
 func (r *afterLogin) Read(p []byte) (int, error) {
 	if !r.started {
 		r.started = true
 		skipped := newComplaint()
-		if _, err := r.frames.next(skipped); err != nil && r.explains {
-			r.frames.pending = skipped.bytes()
+		if f, err := r.frames.next(skipped); r.pid != nil {
+			r.pid.Store(f.pid())
+		} else if err != nil {
+			r.frames.pending = skipped.bytes() // why the shell never started
 		}
 	}
 	return r.frames.Read(p)

@@ -19,6 +19,15 @@ type frame struct {
 	detail string
 }
 
+// pid reads the detail of a shell's first frame, and is 0 for any other.
+func (f frame) pid() int64 {
+	pid, err := strconv.ParseUint(f.detail, 10, 31)
+	if err != nil {
+		return 0
+	}
+	return int64(pid)
+}
+
 var errGarbled = errors.New("the target's reply is garbled")
 
 const maxFrameLine = 64

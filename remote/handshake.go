@@ -134,7 +134,7 @@ func (d *Dialer) handshake(ctx context.Context, c *connection, keys *login) erro
 	if proxy, ok := c.Conn.(*proxyConn); ok && proxy.complaint() != "" {
 		return fmt.Errorf("ProxyCommand %q failed: %s", e.proxyCommand, proxy.complaint())
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed) {
 		return errDropped
 	}
 	return fmt.Errorf("%s: %s\ncheck that this port is SSH; if ssh itself can connect, use --remote-exec ssh", e.address(), printable(err.Error()))

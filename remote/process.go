@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -27,6 +28,7 @@ type process struct {
 	preamble       string // goes to stdin first; writing it may take a round trip
 	stdout, stderr io.Reader
 	exited         chan struct{} // closed once status or lost is set
+	pid            atomic.Int64  // on the target, once its shell has told
 	status         int
 	lost           error  // why there is no status
 	release        func() // frees everything and unblocks readers; may be called again

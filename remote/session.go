@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,7 +33,6 @@ type Session struct {
 
 	resident       *process
 	stdout, stderr *frameReader
-	pid            atomic.Int64 // of the resident shell, once it has answered
 
 	turn    sync.Mutex // held during Do; guards the next two fields
 	greeted bool
@@ -88,14 +86,27 @@ func (s *Session) Do(ctx context.Context, batch *Batch) error {
 // stopPatience bounds the attempt to kill a command on a host that may hang.
 const stopPatience = 5 * time.Second
 
-// stop kills what the resident shell is running. SSH's own signal request is
-// ignored by many servers, and reaches no children on others.
+// kill ends a shell on the target and what it is running, and reports whether
+// it got through. SSH's own signal request is ignored by many servers, and
+// reaches no children on others.
+func (s *Session) kill(shell *process) bool {
+	pid := shell.pid.Load()
+	if pid <= 1 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+	defer cancel()
+	killer, err := s.start(ctx, fmt.Sprintf("shell=%d\n%s", pid, stopScript))
+	if err == nil {
+		_, err = attend(ctx, killer, s.transport.flush, nil, nil, nil)
+	}
+	return err == nil
+}
+
+// stop ends the resident shell, leaving it time for its EXIT trap.
 func (s *Session) stop() {
-	if pid := s.pid.Load(); pid > 1 {
-		ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
-		defer cancel()
-		// If this fails, closing the shell's pipes is all that is left to try.
-		_, _ = s.exec(ctx, fmt.Sprintf("resident=%d\n%s", pid, stopScript), nil, io.Discard, io.Discard)
+	if s.kill(s.resident) {
+		s.resident.exitedWithin(lastWords)
 	}
 	s.resident.release()
 }

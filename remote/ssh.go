@@ -44,37 +44,33 @@ func (t *sshTransport) spawn(ctx context.Context, command string) (*process, err
 }
 
 // request opens a channel and starts a command or subsystem on it. It does not
-// wait for the server's consent; a refusal ends the process.
+// wait for the server's consent. A refused subsystem ends the process.
 func (t *sshTransport) request(ctx context.Context, kind, argument string) (*process, error) {
 	c, channel, requests, err := t.openChannel(ctx)
 	if err != nil {
 		return nil, err
 	}
-	refused := make(chan struct{})
+	input := channelInput{channel, make(chan struct{})}
 	go func() {
-		if agreed, err := channel.SendRequest(kind, true, ssh.Marshal(struct{ Argument string }{argument})); err == nil && !agreed {
-			close(refused)
+		defer close(input.requested)
+		mayRefuse := kind == "subsystem"
+		if agreed, _ := channel.SendRequest(kind, mayRefuse, ssh.Marshal(struct{ Argument string }{argument})); mayRefuse && !agreed {
 			channel.Close()
 		}
 	}()
 	// A server confirms the closing of a channel only when its command has
 	// ended, so readers get pipes that can be closed at once.
 	stdout, stderr := interruptible(channel), interruptible(channel.Stderr())
-	p := &process{stdin: channelInput{channel}, stdout: stdout, stderr: stderr, exited: make(chan struct{})}
+	p := &process{stdin: input, stdout: stdout, stderr: stderr, exited: make(chan struct{})}
 	p.release = sync.OnceFunc(func() {
 		stdout.Close()
 		stderr.Close()
 		go channel.Close()
 	})
 	go func() {
-		status, known := awaitExit(requests)
-		select {
-		case <-refused:
-			p.lost = errors.New("the server refuses to run commands for this account")
-		default:
-			if p.status = status; !known {
-				p.lost = cmp.Or(c.failure(), errHungUp)
-			}
+		var known bool
+		if p.status, known = awaitExit(requests); !known {
+			p.lost = cmp.Or(c.failure(), errHungUp)
 		}
 		close(p.exited)
 		ssh.DiscardRequests(requests)
@@ -83,9 +79,22 @@ func (t *sshTransport) request(ctx context.Context, kind, argument string) (*pro
 	return p, nil
 }
 
-type channelInput struct{ ssh.Channel }
+// channelInput holds data back until the request has left: Dropbear drops the
+// connection if it comes first.
+type channelInput struct {
+	channel   ssh.Channel
+	requested chan struct{}
+}
 
-func (c channelInput) Close() error { return c.CloseWrite() }
+func (c channelInput) Write(p []byte) (int, error) {
+	<-c.requested
+	return c.channel.Write(p)
+}
+
+func (c channelInput) Close() error {
+	<-c.requested
+	return c.channel.CloseWrite()
+}
 
 func interruptible(source io.Reader) io.ReadCloser {
 	reader, writer := io.Pipe()

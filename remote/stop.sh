@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2086,SC2154
-# Ends the resident shell $resident and what it is running. Daemons that earlier
+# Ends the process $shell and what it is running. Daemons that earlier
 # commands left behind are no longer its descendants, so they stay.
 
 # Prints "pid parent" for every live process.
@@ -18,12 +18,12 @@ processes() {
 # Sets $victims to those of them that still live, and all their descendants.
 survey() {
 	table=$(processes)
-	known=" $resident $victims " victims=' ' grown=yes
+	known=" $shell $victims " victims=' ' grown=yes
 	while [ "$grown" ]; do
 		grown=
 		set -- $table
 		while [ $# -ge 2 ]; do
-			case " $resident $victims" in
+			case " $shell $victims" in
 			*" $1 "*) ;;
 			*) case $known$victims in *" $1 "* | *" $2 "*) victims="$victims$1 " grown=yes ;; esac ;;
 			esac
@@ -34,7 +34,8 @@ survey() {
 }
 
 victims=
-kill -s USR1 "$resident" || exit 0
+survey
+kill -s USR1 "$shell"
 survey || exit 0
 kill -s TERM $victims
 for _ in 1 2 3 4 5; do
