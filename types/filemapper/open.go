@@ -40,9 +40,13 @@ type format struct {
 
 func formats() map[string]format {
 	return map[string]format{
+		"block":     {open: openBlock},
 		"hosts":     {open: openHosts},
+		"ini":       {open: openINI},
 		"key_value": {open: openKeyValue, options: []string{"delimiter"}},
 		"line":      {open: openLine},
+		"shellvar":  {open: openShellvar},
+		"table":     {open: openTable, options: []string{"columns", "key", "delimiter", "comment", "list", "minimum", "rest"}},
 	}
 }
 
