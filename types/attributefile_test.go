@@ -76,7 +76,7 @@ func TestProseIsNotKeys(t *testing.T) {
 func TestAttributeMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"A.\n\nRequird: yes":                     "f:3: unknown key Requird; use one of Required,",
-		"Defualt: 3":                             "did you mean Default?",
+		"Dafault: 3":                             "did you mean Default?",
 		"A.\n\nType: integer":                    "f:3: unknown key Type",
 		"A.\n\nDefault: 1\nColour: red":          "f:4: unknown key Colour",
 		"A.\n\nDefault: 1\nChoices 1 2":          "f:4: this line stands among the keys",

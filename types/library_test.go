@@ -150,6 +150,7 @@ func TestMentions(t *testing.T) {
 		"10100": {"__x/manifest/a": "cat $__messages_in >>$__messages_out"},
 		"11000": {"__x/manifest": `. "$__type/files/lib"`, "__x/files/lib": "cat $__messages_in"},
 		"10110": {"__x/manifest": `. "$__files/lib.sh"`},
+		"01100": {"__x/gencode-remote": `cd /; . "$__type/../__y/lib"`, "__y/lib": "cat $__messages_in >>$__messages_out"},
 		"00010": {"__x/gencode-local": "echo $__remote_copy; cat $__explorer"},
 		"00001": {"__x/explorer/e": `"$__explorer/os"`},
 		"00100": {"__x/provider/p/create": "echo x >>$__messages_out", "__x/explorer/e": "$__type_explorer/f"},

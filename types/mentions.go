@@ -5,12 +5,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"cdist/conf"
 )
 
 const (
 	// A larger file beside the scripts is a payload, not something they source.
 	largestSourcedFile = 1 << 20
-	// deepestScan ends the walk through symlinks that run in a loop.
+	// deepestScan ends the walk through symlinks, or sourced files, that run in a loop.
 	deepestScan = 6
 )
 
@@ -27,7 +31,7 @@ const (
 )
 
 // noteMentions errs towards a mention, which costs time and never correctness.
-func (t *Type) noteMentions(entries []fs.DirEntry) {
+func (t *Type) noteMentions(site *conf.Site, entries []fs.DirEntry) {
 	var manifest, gencode, explorer, shared mentions
 	for _, entry := range entries {
 		path := filepath.Join(t.Dir, entry.Name())
@@ -35,17 +39,17 @@ func (t *Type) noteMentions(entries []fs.DirEntry) {
 		case "README.md", "man.rst", "attributes", "parameter", "data", "hiera.yaml", "facts", "facts.d", "provider",
 			"singleton", "nonparallel", "install", "deprecated", "inherits", "native":
 		case "manifest", "validate", "pre-run-check", "autorequire", "autobefore", "autonotify", "autosubscribe":
-			manifest |= scanMentions(path, true, 0)
+			manifest |= scanMentions(site, path, true, 0)
 		case "gencode-local", "gencode-remote", "gencode-refresh", "mapper":
-			gencode |= scanMentions(path, true, 0)
+			gencode |= scanMentions(site, path, true, 0)
 		case "explorer":
-			explorer |= scanMentions(path, true, 0)
+			explorer |= scanMentions(site, path, true, 0)
 		default:
-			shared |= scanMentions(path, false, 0)
+			shared |= scanMentions(site, path, false, 0)
 		}
 	}
 	for _, p := range t.Providers {
-		found := scanMentions(p.Dir, true, 0)
+		found := scanMentions(site, p.Dir, true, 0)
 		gencode, explorer = gencode|found, explorer|found
 	}
 	local := manifest | gencode | shared
@@ -58,33 +62,51 @@ func (t *Type) noteMentions(entries []fs.DirEntry) {
 
 // scanMentions reads a file, or all below a directory. What cannot be read
 // cannot be run or sourced either, so it mentions nothing.
-func scanMentions(path string, isScript bool, depth int) (found mentions) {
+func scanMentions(site *conf.Site, path string, isScript bool, depth int) (found mentions) {
 	info, err := os.Stat(path)
 	switch name := filepath.Base(path); {
 	case err != nil || depth > deepestScan || name == ".git" || name == "README.md":
 	case info.IsDir():
 		entries, _ := os.ReadDir(path)
 		for _, entry := range entries {
-			found |= scanMentions(filepath.Join(path, entry.Name()), isScript, depth+1)
+			found |= scanMentions(site, filepath.Join(path, entry.Name()), isScript, depth+1)
 		}
 	case info.Mode().IsRegular() && (isScript || info.Size() <= largestSourcedFile):
 		content, _ := os.ReadFile(path)
 		for line := range bytes.Lines(content) {
-			found |= lineMentions(bytes.TrimSpace(line))
+			if line = bytes.TrimSpace(line); bytes.Contains(line, []byte("__")) && line[0] != '#' {
+				found |= lineMentions(string(line)) | sourcedMentions(site, string(line), depth)
+			}
 		}
 	}
 	return found
 }
 
-func lineMentions(line []byte) (found mentions) {
-	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
-	if !has("__") || line[0] == '#' {
-		return 0
+// sourcedMentions follows a "." command out of the type's own directory.
+func sourcedMentions(site *conf.Site, line string, depth int) mentions {
+	fields := strings.Fields(line)
+	for i := 1; i < len(fields); i++ {
+		starts := i == 1 || strings.HasSuffix(fields[i-2], ";") || slices.Contains([]string{"&&", "||", "then", "else", "do"}, fields[i-2])
+		if !starts || fields[i-1] != "." && fields[i-1] != "source" {
+			continue
+		}
+		path := strings.TrimRight(strings.ReplaceAll(fields[i], `"`, ""), ";")
+		if strings.Contains(path, "__files") || strings.Contains(path, "__manifest") {
+			return anything // The site's own shell library, which is not scanned.
+		}
+		if _, rest, ok := strings.Cut(path, "/__"); ok {
+			name, file, _ := strings.Cut(rest, "/")
+			if dir, ok := site.TypeDir("__" + name); ok {
+				file, _, _ = strings.Cut(file, "$")
+				return scanMentions(site, filepath.Join(dir, file), true, depth+deepestScan/2)
+			}
+		}
 	}
-	sources := bytes.HasPrefix(line, []byte(". ")) || has("; . ") || has("&& . ") || has("then . ") || bytes.HasPrefix(line, []byte("source "))
-	if sources && (has("__files") || has("__manifest")) {
-		return anything // The site's own shell library, which is not scanned.
-	}
+	return 0
+}
+
+func lineMentions(line string) (found mentions) {
+	has := func(text string) bool { return strings.Contains(line, text) }
 	if has("__messages_in") {
 		found |= messagesIn
 	}

@@ -74,7 +74,7 @@ func Outline(t *types.Type) string {
 		groups[groupOf(a)] += "\t\t" + outlineAttribute(a) + "\n"
 	}
 	outline := "\t" + strings.Join(flags, ", ") + "\n"
-	for _, group := range []string{"required", "optional", "boolean"} {
+	for _, group := range []string{"required", "required multiple", "optional", "optional multiple", "boolean"} {
 		if groups[group] != "" {
 			outline += "\t" + group + " parameters:\n" + groups[group]
 		}
@@ -86,16 +86,19 @@ func groupOf(a *types.Attribute) string {
 	switch {
 	case a.Kind == types.KindFlag:
 		return "boolean"
+	case a.Required && a.Multiple:
+		return "required multiple"
 	case a.Required:
 		return "required"
+	case a.Multiple:
+		return "optional multiple"
 	}
 	return "optional"
 }
 
 func outlineAttribute(a *types.Attribute) string {
 	var notes sentences
-	notes.add(a.Multiple, "multiple")
-	notes.add(a.Default != nil && !a.Sensitive, "default: "+strings.Join(a.Default, ", "))
+	notes.add(a.Default != nil && !a.Sensitive, "default: "+strings.Join(a.Default, "\n"))
 	notes.add(a.Deprecated != nil, "deprecated")
 	if len(notes) == 0 {
 		return a.Name
