@@ -83,6 +83,7 @@ func (b *bastion) close() {
 // proxyConn is a ProxyCommand's stdin and stdout as a connection.
 type proxyConn struct {
 	child     *process
+	broke     atomic.Bool   // the child hung up first, so it may have something to say
 	complaint func() string // its stderr; ends the child
 }
 
@@ -96,21 +97,31 @@ func startProxy(command string) (net.Conn, error) {
 		defer close(silent)
 		_, _ = io.Copy(heard, child.stderr)
 	}()
-	return &proxyConn{child, sync.OnceValue(func() string {
-		child.stdin.Close()
-		select {
-		case <-silent:
-		case <-time.After(quietPeriod):
+	c := &proxyConn{child: child}
+	c.complaint = sync.OnceValue(func() string {
+		if c.broke.Load() {
+			select {
+			case <-silent:
+			case <-time.After(lastWords):
+			}
 		}
 		child.release()
 		<-silent
 		return heard.String()
-	})}, nil
+	})
+	return c, nil
 }
 
-func (c *proxyConn) Read(p []byte) (int, error)  { return c.child.stdout.Read(p) }
-func (c *proxyConn) Write(p []byte) (int, error) { return c.child.stdin.Write(p) }
+func (c *proxyConn) Read(p []byte) (int, error)  { return c.note(c.child.stdout.Read(p)) }
+func (c *proxyConn) Write(p []byte) (int, error) { return c.note(c.child.stdin.Write(p)) }
 func (c *proxyConn) Close() error                { c.complaint(); return nil }
+
+func (c *proxyConn) note(n int, err error) (int, error) {
+	if err != nil {
+		c.broke.Store(true)
+	}
+	return n, err
+}
 
 func (*proxyConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
 func (*proxyConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }

@@ -380,11 +380,11 @@ func TestShellThatNeverAnswers(t *testing.T) {
 func BenchmarkBatch(b *testing.B) {
 	for _, size := range []int{1000, 10000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			s, path := open(b, "@local", Options{}), shell.Quote(b.TempDir()+"/file")
+			s := open(b, "@local", Options{})
 			for b.Loop() {
 				var batch Batch
 				for range size {
-					batch.Put(path, []byte("content\n"))
+					batch.Put(os.DevNull, []byte("content\n"))
 					batch.Run(Command{Code: "echo x"})
 				}
 				must(b, s.Do(b.Context(), &batch))
