@@ -44,6 +44,7 @@ func (d document) Apply(wish Wish) (Change, error) {
 // lineFile gives an editor its lines and its content method.
 type lineFile struct{ *lines.File }
 
+//nolint:unparam // The interface editor needs the error for scripts.
 func (f lineFile) content() ([]byte, error) { return f.Bytes(), nil }
 
 func (f lineFile) removeAll(found []*lines.Line) {

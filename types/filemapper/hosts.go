@@ -147,7 +147,9 @@ func (e hostsEditor) plan(wish Wish) (edit, error) {
 		return edit{}, nil
 	}
 	if best := slices.Concat(those(sameIP, w.wrote), those(family, w.wrote), sameIP, family, those(found, w.wrote)); len(best) > 0 {
-		return e.update(w, best[0]), nil
+		// cdist 7 leaves a marked line behind at each change of address.
+		stale := those(family, func(h hostsLine) bool { return w.wrote(h) && h.line != best[0].line })
+		return e.update(w, best[0], stale), nil
 	}
 	differences := differ("ip", nil, []string{w.ip})
 	if len(w.aliases) > 0 {
@@ -175,7 +177,7 @@ func (e hostsEditor) remove(found []hostsLine) edit {
 	return result
 }
 
-func (e hostsEditor) update(w hostsWish, h hostsLine) edit {
+func (e hostsEditor) update(w hostsWish, h hostsLine, stale []hostsLine) edit {
 	var differences []record.Difference
 	row := h.Row
 	row.Fields = slices.Clone(row.Fields)
@@ -186,7 +188,12 @@ func (e hostsEditor) update(w hostsWish, h hostsLine) edit {
 		differences = append(differences, differ("alias", h.aliases(), w.aliases)...)
 		row.Fields = append(row.Fields[:2], w.aliases...)
 	}
-	result := newEdit(Update, w.key(), differences, func() { e.Set(h.line, row.String()) })
+	result := newEdit(Update, w.key(), differences, func() {
+		e.Set(h.line, row.String())
+		for _, other := range stale {
+			e.Remove(other.line)
+		}
+	})
 	result.Touched = append(result.Touched, h.key())
 	return result
 }
@@ -206,8 +213,12 @@ func (e hostsEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 		if len(h.aliases()) > 0 {
 			entry.Properties["alias"] = h.aliases()
 		}
-		if h.address.Is6() && seen[strings.ToLower(name)] {
-			entry.ID, entry.Properties["name"] = entry.ID+"/ipv6", []string{name}
+		if h.address.Is6() {
+			// An entry's parameters must not depend on other records; its id may.
+			entry.Properties["name"] = []string{name}
+			if seen[strings.ToLower(name)] {
+				entry.ID += "/ipv6"
+			}
 		}
 		entries = append(entries, entry)
 	}

@@ -37,6 +37,7 @@ func TestHosts(t *testing.T) {
 		{name: "second family", before: marked, wish: wish("six", "name=db", "ip=::2"), after: marked + "::2\tdb  # __hosts/six\n"},
 		{name: "object changes family", before: marked, wish: wish("db", "ip=::2"), after: "::2\tdb\ta  # __hosts/db\n"},
 		{name: "left by cdist 7", before: both + marked, wish: wish("db", "ip=10.0.0.2", "alias=a"), after: unchanged},
+		{name: "stale marked lines go", before: "10.0.0.1 db # __hosts/db\n" + marked, wish: wish("db", "ip=10.0.0.3"), after: "10.0.0.3 db # __hosts/db\n"},
 		{name: "absent spares manual lines", before: both + marked, wish: absent(wish("db")), after: both, says: "removed"},
 		{name: "absent by address", before: both, wish: absent(wish("db", "ip=fd00::1")), after: "10.0.0.1 db\n"},
 		{name: "absent by file", before: both + "10.0.0.1 db2\n", wish: absent(wish("db", "file=/f")), after: "10.0.0.1 db2\n"},

@@ -2,7 +2,6 @@ package filemapper
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -223,9 +222,7 @@ func untouched(entries []Entry, change Change) map[string]cconfig.Parameters {
 	byKey := map[string]cconfig.Parameters{}
 	for _, entry := range entries {
 		if !slices.Contains(change.Touched, entry.Key) {
-			// Whether an id needs a parameter beside it may depend on other records.
-			byKey[entry.Key] = maps.Clone(entry.Properties)
-			delete(byKey[entry.Key], "name")
+			byKey[entry.Key] = entry.Properties
 		}
 	}
 	return byKey

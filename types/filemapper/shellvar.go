@@ -17,10 +17,14 @@ type shellvarMapper struct{ base }
 
 func openShellvar(b base) (Mapper, error) { return shellvarMapper{b}, nil }
 
+func isShellName(name string) bool {
+	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool { return !isWordCharacter(r) })
+}
+
 func readShellvarWish(wish Wish) (name, value string, err error) {
 	name, value = named(wish, "name"), wish.Parameters.Get("value")
 	switch {
-	case name == "" || name[0] >= '0' && name[0] <= '9' || strings.ContainsFunc(name, func(r rune) bool { return !isWordCharacter(r) }):
+	case !isShellName(name):
 		err = fmt.Errorf("%q is not the name of a shell variable; use letters, digits and _, in the id or in --name", name)
 	case wish.Absent:
 		value = ""

@@ -45,6 +45,13 @@ func (s shellSource) locate(offset int) int {
 	return offset + dropped
 }
 
+// spells reports whether an assignment's name and operator stand in one piece.
+// The parser's offsets are right only then.
+func (s shellSource) spells(word *syntax.Assign) bool {
+	rest, found := strings.CutPrefix(s.plain[word.Pos().Offset():], word.Name.Value)
+	return found && (word.Index != nil || strings.HasPrefix(strings.TrimPrefix(rest, "+"), "="))
+}
+
 // parse reads the text as bash would, which accepts what POSIX shells do. The
 // parser wants UTF-8, so bytes that mean nothing to a shell are masked.
 func (s shellSource) parse(path string) (*syntax.File, error) {
@@ -75,7 +82,13 @@ func (e *shellvarEditor) read(text string) error {
 		for _, name := range unsetBy(statement) {
 			e.unset[name] = true
 		}
-		if assignments := assignmentsOf(statement); len(assignments) > 0 {
+		assignments := assignmentsOf(statement)
+		for _, word := range assignments {
+			if !word.Naked && !source.spells(word) {
+				return fmt.Errorf("%s:%d: a backslash splits the start of an assignment; join the two lines", e.file.Path(), word.Pos().Line())
+			}
+		}
+		if len(assignments) > 0 {
 			done = e.readStatement(source, done, statement, assignments)
 		}
 	}
@@ -93,7 +106,8 @@ func assignmentsOf(statement *syntax.Stmt) []*syntax.Assign {
 	}
 	switch command := statement.Cmd.(type) {
 	case *syntax.CallExpr:
-		if len(command.Args) == 0 {
+		// The parser takes 0=x for an assignment, and a shell for a command.
+		if len(command.Args) == 0 && !slices.ContainsFunc(command.Assigns, func(word *syntax.Assign) bool { return !isShellName(word.Name.Value) }) {
 			return command.Assigns
 		}
 	case *syntax.DeclClause:
@@ -123,10 +137,10 @@ func (e *shellvarEditor) readStatement(source shellSource, done int, node *synta
 	for _, assignment := range assignments {
 		from, to := int(assignment.Pos().Offset()), shellWordEnd(plain, assignment)
 		word := &shellAssignment{gap: source.cut(at, from), source: source.cut(from, to)}
-		if !assignment.Naked && assignment.Index == nil {
+		if !assignment.Naked && assignment.Index == nil && isShellName(assignment.Name.Value) {
 			word.name = assignment.Name.Value
 			word.source = strings.TrimPrefix(word.source, word.name)
-			if quoted, plainName := strings.CutPrefix(plain[from:to], word.name+"="); plainName && assignment.Array == nil {
+			if _, quoted, _ := strings.Cut(plain[from:to], "="); !assignment.Append && assignment.Array == nil {
 				word.value, word.literal = shellUnquote(quoted)
 			}
 			e.byName[word.name], e.unset[word.name] = append(e.byName[word.name], word), false

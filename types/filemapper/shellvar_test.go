@@ -45,6 +45,8 @@ func TestShellvar(t *testing.T) {
 		{name: "append", before: "A+=x\n", wish: a("x"), after: "A=x\n"},
 		{name: "after unset", before: "A=1\nunset A\n", wish: a("1"), after: "A=1\nunset A\nA=1\n"},
 		{name: "other code", before: "A=1 run\nif x; then\nA=2\nfi\n", wish: absent(a("")), after: unchanged},
+		{name: "split name", before: "A\\\nB=1\n", wish: wish("AB", "value=2"), refused: "/etc/f:1: a backslash splits"},
+		{name: "no name", before: "0=x A=1\n", wish: a("1"), after: "0=x A=1\nA=1\n"},
 		{name: "removes all", before: "A=1 # c\nexport A=2 B=3\nA=4; run\n", wish: absent(a("")), after: "export B=3\nrun\n", says: "removed"},
 		{name: "open quote", before: "B=1\nC='x\n", wish: a("1"), refused: "/etc/f:2:"},
 		{name: "dangling backslash", before: "run \\\n", wish: a("1"), refused: "/etc/f:1:"},
