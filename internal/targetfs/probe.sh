@@ -15,7 +15,8 @@ cdist_identify() {
 	else
 		cdist_flavor=posix
 	fi >/dev/null 2>&1
-	for cdist_summer in sha256sum sha256 shasum sha1sum md5sum cksum awk; do
+	for cdist_name in sha256sum sha256 shasum sha1sum md5sum cksum awk; do
+		cdist_summer=$cdist_name # in yash, the loop's own variable ends with it
 		# Being on the path is not enough: it may be a link to a missing applet.
 		command -v "$cdist_summer" >/dev/null 2>&1 || continue
 		[ "$cdist_flavor" = gnu ] || cdist_sum </dev/null >/dev/null 2>&1 && break
@@ -143,7 +144,7 @@ cdist_read_unlinked() {
 
 cdist_list() {
 	for cdist_path; do
-		[ -d "$cdist_path" ] && [ -r "$cdist_path" ] || continue
+		if [ ! -d "$cdist_path" ] || [ ! -r "$cdist_path" ]; then continue; fi
 		cdist_say at "$cdist_path"
 		cdist_say names
 		for cdist_name in "$cdist_path"/* "$cdist_path"/.[!.]* "$cdist_path"/..?*; do

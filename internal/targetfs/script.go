@@ -100,6 +100,8 @@ func (s *Script) Remove(old Old, withEntries bool) {
 		s.Run("rmdir", old.Path)
 	case kind == File:
 		s.backup(old)
+		// Whatever is made in the file's place must not be as private as the backup.
+		s.call("umask", fmt.Sprintf("%03o", s.fs.system.umask))
 		fallthrough
 	case kind != Missing:
 		s.Run("rm", "-f", old.Path)
@@ -146,6 +148,8 @@ func (s *Script) Link(old Old, source string, symbolic, force bool) {
 // Write is the new content of a file, and how to install it.
 type Write struct {
 	Content Content
+	// CopyOf, if set, is a file on the target that gives the content instead.
+	CopyOf string
 	// Attributes must have a mode unless a regular file is replaced.
 	Attributes Attributes
 	// Validators are commands in which %s stands for the staged file.
@@ -159,7 +163,7 @@ type Write struct {
 // Write stages, verifies, validates, backs up and installs new content.
 func (s *Script) Write(old Old, w Write) error {
 	size := w.Content.Size()
-	inline := !w.Sensitive && (size <= tinyContent || size <= smallContent && s.fs.inlined < inlineBudget)
+	inline := !w.Sensitive && w.CopyOf == "" && (size <= tinyContent || size <= smallContent && s.fs.inlined < inlineBudget)
 	// The directory of a file that can be written may itself be read-only.
 	elsewhere := old.Read != "" || old.Node.Kind == File && old.Parent.found != nil && old.Parent.found.sealed
 	staged := s.stagedIn(old.ParentPath)
@@ -172,7 +176,9 @@ func (s *Script) Write(old Old, w Write) error {
 		s.call("cdist_stage_privately", staged)
 		staged += "/new"
 	}
-	if err := s.fill(w.Content, inline); err != nil {
+	if w.CopyOf != "" {
+		s.text.WriteString("cat " + shell.Quote(w.CopyOf) + " >\"$cdist_new\" || exit\n")
+	} else if err := s.fill(w.Content, inline); err != nil {
 		return err
 	}
 	for _, validator := range w.Validators {

@@ -54,8 +54,11 @@ cdist_stage() {
 cdist_stage_privately() {
 	cdist_begin "$1"
 	cdist_new=./new
-	# shellcheck disable=SC3067
-	mkdir "$1" && cd -P "$1" && [ -O . ] && [ ! -h "$1" ] || cdist_fail "cannot write $cdist_path"
+	# Only -m holds against a default ACL, but BusyBox's drops the inherited group.
+	if [ "$cdist_flavor" != gnu ] && [ -g "${1%/*}/" ]; then mkdir "$1"; else mkdir -m 700 "$1"; fi ||
+		cdist_fail "cannot write $cdist_path"
+	# shellcheck disable=SC3067,SC2015
+	cd -P "$1" && [ -O . ] && [ ! -h "$1" ] || cdist_fail "cannot write $cdist_path"
 }
 
 cdist_begin() {
@@ -221,13 +224,13 @@ cdist_inherit() {
 }
 
 # cdist_overwrite OWNER MODE: writes in place, with a note that lets cdist_recover
-# undo half a write. The file is closed to others before the content goes in.
+# undo half a write. Owner and mode are set before the content goes in.
 cdist_overwrite() {
 	[ ! -h "$cdist_path" ] || cdist_stale
 	true >>"$cdist_path" || cdist_fail "cannot write $cdist_path"
-	cdist_set "$cdist_path" "$1" "$2"
 	echo "$cdist_version" >"$cdist_state/torn.1" || cdist_no_backup
-	cat "$cdist_new" >"$cdist_path" || cdist_fail "cannot write $cdist_path"
+	# shellcheck disable=SC2094
+	{ cdist_set "$cdist_path" "$1" "$2" && cat "$cdist_new"; } >"$cdist_path" || cdist_fail "cannot write $cdist_path"
 	true >"$cdist_state/torn.1"
 	# Writing clears the set-id bits, unless root does it.
 	case $1,${2:-$cdist_mode} in ,[2-7]???) chmod "${2:-$cdist_mode}" "$cdist_path" || exit ;; esac

@@ -26,6 +26,8 @@ type draft struct {
 	// earlier ones, so each new document is shown them first.
 	seen         []*edit
 	turns, spent int
+	// grouped is set once an edit was applied without sight of another type's.
+	grouped bool
 }
 
 // sheet is the content as one type has parsed it.
@@ -79,7 +81,15 @@ func (d *draft) check(e *edit) (filemapper.Change, error) {
 	if err != nil {
 		return filemapper.Change{}, err
 	}
-	return s.document.Check(e.wish)
+	change, err := s.document.Check(e.wish)
+	if err != nil && slices.ContainsFunc(d.changed, func(other *sheet) bool { return other != s }) {
+		// The edit may build on another type's change that its sheet has not seen.
+		if err := d.flush(); err != nil {
+			return change, err
+		}
+		return d.check(e)
+	}
+	return change, err
 }
 
 func (d *draft) apply(e *edit) (filemapper.Change, error) {
@@ -93,6 +103,7 @@ func (d *draft) apply(e *edit) (filemapper.Change, error) {
 	}
 	if d.seen = append(d.seen, e); change.Action != filemapper.None && len(s.applied) == 1 {
 		d.changed = append(d.changed, s)
+		d.grouped = d.grouped || len(d.changed) > 1
 	}
 	return change, nil
 }
@@ -227,6 +238,16 @@ func (s *sheet) lostEntry(after []filemapper.Entry) (filemapper.Entry, bool) {
 func (d *draft) finish(wishes []*edit) ([]byte, error) {
 	if err := d.flush(); err != nil {
 		return nil, err
+	}
+	if d.grouped {
+		// A record may have been placed before its neighbour was there.
+		d.grouped, d.turns, d.spent = false, 0, 0
+		for _, e := range wishes {
+			_, _ = d.apply(e)
+		}
+		if err := d.flush(); err != nil {
+			return nil, err
+		}
 	}
 	for _, e := range wishes {
 		change, err := d.check(e)

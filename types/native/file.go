@@ -80,9 +80,9 @@ func (d *driver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, error) 
 	}
 	node := w.adjustment.node
 	if rewrites {
-		node = node.Renewed()
-	} else if e.state != absent {
-		w.source = nil
+		node, w.differs = node.Renewed(), true
+	} else {
+		w.source, w.composes, w.result = nil, false, nil
 	}
 	if place.Node.Kind == targetfs.Directory {
 		place.After = slices.Concat(place.After, d.fs.PendingBelow(place))

@@ -247,7 +247,8 @@ func (d *driver) commit(v *visit, queue plan.Queue) error {
 
 // take makes an edit part of the write.
 func (w *write) take(e *edit, handling filemapper.Handling, l *ledger) {
-	w.result, w.draft, w.wishes, w.composition = nil, l.round.draft, l.round.wishes, l.edits
+	w.result, w.differs = nil, false
+	w.draft, w.wishes, w.composition = l.round.draft, l.round.wishes, l.edits
 	w.edits = append(w.edits, e)
 	w.takeBefore(w.old.Place)
 	w.addValidator(handling.Validate)

@@ -44,7 +44,7 @@ func (d *driver) treeEntries(tree *entry) ([]*entry, error) {
 func (tree *entry) member(source, name string, item os.DirEntry) (*entry, error) {
 	e := &entry{
 		object: tree.object, path: name, state: present, owner: tree.owner, group: tree.group,
-		force: tree.force, sensitive: tree.sensitive,
+		force: tree.force, sensitive: tree.sensitive, defaultMode: tree.defaultMode,
 	}
 	info, err := item.Info()
 	switch {

@@ -40,15 +40,18 @@ type write struct {
 	validators    []string
 	unlinkEmpty   bool
 
-	// result caches content until another edit joins.
-	result *targetfs.Content
+	// result caches content until another edit joins, and differs that it is not
+	// the old content.
+	result  *targetfs.Content
+	differs bool
 }
 
 func (w *write) Predicted() bool { return len(w.hooks) == 0 }
 
 // aim works out what the step finds at a place, and what it starts from.
 func (w *write) aim(fs *targetfs.FS, place targetfs.Place) (err error) {
-	w.old, w.before, w.result = targetfs.Old{Place: place, Read: w.handling.Read, Write: w.handling.Write}, nil, nil
+	w.old = targetfs.Old{Place: place, Read: w.handling.Read, Write: w.handling.Write}
+	w.before, w.result, w.differs = nil, nil, false
 	if previous := pendingWrite(place); previous != nil {
 		content, err := previous.content()
 		if err != nil {
@@ -140,7 +143,7 @@ func (w *write) content() (targetfs.Content, error) {
 // leavesContent reports that the old file has the wanted content already.
 func (w *write) leavesContent() (bool, error) {
 	switch {
-	case w.old.Node.Kind != targetfs.File:
+	case w.old.Node.Kind != targetfs.File || w.differs:
 		return false, nil
 	case w.source == nil && w.draft == nil:
 		return true, nil
