@@ -44,7 +44,7 @@ func (c *connection) Read(p []byte) (int, error) {
 // fail closes the connection, which unblocks all who use it.
 func (c *connection) fail(cause error) {
 	c.end(cause)
-	c.Conn.Close()
+	c.Close()
 }
 
 // failure returns why the connection ended, or nil.

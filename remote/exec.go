@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"cdist/internal/shell"
 )
@@ -64,8 +65,8 @@ func (s *Session) start(ctx context.Context, code string) (*process, error) {
 		return nil, errors.New("the command contains a NUL byte, which no shell can run")
 	}
 	marker := newMarker()
-	p, err := s.transport.spawn(ctx, fmt.Sprintf(`%s%s -c 'echo %s 0 >&2; echo %[3]s 0 $$; IFS= read -r cdist_code && eval "$cdist_code"'`,
-		becomePrefix(s.options.Become, marker), s.options.shellCommand(), marker))
+	p, err := s.transport.spawn(ctx, fmt.Sprintf(`%s%s -c 'echo %s 0 >&2; echo %[3]s 0 $$; %s'`,
+		becomePrefix(s.options.Become, marker), s.options.shellCommand(), marker, runNextLine))
 	if err != nil {
 		return nil, err
 	}
@@ -79,9 +80,14 @@ func (s *Session) start(ctx context.Context, code string) (*process, error) {
 		stderr.started = true
 	}
 	p.stdout, p.stderr = stdout, stderr
-	p.preamble = oneLine(code)
+	if strings.ContainsFunc(code, func(r rune) bool { return r > unicode.MaxASCII }) {
+		p.preamble = yashInUTF8(s.options.shellCommand()+" -c "+shell.Quote(runNextLine)) + "; " + runNextLine + "\n"
+	}
+	p.preamble += oneLine(code)
 	return p, nil
 }
+
+const runNextLine = `IFS= read -r cdist_code && eval "$cdist_code"`
 
 // oneLine spells code as one line with the same effect.
 func oneLine(code string) string {

@@ -65,7 +65,7 @@ func (d *Dialer) attempt(ctx context.Context, e *endpoint, via *bastion) (*conne
 	clock := newWatchdog(e.connectTimeout, func() {
 		abort(fmt.Errorf("connecting to %s %w", e.address(), timeoutError(e.connectTimeout)))
 	})
-	defer clock.pause()
+	defer clock.timer.Stop()
 	keys := &login{ctx: ctx, keys: d.keys, endpoint: e, clock: clock}
 	go keys.prepare() // while the network is busy
 

@@ -58,8 +58,16 @@ func (s *Session) startResident(ctx context.Context) (err error) {
 	s.stdout = newFrameReader(s.resident.stdout, marker)
 	s.stderr = newFrameReader(s.resident.stderr, marker)
 	half := len(marker) / 2
+	s.resident.preamble += yashInUTF8(s.options.shellCommand()) + "\n"
 	s.resident.preamble += fmt.Sprintf("cdist_mark1=%s cdist_mark2=%s\n%s%s", marker[:half], marker[half:], writeScript, residentScript)
 	return nil
+}
+
+// yashInUTF8 is code that replaces yash, and no other shell, by the command.
+// Yash dies on input that is not text in the locale it was started in, and sshd
+// starts it in one that has only ASCII.
+func yashInUTF8(command string) string {
+	return `[ -z "${YASH_VERSION-}" ] || exec env LC_ALL=C.UTF-8 ` + command
 }
 
 // Do runs the batch and fills in its replies. If ctx ends, or a command exceeds

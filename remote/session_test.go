@@ -97,6 +97,7 @@ type setting func(t *testing.T) (connect func() *Session, dir string)
 func withShell(command string) setting {
 	return func(t *testing.T) (func() *Session, string) {
 		testhost.Need(t, strings.Fields(command)[0])
+		t.Setenv("LC_ALL", "C")
 		return func() *Session { return open(t, "@local", Options{Shell: command}) }, t.TempDir()
 	}
 }
@@ -220,7 +221,7 @@ func checkFailedSetup(t *testing.T, s *Session, dir string) {
 }
 
 func checkUpload(t *testing.T, s *Session, dir string) {
-	for name, size := range map[string]int{"large": sftpThreshold + 1, "it's\nempty": 0} {
+	for name, size := range map[string]int{"large": sftpThreshold + 1, "it's\némpty": 0} {
 		path, content := dir+"/"+name, noise(size)
 		must(t, s.Upload(t.Context(), path, bytes.NewReader(content), int64(size)))
 		var got bytes.Buffer

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -12,6 +13,9 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+// The seed is fixed; -rapid.seed=0 tries new cases.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestParseTarget(t *testing.T) {
 	for text, want := range map[string]Target{

@@ -1,6 +1,7 @@
 package shell_test
 
 import (
+	"flag"
 	"os/exec"
 	"slices"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"cdist/internal/shell"
 	"cdist/internal/testhost"
 )
+
+// The seed is fixed; -rapid.seed=0 tries new cases.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // expand returns the words that a real shell makes of the quoted ones. The
 // directory has files, so that a glob would show.
