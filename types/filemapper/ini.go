@@ -28,6 +28,8 @@ func (n iniName) String() string {
 	return "[" + n.section + "] " + n.key
 }
 
+func (n iniName) lower() iniName { return iniName{strings.ToLower(n.section), strings.ToLower(n.key)} }
+
 type iniWish struct {
 	iniName
 	// values is empty for an absent record.
@@ -77,6 +79,8 @@ type iniEditor struct {
 	ends map[string]*lines.Line
 	// repeated marks the sections that have several headers.
 	repeated map[string]bool
+	// spellings finds a name by its lower case. A section's has no key.
+	spellings map[iniName]iniName
 }
 
 // iniEntry is a setting in its place. Comments between its lines are not its own.
@@ -96,6 +100,7 @@ func (iniMapper) ParseFile(path string, content []byte) (Document, error) {
 	e := &iniEditor{
 		lineFile: lineFile{file}, byName: map[iniName][]*iniEntry{}, owners: map[*lines.Line]*iniEntry{},
 		headers: map[*lines.Line]string{}, ends: map[string]*lines.Line{}, repeated: map[string]bool{},
+		spellings: map[iniName]iniName{},
 	}
 	var (
 		section    string
@@ -115,6 +120,7 @@ func (iniMapper) ParseFile(path string, content []byte) (Document, error) {
 			section, open = cmp.Or(name, unnamedSection), nil
 			e.repeated[section] = e.ends[section] != nil
 			e.headers[line], e.ends[section] = section, line
+			e.spellings[iniName{section: section}.lower()] = iniName{section: section}
 		} else if setting, isSetting := parseINISetting(text); isSetting {
 			open, e.ends[section] = e.register(section, setting, line), line
 		} else if strings.HasPrefix(trimBlanks(text), "[") {
@@ -131,6 +137,7 @@ func (iniMapper) ParseFile(path string, content []byte) (Document, error) {
 func (e *iniEditor) register(section string, setting iniSetting, line *lines.Line) *iniEntry {
 	entry, name := &iniEntry{setting, section, []*lines.Line{line}}, iniName{section, setting.key}
 	e.byName[name], e.owners[line] = append(e.byName[name], entry), entry
+	e.spellings[name.lower()] = name
 	return entry
 }
 

@@ -30,6 +30,11 @@ func (e *iniEditor) plan(wish Wish) (edit, error) {
 	if slices.EqualFunc(found, w.values, (*iniEntry).has) {
 		return edit{}, nil
 	}
+	if len(found) == 0 {
+		if err := e.checkCase(w.iniName); err != nil {
+			return edit{}, err
+		}
+	}
 	p := &iniPlan{iniEditor: e, name: w.iniName, rewritten: map[*iniEntry]iniSetting{}, gone: map[*lines.Line]bool{}}
 	p.assign(found, w.values)
 	if err := p.check(found); err != nil {
@@ -42,6 +47,23 @@ func (e *iniEditor) plan(wish Wish) (edit, error) {
 		action = Add
 	}
 	return newEdit(action, w.String(), differ("value", iniValues(found), w.values), p.carryOut), nil
+}
+
+// checkCase refuses to add a name that the file has in other letter case. Some
+// programs would read the two as one, and others would not.
+func (e *iniEditor) checkCase(name iniName) error {
+	const advice = "the file has %s, which differs from %s only in letter case; spell it as the file does, or use __line if both are meant"
+	if other := e.spellings[name.lower()]; len(e.byName[other]) > 0 && other.section == name.section {
+		return e.Errorf(e.byName[other][0].lines[0], advice, other, name)
+	}
+	other, found := e.spellings[iniName{section: name.section}.lower()]
+	if end := e.ends[other.section]; found && end != nil && e.ends[name.section] == nil {
+		for e.headers[end] == "" {
+			end = end.Prev()
+		}
+		return e.Errorf(end, advice, "["+other.section+"]", "["+name.section+"]")
+	}
+	return nil
 }
 
 // assign pairs entries with values. Where there are too many entries, it keeps

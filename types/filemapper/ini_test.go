@@ -59,6 +59,8 @@ func TestINI(t *testing.T) {
 		{name: "header stays", before: "a=1\n[s]\nk=1\n", wish: absent(k()), after: "a=1\n[s]\n"},
 		{name: "dangling backslash", before: "[s]\na = b \\\n", wish: k("1"), refused: "/etc/f:2:"},
 		{name: "would swallow", before: "[s]\nk=1\n  z=1\n", wish: k(""), refused: "/etc/f:3:"},
+		{name: "key in other case", before: "[s]\nK=1\n", wish: k("1"), refused: "/etc/f:2: the file has [s] K"},
+		{name: "section in other case", before: "[S]\nk=1\n", wish: k("1"), refused: "/etc/f:1: the file has [S]"},
 		{name: "two lines", wish: k("a\n[t]"), refused: "line break"},
 		{name: "final backslash", wish: k(`a\`), refused: "backslash"},
 		{name: "bad key", wish: wish("a=b", "value=1"), refused: "cannot be a key"},
