@@ -25,11 +25,17 @@ func check(err error) {
 	}
 }
 
+func workDir(t *testing.T) string {
+	dir := t.TempDir()
+	check(os.Mkdir(dir+"/payload", 0o700))
+	return dir
+}
+
 func newBucket(t *testing.T) (b Bucket, dir string) {
 	dialer := remote.NewDialer()
 	session := must(dialer.Open(t.Context(), must(remote.ParseTarget("@local")), remote.Options{}))
 	t.Cleanup(func() { session.Close(); dialer.Close() })
-	return Bucket{Session: session, WorkDir: t.TempDir(), StateDir: t.TempDir()}, must(filepath.EvalSymlinks(t.TempDir()))
+	return Bucket{Session: session, WorkDir: workDir(t), StateDir: t.TempDir()}, must(filepath.EvalSymlinks(t.TempDir()))
 }
 
 // replace writes a file through the write path, or removes it if text is empty.
@@ -98,7 +104,7 @@ func TestDropsPathsAfterAYear(t *testing.T) {
 	check(replace(t, b, dir+"/old", "x"))
 	then := time.Now().AddDate(-2, 0, 0)
 	check(os.Chtimes(b.StateDir+"/bucket/"+targetfs.BucketKey(dir+"/old"), then, then))
-	b.WorkDir = t.TempDir()
+	b.WorkDir = workDir(t)
 	check(replace(t, b, dir+"/new", "x"))
 	if all := must(b.List(t.Context(), "")); len(all) != 1 || all[0].Path != dir+"/new" {
 		t.Errorf("versions: %+v", all)

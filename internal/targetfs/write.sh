@@ -165,8 +165,8 @@ cdist_no_backup() { cdist_fail "cannot back up $cdist_path to $cdist_bucket: is 
 
 # cdist_expire: once a run, drops the paths that have had no backup for a year.
 cdist_expire() {
-	[ ! -e "$cdist_work/bucket-expired" ] || return 0
-	true >"$cdist_work/bucket-expired"
+	[ ! -e "$cdist_work/payload/bucket-expired" ] || return 0
+	true >"$cdist_work/payload/bucket-expired"
 	find "$cdist_bucket/." ! -name . -prune -type d -mtime +365 -exec rm -rf {} + 2>/dev/null || :
 }
 
@@ -239,11 +239,11 @@ cdist_overwrite() {
 # cdist_hook TYPE NAME CODE PATH: a failure stops the type's writes for this run.
 cdist_hook() {
 	/bin/sh -e -c "$3" "$2" "$4" && return
-	true >"$cdist_work/halted$1"
+	true >"$cdist_work/payload/halted$1"
 	printf 'the %s hook of %s failed for %s\n' "$2" "$1" "$4" >&2
 	return 1
 }
 
 cdist_unless_halted() {
-	[ ! -e "$cdist_work/halted$1" ] || cdist_fail "$2 is not written, because a hook of $1 has failed"
+	[ ! -e "$cdist_work/payload/halted$1" ] || cdist_fail "$2 is not written, because a hook of $1 has failed"
 }

@@ -92,20 +92,20 @@ func (d *draft) check(e *edit) (filemapper.Change, error) {
 	return change, err
 }
 
-func (d *draft) apply(e *edit) (filemapper.Change, error) {
+func (d *draft) apply(e *edit) error {
 	s, err := d.sheet(e)
 	if err != nil {
-		return filemapper.Change{}, err
+		return err
 	}
 	change, err := s.apply(e)
 	if err != nil {
-		return change, err
+		return err
 	}
 	if d.seen = append(d.seen, e); change.Action != filemapper.None && len(s.applied) == 1 {
 		d.changed = append(d.changed, s)
 		d.grouped = d.grouped || len(d.changed) > 1
 	}
-	return change, nil
+	return nil
 }
 
 func (s *sheet) apply(e *edit) (filemapper.Change, error) {
@@ -243,7 +243,7 @@ func (d *draft) finish(wishes []*edit) ([]byte, error) {
 		// A record may have been placed before its neighbour was there.
 		d.grouped, d.turns, d.spent = false, 0, 0
 		for _, e := range wishes {
-			_, _ = d.apply(e)
+			_ = d.apply(e)
 		}
 		if err := d.flush(); err != nil {
 			return nil, err
@@ -273,49 +273,4 @@ func unmet(e *edit, wishes []*edit) error {
 	}
 	return fmt.Errorf("refusing to write %s, because the new content would not be as %s wants it: it may conflict with another object on that file, such as %v",
 		e.file, e.object.Name, others)
-}
-
-// inOrder sorts edits as they were declared, without repeats and retracted ones.
-func inOrder(edits []*edit) []*edit {
-	met := map[*edit]bool{}
-	edits = slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool {
-		repeated := met[e.original()]
-		met[e.original()] = true
-		return repeated || e.original().retracted
-	})
-	slices.SortStableFunc(edits, func(a, b *edit) int { return slices.Compare(a.object.Order, b.object.Order) })
-	return edits
-}
-
-// compose applies edits to a source in declaration order. The second pass is
-// for an edit that builds on one declared after it.
-func compose(source []byte, edits []*edit) ([]byte, error) {
-	edits = inOrder(edits)
-	d := newDraft(source, nil)
-	for _, e := range edits {
-		_, _ = d.apply(e)
-	}
-	if err := d.flush(); err != nil {
-		return nil, err
-	}
-	for _, e := range edits {
-		if _, err := d.apply(e); err != nil {
-			return nil, fmt.Errorf("%s cannot be applied to the source of %s: %w", e.object.Name, e.file, err)
-		}
-	}
-	return d.finish(edits)
-}
-
-// satisfied picks the edits that have nothing to change in the content.
-func satisfied(content []byte, edits []*edit) []*edit {
-	d := newDraft(content, nil)
-	unreadable := map[*format]bool{}
-	return slices.DeleteFunc(inOrder(edits), func(e *edit) bool {
-		if unreadable[e.format] {
-			return true
-		}
-		change, err := d.check(e)
-		unreadable[e.format] = d.sheets[e.format] == nil
-		return err != nil || change.Action != filemapper.None
-	})
 }

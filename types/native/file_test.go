@@ -86,7 +86,7 @@ func TestRefusals(t *testing.T) {
 			b.sh(c.before)
 			before := b.listing()
 			var missing *plan.MissingError
-			b.is(errors.As(b.refuse(c.cause, c.call), &missing), c.missing)
+			b.is(errors.As(b.refuse(c.cause, c.call).err, &missing), c.missing)
 			b.is(b.listing(), before)
 		})
 	}

@@ -258,14 +258,14 @@ func (b *bench) apply(calls ...string) result {
 	return first
 }
 
-func (b *bench) refuse(cause string, calls ...string) error {
+func (b *bench) refuse(cause string, calls ...string) result {
 	b.Helper()
-	err := b.run(calls...).err
-	if err == nil || !strings.Contains(err.Error(), cause) {
-		b.Errorf("got the error %v, want one about %q", err, cause)
+	r := b.run(calls...)
+	if r.err == nil || !strings.Contains(r.err.Error(), cause) {
+		b.Errorf("got the error %v, want one about %q", r.err, cause)
 	}
 	b.is(b.sh("find . -name '.cdist-*'"), "")
-	return err
+	return r
 }
 
 // listing gives "name mode" for the entries below the root.

@@ -2,7 +2,6 @@ package native
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,52 +9,6 @@ import (
 	"cdist/internal/targetfs"
 	"cdist/types/filemapper"
 )
-
-// ledger is what a run has done about one file.
-type ledger struct {
-	// owner is the __file that has been generated for it, and kept the edits that
-	// it found satisfied.
-	owner *entry
-	kept  []*edit
-	// overwrittenAt is the count of declarations when owner replaced other content.
-	overwrittenAt int
-	// edits have been generated, and claims are theirs.
-	edits  []*edit
-	claims map[recordKey]*edit
-	round  ledgerRound
-}
-
-// ledgerRound is the part of a ledger that lasts until a script runs.
-type ledgerRound struct {
-	// draft is the content of node.
-	node  *targetfs.Node
-	draft *draft
-	// step is the last write, for a file that programs keep.
-	step *write
-	// wishes are the edits that have been generated on this content.
-	wishes []*edit
-}
-
-type recordKey struct {
-	format *format
-	record string
-}
-
-func (d *driver) ledger(path string) *ledger {
-	l := d.ledgers[path]
-	if l == nil {
-		l = &ledger{}
-		d.ledgers[path] = l
-	}
-	return l
-}
-
-func (l *ledger) activeOwner() *entry {
-	if l.owner == nil || l.owner.retracted {
-		return nil
-	}
-	return l.owner
-}
 
 // visit is an edit's business with one file.
 type visit struct {
@@ -220,7 +173,7 @@ func (d *driver) commit(v *visit, queue plan.Queue) error {
 		return nil
 	}
 	if w != nil {
-		if _, err := l.round.draft.apply(e); err != nil {
+		if err := l.round.draft.apply(e); err != nil {
 			return err
 		}
 	} else {
@@ -283,41 +236,4 @@ func (v *visit) report(outcome *plan.Outcome) {
 	if l := v.ledger; v.step.composes && l.overwrittenAt > 0 && v.edit.declaredAt > l.overwrittenAt && !v.edit.purged {
 		outcome.Warnings = append(outcome.Warnings, lateEditWarning(v.edit, l.owner))
 	}
-}
-
-// editIndex finds the declared edits of a resolved path. It is filled only when
-// it is needed, and anew after each script.
-type editIndex struct {
-	all []*edit
-	// done counts those of all that byPath covers.
-	done   int
-	byPath map[string][]*edit
-}
-
-func (x *editIndex) reset() { x.done, x.byPath = 0, nil }
-
-// editsOn lists the declared edits that concern a file, including retracted ones.
-func (d *driver) editsOn(path string) ([]*edit, error) {
-	x := &d.index
-	if x.byPath == nil {
-		x.byPath = map[string][]*edit{}
-	}
-	var unexplored error
-	for _, e := range x.all[x.done:] {
-		var visits []visit
-		if !e.retracted {
-			var err error
-			// An edit that cannot be placed fails in its own turn.
-			if visits, err = d.visit(e); errors.Is(err, plan.ErrUnexplored) {
-				unexplored = err
-			}
-		}
-		if unexplored == nil {
-			for _, v := range visits {
-				x.byPath[v.place.Path] = append(x.byPath[v.place.Path], v.edit)
-			}
-			x.done++
-		}
-	}
-	return x.byPath[path], unexplored
 }

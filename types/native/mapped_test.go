@@ -10,6 +10,7 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
+	"cdist/types/filemapper"
 )
 
 // pets adds a mapper type written in shell, for the files *.pets of the root.
@@ -152,6 +153,38 @@ func TestHooks(t *testing.T) {
 	check(os.Remove(b.root + "/home.pets.locked"))
 	b.is(strings.Contains(b.runObjects(d, nil, objects[1:]).err.Error(), "has failed"), true)
 	b.has("home.pets", "a:red\nb:red\n")
+}
+
+// keptByProgram turns a mapper into one whose content is read and written by commands.
+type keptByProgram struct {
+	filemapper.Mapper
+	store string
+}
+
+func (k keptByProgram) Handling(string) filemapper.Handling {
+	return filemapper.Handling{Read: "cat " + k.store, Write: "cat >" + k.store}
+}
+
+func TestContentThatProgramsKeep(t *testing.T) {
+	b := local(t)
+	objects := b.objects([]string{"__line a --file /label --line a", "__line b --file /label --line b"})
+	run := func() result {
+		d := b.newDriver()
+		f := must(d.(*driver).format(objects[0].Type))
+		f.mapper = keptByProgram{f.mapper, b.root + "/store"}
+		return b.runObjects(d, objects, objects)
+	}
+	var missing *plan.MissingError
+	b.is(errors.As(run().err, &missing), true)
+	for _, b.separate = range []bool{false, true} {
+		b.put("store", "old\n")
+		b.meddle = func() { b.sh("echo theirs >>store") }
+		check(run().err)
+		b.has("store", "old\ntheirs\na\nb\n")
+		b.meddle = nil
+		b.is(run().steps, 0)
+	}
+	b.is(b.backups()[0], "old\ntheirs\n")
 }
 
 func TestListingKnowsDeclaredRecordsUnderAnyName(t *testing.T) {

@@ -235,7 +235,7 @@ func (w *write) Reread(ctx context.Context, session plan.Session) error {
 		}
 		w.draft = newDraft(found, nil)
 		for _, e := range w.wishes {
-			if _, err := w.draft.apply(e); err != nil {
+			if err := w.draft.apply(e); err != nil {
 				return fmt.Errorf("%s: %w", e.object.Name, err)
 			}
 		}
