@@ -50,6 +50,11 @@ func (d Dir) Reset(object *Object) error {
 	if err := d.Create(object.Schema, object.Values); err != nil {
 		return err
 	}
+	return d.NoteAll(object)
+}
+
+// NoteAll records all of the object's declarations.
+func (d Dir) NoteAll(object *Object) error {
 	parents := map[*Object]bool{}
 	for _, declaration := range object.Declarations {
 		if err := d.Note(declaration, !parents[declaration.Declarer]); err != nil {

@@ -82,14 +82,20 @@ type Upload struct {
 	Open func() (io.ReadCloser, error)
 }
 
+// Fixed is a step whose code is known when it is queued.
+type Fixed struct {
+	Code     Code
+	Harmless bool
+}
+
 // Foreign returns a step that runs code whose effect is unknown, such as the
 // value of --onchange.
-func Foreign(code string) Step { return &foreignStep{code} }
+func Foreign(code string) Step { return &Fixed{Code: Code{Shell: code, Foreign: true}} }
 
-type foreignStep struct{ code string }
+// Predicted holds for code that is harmless: it touches nothing that objects manage.
+func (s *Fixed) Predicted() bool { return s.Harmless }
 
-func (*foreignStep) Predicted() bool { return false }
-
-func (s *foreignStep) Render() (Code, error) { return Code{Shell: s.code, Foreign: true}, nil }
+// Render gives the code.
+func (s *Fixed) Render() (Code, error) { return s.Code, nil }
 
 var _ Session = (*remote.Session)(nil)

@@ -1,0 +1,86 @@
+package script
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+)
+
+// largestOutput bounds what is kept of one stream of one part: its end.
+const largestOutput = 64 << 10
+
+// Result is what became of one part.
+type Result struct {
+	Started, Ended bool
+	Status         int
+	// Stderr holds both streams of a part that cannot start daemons.
+	Stdout, Stderr []byte
+}
+
+// Progress takes a running script's output. Read Results once it has ended.
+type Progress struct {
+	Results []Result
+
+	marker  []byte
+	onBegin func()
+	unread  []byte
+	stream  *[]byte
+}
+
+// Follow returns the writer for the script's stdout. It calls onBegin as each
+// part starts.
+func (s *Script) Follow(onBegin func()) *Progress {
+	return &Progress{Results: make([]Result, len(s.Parts)), marker: []byte("\n" + s.marker() + " "), onBegin: onBegin}
+}
+
+func (p *Progress) Write(data []byte) (int, error) {
+	const longestEvent = 64
+	p.unread = append(p.unread, data...)
+	for {
+		before, after, found := bytes.Cut(p.unread, p.marker)
+		if !found {
+			// The end may be the start of a marker.
+			certain := max(len(p.unread)-len(p.marker), 0)
+			p.keep(p.unread[:certain])
+			p.unread = p.unread[certain:]
+			return len(data), nil
+		}
+		event, rest, complete := bytes.Cut(after, []byte("\n"))
+		if !complete && len(event) < longestEvent {
+			return len(data), nil
+		}
+		p.keep(before)
+		p.handle(strings.Fields(string(event)))
+		p.unread = rest
+	}
+}
+
+func (p *Progress) keep(output []byte) {
+	if p.stream != nil {
+		*p.stream = append(*p.stream, output...)
+		*p.stream = (*p.stream)[max(len(*p.stream)-largestOutput, 0):]
+	}
+}
+
+func (p *Progress) handle(event []string) {
+	if len(event) < 2 {
+		return
+	}
+	part, err := strconv.Atoi(event[1])
+	if err != nil || part < 0 || part >= len(p.Results) {
+		return
+	}
+	result := &p.Results[part]
+	switch event[0] {
+	case "begin":
+		result.Started, p.stream = true, &result.Stderr
+		p.onBegin()
+	case "stdout":
+		p.stream = &result.Stdout
+	case "stderr":
+		p.stream = &result.Stderr
+	case "end":
+		result.Status, err = strconv.Atoi(event[len(event)-1])
+		result.Ended, p.stream = err == nil && len(event) == 3, nil
+	}
+}

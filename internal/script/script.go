@@ -1,0 +1,126 @@
+// Package script assembles a combined script from parts and follows its
+// progress. Each part runs in a subshell with its own stdin and output, so that
+// nothing it does (exit, cd, variables, reading) reaches the next one.
+package script
+
+import (
+	"bytes"
+	"crypto/rand"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cdist/internal/shell"
+)
+
+//go:embed runner.sh
+var runner string
+
+// Part is one object's share of a script.
+type Part struct {
+	// Heading is the comment above the part.
+	Heading string
+	// Code runs under set -e, and Library holds the functions that it calls.
+	Code, Library string
+	// MayStartDaemons sends the part's output through files.
+	MayStartDaemons bool
+	// Sensitive code is left out of the copy that is kept.
+	Sensitive bool
+}
+
+// Script is a combined script.
+type Script struct {
+	Title             string
+	Number            int
+	WorkDir, StateDir string
+	Parts             []Part
+
+	tag string
+}
+
+// StopCode, run beside a script, makes it end before its next part.
+func StopCode(workDir string) string { return ": >" + shell.Quote(workDir+"/payload/stop") }
+
+// Text gives the script to run.
+func (s *Script) Text() []byte { return s.text(false) }
+
+// KeptText gives the script without its sensitive parts.
+func (s *Script) KeptText() []byte { return s.text(true) }
+
+func (s *Script) text(redact bool) []byte {
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "#!/bin/sh\n%s\ncdist_work=%s\ncdist_state=%s\ncdist_script=%d\ncdist_tag=%s\n\n%s",
+		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.Compact(runner))
+	var libraries []string
+	for _, part := range s.Parts {
+		if part.Library != "" && !slices.Contains(libraries, part.Library) {
+			libraries = append(libraries, part.Library)
+			text.WriteString("\n" + part.Library + "\n")
+		}
+	}
+	for i, part := range s.Parts {
+		code, output := strings.TrimSuffix(part.Code, "\n"), "2>&1"
+		if redact && part.Sensitive {
+			code = ": 'sensitive code is not kept'"
+		}
+		if part.MayStartDaemons {
+			output = `>"$cdist_out" 2>"$cdist_err"`
+		}
+		fmt.Fprintf(&text, "\n%s\ncdist_begin %d\n(\nset -e\n%s\n) </dev/null %s\ncdist_end $?\n", comment(part.Heading), i, code, output)
+	}
+	return text.Bytes()
+}
+
+func (s *Script) marker() string {
+	if s.tag == "" {
+		s.tag = rand.Text()
+	}
+	return s.tag
+}
+
+// comment keeps to printable ASCII, which every shell reads in every locale.
+func comment(text string) string {
+	return "# " + strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+// WriteFile gives code that writes content to the file that word expands to.
+// Plain text stays readable, as a here-document.
+func WriteFile(word string, content []byte) string {
+	plain := len(content) > 0 && content[len(content)-1] == '\n' && !slices.ContainsFunc(content, func(b byte) bool {
+		return b > '~' || b < ' ' && b != '\n' && b != '\t'
+	})
+	// Above this size a shell keeps a here-document in a temporary file.
+	const largestPiped = 4096
+	if plain && len(content) <= largestPiped {
+		end := "CDIST_END"
+		for bytes.Contains(content, []byte(end)) {
+			end += "_"
+		}
+		return fmt.Sprintf("cat >%s <<'%s'\n%s%s\n", word, end, content, end)
+	}
+	// Where printf is a program, its argument has a limit.
+	const chunkSize = 16 << 10
+	code := ": >" + word + "\n"
+	for chunk := range slices.Chunk(content, chunkSize) {
+		code += "printf " + shell.Quote(printfFormat(chunk)) + " >>" + word + "\n"
+	}
+	return code
+}
+
+func printfFormat(content []byte) string {
+	var format strings.Builder
+	for i, b := range content {
+		if b > '~' || b < ' ' && b != '\n' && b != '\t' || b == '%' || b == '\\' || b == '-' && i == 0 {
+			fmt.Fprintf(&format, `\%03o`, b)
+		} else {
+			format.WriteByte(b)
+		}
+	}
+	return format.String()
+}

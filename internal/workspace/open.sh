@@ -1,0 +1,108 @@
+# shellcheck shell=sh
+# Prepares the work directory on the target and takes the lock. It runs in the
+# resident shell, so the lock ends with that shell. The caller has set
+# cdist_root (empty for the default), cdist_dry, cdist_holder and
+# cdist_locked_status.
+
+# Sets cdist_birth to what tells a process from a later one with its number.
+cdist_birth_of() {
+	cdist_birth=
+	[ -r "/proc/$1/stat" ] && read -r cdist_stat <"/proc/$1/stat" || return 0
+	# shellcheck disable=SC2086 # the fields after the name are words
+	set -- ${cdist_stat##*") "}
+	if [ "$1" = Z ]; then cdist_birth=dead; else cdist_birth=${20-}; fi
+}
+
+# cdist_alive PID BIRTH
+cdist_alive() {
+	cdist_birth_of "$1" 2>/dev/null
+	if [ -n "$cdist_birth" ]; then
+		[ "$cdist_birth" != dead ] && [ "$cdist_birth" = "${2:-$cdist_birth}" ]
+	else
+		kill -0 "$1" 2>/dev/null
+	fi
+}
+
+# Each run announces itself and then looks for others, so two that start at
+# once cannot both miss the other, and a dead run's file is safe to remove.
+cdist_try_lock() {
+	cdist_birth_of $$
+	printf '%s\n%s\n' "$cdist_birth" "$cdist_holder" >"$cdist_lock" || return 2
+	for cdist_other in "$cdist_state"/lock.*; do
+		[ "$cdist_other" != "$cdist_lock" ] || continue
+		cdist_other_birth='' cdist_other_holder=''
+		{ read -r cdist_other_birth && read -r cdist_other_holder; } 2>/dev/null <"$cdist_other" || :
+		if cdist_alive "${cdist_other##*.}" "$cdist_other_birth"; then
+			rm -f "$cdist_lock"
+			return 1
+		fi
+		rm -f "$cdist_other"
+	done
+}
+
+# The wait covers a run that has reported and is still cleaning up.
+cdist_take_lock() {
+	cdist_waited=0
+	while :; do
+		cdist_try_lock && return
+		[ $? -eq 1 ] || return 1
+		if [ "$cdist_waited" -ge 60 ]; then
+			echo "$cdist_other_holder; shell process ${cdist_other##*.} on the target" >&2
+			# shellcheck disable=SC2154
+			return "$cdist_locked_status"
+		fi
+		cdist_waited=$((cdist_waited + 1))
+		sleep "0.0$(($$ % 5 + 2))" 2>/dev/null || { sleep 1 && cdist_waited=$((cdist_waited + 19)); }
+	done
+}
+
+cdist_make() {
+	cdist_umask=$(umask)
+	umask 022
+	# shellcheck disable=SC2174 # only the last component is private
+	mkdir -p -m 700 "$@"
+	set -- $?
+	umask "$cdist_umask"
+	return "$1"
+}
+
+# The root may be a directory of the user's, so only our own names are removed.
+cdist_open() {
+	if [ -z "$cdist_root" ]; then
+		# shellcheck disable=SC3067 # every shell has -O, and id would cost a process
+		if [ -O / ]; then cdist_root=/var/lib/cdist; else cdist_root=${HOME:-$PWD}/.cdist/target; fi
+	fi
+	case $cdist_root in /*) ;; *) cdist_root=$PWD/$cdist_root ;; esac
+	# A login may lack the directories of administrators' programs.
+	for cdist_other in /usr/local/sbin /usr/local/bin /usr/sbin /sbin; do
+		case :$PATH: in *:"$cdist_other":*) ;; *) export PATH="$PATH:$cdist_other" ;; esac
+	done
+	cdist_state=$cdist_root.state cdist_work=$cdist_root cdist_lock=$cdist_root.state/lock.$$
+
+	for cdist_other in "$cdist_root"/dry-run.*; do
+		[ ! -d "$cdist_other" ] || cdist_alive "${cdist_other##*.}" '' || rm -rf "$cdist_other"
+	done
+	# shellcheck disable=SC2154
+	if [ -n "$cdist_dry" ]; then
+		cdist_work=$cdist_root/dry-run.$$
+		{ [ -d "$cdist_root" ] || cdist_make "$cdist_root"; } 2>/dev/null && [ -w "$cdist_root" ] ||
+			cdist_work=${TMPDIR:-/tmp}/cdist-dry-run.$$
+		cdist_make "${cdist_work%/*}" && mkdir -m 700 "$cdist_work" || return
+		trap 'rm -rf "$cdist_work"' EXIT
+	else
+		[ -d "$cdist_root" ] && [ -d "$cdist_state" ] || cdist_make "$cdist_root" "$cdist_state" || return
+		cdist_take_lock || return
+		set -- "$cdist_work/conf" "$cdist_work/object" "$cdist_work/payload"
+		trap 'rm -rf "$cdist_work/conf" "$cdist_work/object" "$cdist_work/payload" "$cdist_lock"' EXIT
+		if [ -e "$1" ] || [ -e "$2" ] || [ -e "$3" ]; then rm -rf "$@" || return; fi
+	fi
+	cdist_make "$cdist_work/conf" "$cdist_work/conf/explorer" "$cdist_work/conf/type" \
+		"$cdist_work/object" "$cdist_work/payload" || return
+
+	printf '%s\n' "$cdist_work" "$cdist_state"
+	for cdist_other in "$cdist_state"/refresh.*; do
+		[ ! -e "$cdist_other" ] || printf '%s\n' "${cdist_other##*/}"
+	done
+}
+
+cdist_open

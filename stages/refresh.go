@@ -1,0 +1,188 @@
+package stages
+
+import (
+	"slices"
+
+	"cdist/internal/plan"
+	"cdist/internal/workspace"
+)
+
+// refreshState counts the requests to refresh an object and all that it declares.
+type refreshState struct {
+	// askedBy holds the objects that have asked; nil stands for an earlier run.
+	askedBy map[*node]bool
+	// causes is the code that the refresh must come after.
+	causes effects
+	// refreshesServed is how many requests, its containers' included, have an answer.
+	refreshesServed int
+	refreshStep     *step
+	// noted is set while the target has, or will have, a note of the refresh.
+	noted bool
+}
+
+// refreshing lists the objects that have been asked to refresh.
+type refreshing struct{ asked []*node }
+
+// closure gives the node and all that next leads to.
+func (n *node) closure(next func(*node) []*node) []*node {
+	nodes := []*node{n}
+	if len(next(n)) == 0 {
+		return nodes
+	}
+	seen := map[*node]bool{n: true}
+	for i := 0; i < len(nodes); i++ {
+		for _, other := range next(nodes[i]) {
+			if !seen[other] {
+				seen[other], nodes = true, append(nodes, other)
+			}
+		}
+	}
+	return nodes
+}
+
+func (n *node) withContainers() []*node {
+	return n.closure(func(n *node) []*node { return n.containers })
+}
+
+func (n *node) withContents() []*node { return n.closure(func(n *node) []*node { return n.awaited }) }
+
+func (n *node) mayRefresh() bool { return len(n.kind.GencodeRefresh) > 0 || n.expands() }
+
+// notified lists the objects that a change of this one refreshes.
+func (n *node) notified() []*node {
+	var targets []*node
+	for _, source := range n.withContainers() {
+		for _, target := range source.notifies {
+			if target.mayRefresh() && !slices.Contains(targets, target) {
+				targets = append(targets, target)
+			}
+		}
+	}
+	return targets
+}
+
+func (r *run) notify(source *node) {
+	for _, target := range source.notifies {
+		if target.mayRefresh() {
+			r.askRefresh(target, source)
+		}
+	}
+}
+
+func (r *run) askRefresh(target, source *node) {
+	if target.askedBy[source] {
+		return
+	}
+	if target.askedBy == nil {
+		target.askedBy = map[*node]bool{}
+		r.asked = append(r.asked, target)
+	}
+	target.askedBy[source], target.noted = true, true
+	if source != nil {
+		target.causes.steps = append(target.causes.steps, source.effects.steps...)
+	}
+}
+
+// askOwedRefreshes serves edges that came after their source's change, and the
+// notes that an earlier run has left.
+func (r *run) askOwedRefreshes() {
+	for _, n := range r.ordered {
+		if n.generated && n.containsChange {
+			r.notify(n)
+		}
+		if n.mayRefresh() && r.workspace.RefreshPending(n.Name.String()) {
+			r.askRefresh(n, nil)
+		}
+	}
+}
+
+func (r *run) refreshAsks(n *node) (asks int) {
+	for _, member := range n.withContainers() {
+		asks += len(member.askedBy)
+	}
+	return asks
+}
+
+func (r *run) owesRefresh(n *node) bool {
+	return len(r.asked) > 0 && len(n.kind.GencodeRefresh) > 0 && r.refreshAsks(n) > n.refreshesServed
+}
+
+func (r *run) refreshCauses(n *node) effects {
+	var causes []effects
+	for _, member := range n.withContainers() {
+		causes = append(causes, member.causes)
+	}
+	return gather(causes...)
+}
+
+// refreshLate refreshes the objects that were asked after they had been
+// generated, and reports whether there were any.
+func (r *run) refreshLate() (moved bool, err error) {
+	for i := 0; i < len(r.asked); i++ {
+		for _, n := range r.asked[i].withContents() {
+			causes := r.refreshCauses(n)
+			if !n.generated || !n.selected || n.failed || n.doubt != "" || !r.owesRefresh(n) || gather(causes, n.effects).broken() {
+				continue
+			}
+			moved = true
+			if s := n.refreshStep; s != nil && s.state == queued && !s.precedesAny(causes.steps) {
+				n.refreshesServed = r.refreshAsks(n)
+				r.queueFor(n, causes).attach(s, nil)
+				continue
+			}
+			if err := r.publishMessages(); err != nil {
+				return false, err
+			}
+			job := &gencodeJob{n: n, view: n.view, refreshAsks: r.refreshAsks(n)}
+			job.scripts[refreshCode] = n.kind.GencodeRefresh
+			if r.runGencode(job); job.err != nil {
+				r.trouble(n, job.stage, job.err)
+			} else if err := firstError(r.queueCode(job), r.conclude(n)); err != nil {
+				return false, err
+			}
+		}
+	}
+	return moved, nil
+}
+
+// queueNoteRemovals has each note removed right after the refreshes it stands for.
+func (r *run) queueNoteRemovals() {
+	for _, target := range r.asked {
+		contents := target.withContents()
+		open := slices.ContainsFunc(contents, func(n *node) bool { return !n.generated || !n.selected || n.failed || r.owesRefresh(n) })
+		if !target.noted || open || r.DryRun {
+			continue
+		}
+		before := []effects{target.causes}
+		for _, n := range contents {
+			before = append(before, n.effects)
+		}
+		target.noted = false
+		removal := &plan.Fixed{Code: plan.Code{Shell: workspace.ClearRefresh(target.Name.String())}, Harmless: true}
+		r.queueFor(target, gather(before...)).add(removal, false).chore = true
+	}
+}
+
+// notes gives the code that records, before a step's change, what it must refresh.
+func (s *step) notes() string {
+	if s.chore {
+		return ""
+	}
+	var targets []*node
+	for _, owner := range s.owners {
+		more := owner.notified()
+		if s.refresh {
+			more = append(more, slices.DeleteFunc(owner.withContainers(), func(n *node) bool { return n.askedBy == nil })...)
+		}
+		for _, target := range more {
+			if !slices.Contains(targets, target) {
+				targets = append(targets, target)
+			}
+		}
+	}
+	code := ""
+	for _, target := range targets {
+		code += workspace.NoteRefresh(target.Name.String())
+	}
+	return code
+}

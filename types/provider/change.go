@@ -1,0 +1,168 @@
+package provider
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/plan"
+	"cdist/internal/record"
+)
+
+// action is named after the script that performs it.
+type action string
+
+const (
+	create  action = "create"
+	destroy action = "destroy"
+	flush   action = "flush"
+)
+
+// change is what one object needs.
+type change struct {
+	object      *plan.Object
+	action      action
+	found       cconfig.Parameters
+	differences []record.Difference
+}
+
+func (c change) dir() cconfig.Dir { return cconfig.Dir(c.object.Dir) }
+
+func (c change) changed() string {
+	var names []string
+	for _, difference := range c.differences {
+		names = append(names, difference.Property)
+	}
+	return strings.Join(names, "\n")
+}
+
+// store writes what the provider's scripts may read. Only the type's attributes
+// become file names, never what the target has printed.
+func (c change) store(provider *state) error {
+	files := map[string]string{
+		"change/action": string(c.action), "change/identity": c.object.Identity, "change/properties": c.changed(),
+		"explorer/provider": provider.Name,
+	}
+	for name, values := range c.found {
+		if c.object.Type.Attribute(name) != nil && name != "provider" {
+			files["explorer/"+name] = strings.Join(values, "\n")
+		}
+	}
+	for name, text := range files {
+		if err := c.dir().Write(name, cconfig.EndLine([]byte(text))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c change) messages() ([]string, error) {
+	content, err := os.ReadFile(c.dir().Path("change/messages"))
+	if errors.Is(err, fs.ErrNotExist) || len(content) == 0 {
+		return nil, nil
+	}
+	return strings.Split(strings.TrimSuffix(string(content), "\n"), "\n"), err
+}
+
+func (d *driver) apply(provider *state, c change, queue plan.Queue, outcome *plan.Outcome) error {
+	// Another object that claims the record wants the same, and has seen to it.
+	if earlier := provider.handled[c.object.Identity]; earlier != nil {
+		queue.Add(&plan.Fixed{}, earlier)
+		return nil
+	}
+	if err := c.store(provider); err != nil {
+		return err
+	}
+	var step plan.Step
+	if provider.Batch != "" {
+		step = d.joinBatch(provider, c, queue)
+	} else {
+		code, err := d.runScript(provider, c)
+		if err == nil {
+			outcome.Messages, err = c.messages()
+		}
+		if err != nil || len(bytes.TrimSpace(code)) == 0 {
+			return err
+		}
+		step = plan.Foreign(string(code))
+		queue.Add(step)
+	}
+	provider.handled[c.object.Identity] = step
+	outcome.Actions = []string{map[action]string{create: "create", destroy: "remove", flush: "update"}[c.action]}
+	outcome.Differences = c.differences
+	for i, difference := range c.differences {
+		if !c.object.Type.Attribute(difference.Property).Multiple {
+			outcome.Differences[i].Old = difference.Old[:min(len(difference.Old), 1)]
+		}
+	}
+	return nil
+}
+
+func (d *driver) runScript(provider *state, c change) ([]byte, error) {
+	path := map[action]string{create: provider.Create, destroy: provider.Destroy, flush: provider.Flush}[c.action]
+	if path == "" {
+		return nil, fmt.Errorf("the provider %s cannot do what the object needs: %s/%s is missing", provider.Name, provider.Dir, c.action)
+	}
+	if err := c.dir().Write("change/messages", nil); err != nil {
+		return nil, err
+	}
+	return d.host.Run(plan.Script{Path: path, Type: c.object.Type, Object: c.object, Env: []string{
+		"__identity=" + c.object.Identity, "__changed=" + c.changed(), "__provider=" + provider.Dir,
+		"__messages_out=" + c.dir().Path("change/messages"),
+	}})
+}
+
+// batchStep has one script print the code for many objects.
+type batchStep struct {
+	host     plan.Host
+	provider *state
+	changes  []change
+}
+
+func (d *driver) joinBatch(provider *state, c change, queue plan.Queue) *batchStep {
+	for _, step := range slices.Backward(provider.batches) {
+		if queue.CanJoin(step) {
+			step.changes = append(step.changes, c)
+			queue.Join(step)
+			return step
+		}
+	}
+	step := &batchStep{host: d.host, provider: provider, changes: []change{c}}
+	provider.batches = append(provider.batches, step)
+	queue.Add(step)
+	return step
+}
+
+func (*batchStep) Predicted() bool { return false }
+
+func (*batchStep) Batched() {}
+
+func (s *batchStep) Render() (plan.Code, error) {
+	script := plan.Script{Path: s.provider.Batch, Type: s.changes[0].object.Type, Env: []string{"__provider=" + s.provider.Dir}}
+	for _, c := range s.changes {
+		script.Args = append(script.Args, c.object.Dir)
+	}
+	printed, err := s.host.Run(script)
+	if err != nil || len(bytes.TrimSpace(printed)) == 0 {
+		return plan.Code{}, err
+	}
+	code := plan.Code{Shell: string(printed), Foreign: true}
+	for _, c := range s.changes {
+		lines, err := c.messages()
+		if err != nil {
+			return plan.Code{}, err
+		}
+		for _, line := range lines {
+			code.Messages = append(code.Messages, c.object.Name.String()+":"+line)
+			if alias := s.provider.Alias; alias != "" && alias != c.object.Name.Type {
+				code.Messages = append(code.Messages, alias+"/"+c.object.Name.ID+":"+line)
+			}
+		}
+	}
+	return code, nil
+}

@@ -1,0 +1,133 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/plan"
+	"cdist/internal/record"
+	"cdist/types"
+)
+
+// state is what one round knows of a provider.
+type state struct {
+	*types.Provider
+	// unsuitable says which of its tests has failed on the target.
+	unsuitable string
+
+	// asked holds the identities that the last listing covered, and wanted those
+	// that the next one should. The empty identity stands for all.
+	asked, wanted map[string]bool
+	// selective is set if its listing depends on $__wanted.
+	selective bool
+	listErr   error
+	ids       []string
+	records   map[string]record.Record
+
+	// handled holds the step of each record that this round changes.
+	handled map[string]plan.Step
+	batches []*batchStep
+}
+
+type choiceKey struct {
+	kind   *types.Type
+	forced string
+}
+
+// choice is the ranked candidates for the objects of one type.
+type choice struct {
+	choiceKey
+	candidates []*state
+	// excluded holds the reasons of the providers that the facts rule out.
+	excluded []string
+}
+
+func (d *driver) choose(kind *types.Type, parameters cconfig.Parameters) (*choice, error) {
+	key := choiceKey{kind, parameters.Get("provider")}
+	if known := d.choices[key]; known != nil {
+		return known, nil
+	}
+	c := &choice{choiceKey: key}
+	var names []string
+	for _, provider := range kind.Providers {
+		names = append(names, provider.Name)
+		if key.forced != "" && !strings.EqualFold(key.forced, provider.Name) {
+			continue
+		}
+		if reason := d.unmet(provider.Confine); reason != "" && key.forced == "" {
+			c.excluded = append(c.excluded, provider.Name+": "+reason)
+			continue
+		}
+		if d.states[provider.Dir] == nil {
+			d.states[provider.Dir] = &state{Provider: provider, wanted: map[string]bool{}, handled: map[string]plan.Step{}}
+		}
+		c.candidates = append(c.candidates, d.states[provider.Dir])
+	}
+	if len(c.candidates) == 0 && key.forced != "" {
+		return nil, fmt.Errorf("%s has no provider %q; it has %s", kind.Name, key.forced, strings.Join(names, ", "))
+	} else if len(c.candidates) == 0 {
+		return nil, c.noneSuitable()
+	}
+	slices.SortStableFunc(c.candidates, func(a, b *state) int {
+		return cmp.Or(cmp.Compare(d.preference(b), d.preference(a)), cmp.Compare(len(b.Confine), len(a.Confine)))
+	})
+	d.choices[key] = c
+	return c, nil
+}
+
+// preference ranks a default provider by how specific its conditions are.
+func (d *driver) preference(s *state) int {
+	if d.unmet(s.DefaultFor) != "" {
+		return 0
+	}
+	return len(s.DefaultFor)
+}
+
+// unmet describes the first condition that does not hold.
+func (d *driver) unmet(conditions []types.FactCondition) string {
+	for _, condition := range conditions {
+		found, _ := d.host.Fact(condition.Fact)
+		if !slices.ContainsFunc(condition.Values, func(value string) bool { return strings.EqualFold(value, found) }) {
+			return fmt.Sprintf("%s is %q, not %s", condition.Fact, found, strings.Join(condition.Values, " or "))
+		}
+	}
+	return ""
+}
+
+func (c *choice) noneSuitable() error {
+	reasons := slices.Clone(c.excluded)
+	for _, s := range c.candidates {
+		reasons = append(reasons, s.Name+": "+s.unsuitable)
+	}
+	slices.Sort(reasons)
+	return errors.New("no provider of " + c.kind.Name + " suits this host:\n  " + strings.Join(reasons, "\n  "))
+}
+
+// find gives the provider that serves an object, with its records. The empty
+// identity asks for all of them.
+func (d *driver) find(kind *types.Type, parameters cconfig.Parameters, identity string) (*state, error) {
+	c, err := d.choose(kind, parameters)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range c.candidates {
+		if s.unsuitable != "" {
+			continue
+		}
+		if s.asked != nil && (!s.selective || s.asked[""] || s.asked[identity]) {
+			return s, s.listErr
+		}
+		for _, candidate := range c.candidates {
+			candidate.wanted[identity] = true
+		}
+		if !slices.Contains(d.noted, c) {
+			d.noted = append(d.noted, c)
+		}
+		return nil, plan.ErrUnexplored
+	}
+	return nil, &plan.MissingError{Err: c.noneSuitable()}
+}
