@@ -7,10 +7,13 @@ import (
 	"cdist/types/filemapper"
 )
 
-// inOrder sorts edits as they were declared, without repeats and retracted ones.
+// inOrder sorts edits as they were declared, without repeated, failed and retracted ones.
 func inOrder(edits []*edit) []*edit {
 	met := map[*edit]bool{}
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool {
+		if e.failed {
+			return true
+		}
 		repeated := met[e.original()]
 		met[e.original()] = true
 		return repeated || e.original().retracted

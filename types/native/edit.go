@@ -40,6 +40,7 @@ type edit struct {
 	// file is set in a copy, and evicts if the record belongs in another file.
 	file   string
 	evicts bool
+	failed bool
 	of     *edit
 }
 

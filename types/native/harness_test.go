@@ -39,6 +39,8 @@ type bench struct {
 	meddle     func()
 	separate   bool
 	incomplete bool
+	// drop, if set, picks steps that do not run, as after a failure of their requirements.
+	drop func(index int) bool
 }
 
 // result is what one run did.
@@ -212,7 +214,11 @@ func (b *bench) runObjects(d plan.Driver, declared, generated []*plan.Object) (r
 		b.meddle()
 	}
 	for i := 0; i < len(codes) && r.err == nil && !b.host.DryRun; i++ {
-		r.err = b.execute(q.steps[i], codes[i])
+		if b.drop != nil && b.drop(i) {
+			q.steps[i].(plan.Failer).Failed()
+		} else {
+			r.err = b.execute(q.steps[i], codes[i])
+		}
 	}
 	d.Forget()
 	return r

@@ -78,6 +78,16 @@ func TestStaleFileIsReadAgain(t *testing.T) {
 	}
 }
 
+func TestLaterWriteLeavesOutAnEditThatWasHeldBack(t *testing.T) {
+	for _, file := range []string{"__file @/f --state exists", "__file @/f <top\n"} {
+		b := local(t)
+		b.put("f", "top\n")
+		b.separate, b.drop = true, func(index int) bool { return index == 0 }
+		check(b.run(file, "__line held --file @/f --line held", "__line free --file @/f --line free").err)
+		b.has("f", "top\nfree\n")
+	}
+}
+
 func TestEditsComposeWithSource(t *testing.T) {
 	b := local(t)
 	file, one, two := "__file @/f <top\nk=0\n", "__line one --file @/f --line one", "__line two --file @/f --line two"

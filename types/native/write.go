@@ -48,6 +48,13 @@ type write struct {
 
 func (w *write) Predicted() bool { return len(w.hooks) == 0 }
 
+// Failed keeps the step's edits out of later compositions.
+func (w *write) Failed() {
+	for _, e := range w.edits {
+		e.failed = true
+	}
+}
+
 // aim works out what the step finds at a place, and what it starts from.
 func (w *write) aim(fs *targetfs.FS, place targetfs.Place) (err error) {
 	w.old = targetfs.Old{Place: place, Read: w.handling.Read, Write: w.handling.Write}
@@ -233,7 +240,8 @@ func (w *write) Reread(ctx context.Context, session plan.Session) error {
 				return err
 			}
 		}
-		w.draft = newDraft(found, nil)
+		// Earlier steps' edits are not redone: they may have been held back by a failure.
+		w.draft, w.wishes = newDraft(found, nil), w.edits
 		for _, e := range w.wishes {
 			if err := w.draft.apply(e); err != nil {
 				return fmt.Errorf("%s: %w", e.object.Name, err)
