@@ -60,9 +60,27 @@ func parseSettings(path, content, section string) ([]setting, error) {
 			if first := slices.IndexFunc(settings, func(s setting) bool { return s.key == key }); first >= 0 {
 				return nil, fmt.Errorf("%s: %s is set already, at %s; keep one of them", origin, key, settings[first].origin)
 			}
-			settings = append(settings, setting{origin, key, strings.TrimSpace(line[separator+1:])})
+			value := strings.TrimSpace(line[separator+1:])
+			if mistake := settingDecoration(value); mistake != "" {
+				return nil, fmt.Errorf("%s: %s", origin, mistake)
+			}
+			settings = append(settings, setting{origin, key, value})
 			keyIndent = indent
 		}
 	}
 	return settings, nil
+}
+
+// settingDecoration names what other INI dialects strip from a value. Here it
+// would become part of a path, which would then be skipped as missing.
+func settingDecoration(value string) string {
+	for _, quote := range []string{`"`, "'"} {
+		if strings.Count(value, quote) == 2 && strings.HasPrefix(value, quote) && strings.HasSuffix(value, quote) {
+			return "the quotes would be part of the value; remove them"
+		}
+	}
+	if slices.ContainsFunc(strings.Fields(value), func(word string) bool { return word[0] == '#' || word[0] == ';' }) {
+		return "the comment would be part of the value; give it a line of its own"
+	}
+	return ""
 }

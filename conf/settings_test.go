@@ -74,6 +74,8 @@ func TestSettingsKeys(t *testing.T) {
 
 func TestSettingsMistakes(t *testing.T) {
 	for content, want := range map[string]string{
+		"[GLOBAL]\nconf_dir = \"a\"":        "flag.cfg:2: the quotes would be part",
+		"[GLOBAL]\nconf_dir = a # b":        "flag.cfg:2: the comment would be part",
 		"jobs = 1":                          "flag.cfg:1: a setting before any section",
 		"[other]":                           "flag.cfg:1: unknown section [other]",
 		"[GLOBAL]\njbos = 1":                `flag.cfg:2: unknown setting "jbos"; did you mean jobs?`,

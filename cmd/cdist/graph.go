@@ -1,5 +1,3 @@
-//go:build engine
-
 package main
 
 import (

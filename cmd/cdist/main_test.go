@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,7 +33,23 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CDIST_TEST_MAIN", "1")
 			// Otherwise the race detector delays each exit by a second.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return os.MkdirAll(home, 0o700)
+			// A run on @local must not use this machine's /var/lib/cdist.
+			settings := filepath.Join(home, "harness.cfg")
+			env.Setenv("CDIST_CONFIG_FILE", settings)
+			content := "[GLOBAL]\nremote_out_path = " + filepath.Join(home, "target") + "\n"
+			return errors.Join(os.MkdirAll(home, 0o700), os.WriteFile(settings, []byte(content), 0o600))
+		},
+		// [missing:PROGRAM] guards a skip, which CI does not allow.
+		Condition: func(condition string) (bool, error) {
+			program, found := strings.CutPrefix(condition, "missing:")
+			if !found {
+				return false, errors.New("unknown condition " + condition)
+			}
+			_, err := exec.LookPath(program)
+			if os.Getenv("CI") == "true" {
+				return false, err
+			}
+			return err != nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await},
 	})

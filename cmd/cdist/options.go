@@ -13,6 +13,7 @@ import (
 
 	"cdist/conf"
 	"cdist/internal/report"
+	"cdist/internal/statedir"
 	"cdist/remote"
 	"cdist/stages"
 	"cdist/types"
@@ -186,12 +187,20 @@ func openSite(c *cli.Context) (*conf.Site, error) {
 	return siteOf(settings)
 }
 
+func stateDir(s conf.Settings) string {
+	return cmp.Or(s.OutDir, filepath.Join(s.Home, "state"))
+}
+
+// siteOf shares the engine's cache, so that both name a built-in type by one path.
 func siteOf(s conf.Settings) (*conf.Site, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
+	state := stateDir(s)
+	if s.Home == "" && s.OutDir == "" {
+		return nil, errors.New("HOME is not set, so there is no place to unpack the built-in types; set it, or out_path in the settings")
+	}
+	if err := statedir.Prepare(state); err != nil {
 		return nil, err
 	}
-	builtin, err := types.Unpack(filepath.Join(cache, "cdist"))
+	builtin, err := types.Unpack(filepath.Join(state, "cache"))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -22,10 +21,6 @@ const failedListHeader = "# cdist failed hosts, format 1"
 // unfinished. Each site and shard has its own, so that a retry never applies one
 // site to another's hosts, and shards that run side by side lose no entries.
 type failedList string
-
-func stateDir(s conf.Settings) string {
-	return cmp.Or(s.OutDir, filepath.Join(s.Home, "state"))
-}
 
 func failedListOf(s conf.Settings, slice shard) failedList {
 	site := sha256.New()

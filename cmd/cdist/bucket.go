@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/internal/bucket"
+	"cdist/internal/report"
+	"cdist/remote"
+	"cdist/stages"
+)
+
+func bucketCommand() *cli.Command {
+	oneVersion := func(more ...cli.Flag) []cli.Flag {
+		return append(append(more, textFlag("version", "", "Take version `N` instead of the newest")), hostFlags()...)
+	}
+	return &cli.Command{
+		Name: "bucket", Usage: "List, print and restore backups of replaced and deleted files",
+		Description: `Before a run replaces or deletes a file, it keeps the old content on the target.
+
+Examples:
+  cdist bucket list web1
+  cdist bucket show web1 /etc/motd --version 2
+  cdist bucket restore web1 /etc/motd`,
+		Subcommands: []*cli.Command{
+			{
+				Name: "list", Usage: "List the backups of one path, or of all", ArgsUsage: "HOST [PATH]",
+				Description: "Example:\n  cdist bucket list web1 /etc/motd",
+				Flags:       hostFlags(), Action: listBackups,
+			},
+			{
+				Name: "show", Usage: "Print a backup", ArgsUsage: "HOST PATH",
+				Description: "Example:\n  cdist bucket show web1 /etc/motd >motd.old",
+				Flags:       oneVersion(), Action: showBackup,
+			},
+			{
+				Name: "restore", Usage: "Put a backup back, with its owner and mode", ArgsUsage: "HOST PATH",
+				Description: "What it replaces becomes the newest backup, so a second restore undoes the first.\n\n" +
+					"Example:\n  cdist bucket restore web1 /etc/motd --version 1",
+				Flags: oneVersion(dryRunFlag()), Action: restoreBackup,
+			},
+		},
+	}
+}
+
+// withBucket takes the target's lock only for an action that writes.
+func withBucket(c *cli.Context, writes bool, action func(hostCall, bucket.Bucket) error) error {
+	return withHost(c, c.Args().First(), func(call hostCall) error {
+		call.options.DryRun = !writes
+		return stages.WithTarget(call.ctx, call.options, call.host, func(session *remote.Session, workDir, stateDir string) error {
+			return action(call, bucket.Bucket{Session: session, WorkDir: workDir, StateDir: stateDir})
+		})
+	})
+}
+
+func withBackup(c *cli.Context, writes bool, action func(hostCall, bucket.Bucket, bucket.Version) error) error {
+	if err := hostArguments(c, 2, 2); err != nil {
+		return err
+	}
+	number, err := countOf(c, "version", 0)
+	if err != nil {
+		return err
+	}
+	return withBucket(c, writes, func(call hostCall, backups bucket.Bucket) error {
+		version, err := backups.Find(call.ctx, c.Args().Get(1), number)
+		if err != nil {
+			return err
+		}
+		return action(call, backups, version)
+	})
+}
+
+func listBackups(c *cli.Context) error {
+	if err := hostArguments(c, 1, 2); err != nil {
+		return err
+	}
+	return withBucket(c, false, func(call hostCall, backups bucket.Bucket) error {
+		versions, err := backups.List(call.ctx, c.Args().Get(1))
+		if err != nil {
+			return err
+		}
+		if len(versions) == 0 {
+			call.printer.Log(call.host.Name, report.Warning, "there are no backups to list")
+			return nil
+		}
+		table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "VERSION\tREPLACED\tMODE\tOWNER\tBYTES\tPATH")
+		for _, v := range versions {
+			fmt.Fprintf(table, "%d\t%s\t%04o\t%d:%d\t%d\t%s\n", v.Number, v.Time.Format(time.DateTime), v.Mode, v.UID, v.GID, v.Size, spellPath(v.Path))
+		}
+		return table.Flush()
+	})
+}
+
+// spellPath quotes a target's path if it would not stay one plain line.
+func spellPath(path string) string {
+	if path != report.Printable(path) || strings.ContainsAny(path, "\t\n") {
+		return strconv.QuoteToASCII(path)
+	}
+	return path
+}
+
+func showBackup(c *cli.Context) error {
+	return withBackup(c, false, func(call hostCall, backups bucket.Bucket, version bucket.Version) error {
+		return backups.Show(call.ctx, version, terminalSafe(c.App.Writer))
+	})
+}
+
+func restoreBackup(c *cli.Context) error {
+	return withBackup(c, !c.Bool("dry-run"), func(call hostCall, backups bucket.Bucket, version bucket.Version) error {
+		done := "would restore"
+		if !c.Bool("dry-run") {
+			if err := backups.Restore(call.ctx, version); err != nil {
+				return err
+			}
+			done = "restored"
+		}
+		_, err := fmt.Fprintf(c.App.Writer, "%s: %s version %d of %s\n", call.host.Name, done, version.Number, spellPath(version.Path))
+		return err
+	})
+}
