@@ -50,7 +50,7 @@ func (s *Script) KeptText() []byte { return s.text(true) }
 
 func (s *Script) text(redact bool) []byte {
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "#!/bin/sh\n%s\ncdist_work=%s\ncdist_state=%s\ncdist_script=%d\ncdist_tag=%s\n\n%s",
+	fmt.Fprintf(&text, "#!/bin/sh\n%s\ncdist_work=%s\ncdist_state=%s\nscript_number=%d\nscript_tag=%s\n\n%s",
 		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.Compact(runner))
 	var libraries []string
 	for _, part := range s.Parts {
@@ -65,9 +65,9 @@ func (s *Script) text(redact bool) []byte {
 			code = ": 'sensitive code is not kept'"
 		}
 		if part.MayStartDaemons {
-			output = `>"$cdist_out" 2>"$cdist_err"`
+			output = `>"$part_out" 2>"$part_err"`
 		}
-		fmt.Fprintf(&text, "\n%s\ncdist_begin %d\n(\nset -e\n%s\n) </dev/null %s\ncdist_end $?\n", comment(part.Heading), i, code, output)
+		fmt.Fprintf(&text, "\n%s\npart_begin %d\n(\nset -e\n%s\n) </dev/null %s\npart_end $?\n", comment(part.Heading), i, code, output)
 	}
 	return text.Bytes()
 }
