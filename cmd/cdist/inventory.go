@@ -23,15 +23,15 @@ Examples:
   cdist inventory add-tag -t web,prod web1 web2
   cdist config -t -a web prod`,
 		Subcommands: []*cli.Command{
-			inventoryAction("list", "Print hosts with their tags", "[HOST...]", "list -H -t web", listInventory,
+			inventoryAction("list", "Print hosts with their tags", "list -H -t web", listInventory,
 				switchFlag("tag", "t", "Take the arguments as tags, and list hosts that have any of them"),
 				switchFlag("all", "a", "With -t, list hosts that have all of the tags"),
 				switchFlag("host-only", "H", "Leave out the tags")),
-			inventoryAction("add-host", "Add hosts", "[HOST...]", "add-host web1 admin@db1:2222", addHosts),
-			inventoryAction("del-host", "Remove hosts", "[HOST...]", "del-host web1", deleteHosts,
+			inventoryAction("add-host", "Add hosts", "add-host web1 admin@db1:2222", addHosts),
+			inventoryAction("del-host", "Remove hosts", "del-host web1", deleteHosts,
 				switchFlag("all", "a", "Remove every host")),
-			inventoryAction("add-tag", "Tag the named hosts, or else all", "[HOST...]", "add-tag -t web,prod web1", addTags, tagFlags()...),
-			inventoryAction("del-tag", "Take tags from the named hosts, or else from all", "[HOST...]", "del-tag -t prod web1", deleteTags,
+			inventoryAction("add-tag", "Tag the named hosts, or else all", "add-tag -t web,prod web1", addTags, tagFlags()...),
+			inventoryAction("del-tag", "Take tags from the named hosts, or else from all", "del-tag -t prod web1", deleteTags,
 				append(tagFlags(), switchFlag("all", "a", "Remove every tag"))...),
 		},
 	}
@@ -51,10 +51,10 @@ type inventoryCall struct {
 	warn  func(string)
 }
 
-func inventoryAction(name, usage, arguments, example string, act func(inventoryCall) error, flags ...cli.Flag) *cli.Command {
+func inventoryAction(name, usage, example string, act func(inventoryCall) error, flags ...cli.Flag) *cli.Command {
 	flags = append(flags, repeatedFlag("file", "f", "Read more arguments from `FILE`, one a line; - is stdin"), inventoryFlag(), settingsFlag())
 	return &cli.Command{
-		Name: name, Usage: usage, ArgsUsage: arguments,
+		Name: name, Usage: usage, ArgsUsage: "[HOST...]",
 		Description: "Example:\n  cdist inventory " + example,
 		Flags:       append(append(flags, logFlags()...), betaFlag()),
 		Action: func(c *cli.Context) error {

@@ -17,7 +17,10 @@ func factCommand() *cli.Command {
 
 func lookupCommand() *cli.Command {
 	return queryCommand("lookup", "Look a key up in the site's data",
-		"KEY [--merge first|unique|hash|deep] [--default VALUE] [--explain] [--json]", `Examples:
+		"KEY [--merge first|unique|hash|deep] [--default VALUE] [--explain] [--json]",
+		`A deep merge also takes --knock-out-prefix TEXT, --sort-merged-arrays and --merge-hash-arrays.
+
+Examples:
   cdist lookup ntp::servers --merge unique    # in a manifest
   cdist lookup ntp::servers --explain -c site --host web1`)
 }

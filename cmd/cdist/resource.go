@@ -42,8 +42,11 @@ func runResource(c *cli.Context) error {
 		manifest, err = stages.Resources(call.ctx, call.options, call.host, call.printer, c.Args().Get(1), args, terminalSafe(c.App.Writer))
 		return err
 	})
-	if err != nil || manifest == "" {
-		return err
+	if err != nil {
+		return hintAtMisplacedFlag(c, args, err)
+	}
+	if manifest == "" {
+		return nil
 	}
 	options := asked.options
 	options.InitialManifest, options.Stdin = "-", strings.NewReader(manifest)
@@ -51,6 +54,20 @@ func runResource(c *cli.Context) error {
 		_, err := configure(c, options, []stages.Host{asked.host}, printer)
 		return err
 	})
+}
+
+// hintAtMisplacedFlag explains an error that names one of the command's own flags.
+func hintAtMisplacedFlag(c *cli.Context, args []string, err error) error {
+	for _, flag := range syntaxOf(c.Command, []string{"cdist", c.Command.Name}).Flags {
+		for _, word := range []string{"--" + flag.Long, "-" + flag.Short} {
+			if word != "-" && slices.Contains(args, word) && strings.Contains(err.Error(), "unknown parameter "+word) {
+				failure := *report.AsFailure(err)
+				failure.Hint = "cdist's own flags go before TYPE"
+				return &failure
+			}
+		}
+	}
+	return err
 }
 
 // takeDryRun finds -n among a type's words. No type takes it as a flag or as a

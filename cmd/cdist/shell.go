@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"os"
 	"os/signal"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/internal/localrun"
 	"cdist/stages"
 )
 
@@ -30,11 +27,7 @@ func shellCommand() *cli.Command {
 			}
 			// Ctrl-C is for the shell, which needs this process to answer its calls.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-			err = stages.Shell(c.Context, options, cmp.Or(c.String("shell"), os.Getenv("SHELL"), "/bin/sh"))
-			if exit, ok := errors.AsType[*localrun.ExitError](err); ok {
-				return exitStatus(exit.Status)
-			}
-			return err
+			return stages.Shell(c.Context, options, c.String("shell"))
 		},
 	}
 }

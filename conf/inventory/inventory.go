@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"cdist/remote"
 )
@@ -106,7 +107,7 @@ func (v *Inventory) read(name string) (tags []string, found bool, err error) {
 	}
 	path := filepath.Join(v.dir, name)
 	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EISDIR) {
 		return nil, false, nil
 	}
 	if err != nil {

@@ -37,6 +37,9 @@ func TestReadsFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestTagsPreferTheExactName(t *testing.T) {
 	store := storeWith(t, map[string]string{"web": "plain", "web:2222": "other", "localhost": "remote"})
+	if err := os.Mkdir(filepath.Join(store.dir, "db"), 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for host, want := range map[string]string{"web": "plain", "admin@web:22": "plain", "web:2222": "other", "db": "", "@local": ""} {
 		if got, err := store.Tags(host); err != nil || strings.Join(got, ",") != want {
 			t.Errorf("%s: got %v, %v", host, got, err)
