@@ -77,7 +77,7 @@ func (r *run) runnable(steps []*step) []*step {
 		waits := false
 		for need := range s.needs {
 			if need.state > succeeded && s.state == queued {
-				s.state = dropped
+				s.end(dropped)
 			}
 			waits = waits || need.state == queued
 		}
@@ -104,12 +104,17 @@ func (r *run) pretend(steps []*step) error {
 	return err
 }
 
-// failStep blames all objects that share the step, in one failure.
-func (r *run) failStep(s *step, stage string, err error) {
-	s.state = failed
+// end tells a step that its change will not be made.
+func (s *step) end(state stepState) {
+	s.state = state
 	if failer, ok := s.Step.(plan.Failer); ok {
 		failer.Failed()
 	}
+}
+
+// failStep blames all objects that share the step, in one failure.
+func (r *run) failStep(s *step, stage string, err error) {
+	s.end(failed)
 	failure := asFailure(err)
 	if len(s.owners) > 1 {
 		failure.Message += "\nthe code was also that of " + nameList(s.owners[1:])

@@ -134,16 +134,22 @@ func (r *run) expansionTiming(n *node, afterLocalCode, behind bool) (timing, boo
 // deepestFirst lets a type that declares itself twice reach the nesting limit
 // before its objects have doubled a hundred times.
 func deepestFirst(wave []expansionJob) []expansionJob {
-	const usualDepth, deepWave = 12, 8
-	deepest := 0
-	for _, job := range wave {
-		deepest = max(deepest, len(job.n.order))
+	const usualDepth = 5
+	var deepest *expansionJob
+	for i, job := range wave {
+		if len(job.n.order) > usualDepth && (deepest == nil || len(job.n.order) > len(deepest.n.order)) && job.n.recurs() {
+			deepest = &wave[i]
+		}
 	}
-	if deepest <= usualDepth {
+	if deepest == nil {
 		return wave
 	}
-	wave = slices.DeleteFunc(wave, func(job expansionJob) bool { return len(job.n.order) < deepest })
-	return wave[:min(len(wave), deepWave)]
+	return []expansionJob{*deepest}
+}
+
+// recurs reports whether an object of the same type is among its declarers.
+func (n *node) recurs() bool {
+	return slices.ContainsFunc(n.Lineage()[1:], func(declarer *cconfig.Object) bool { return declarer.Name.Type == n.Name.Type })
 }
 
 // expand is stage 2. Manifests may start side by side, but their calls take

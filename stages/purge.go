@@ -70,7 +70,10 @@ func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
 		n.purged = map[string]bool{}
 	}
 	for _, listing := range listings {
-		kept := slices.ContainsFunc(n.Parameters["keep"], func(glob string) bool { return globMatches(glob, listing.ID) })
+		identity := kind.Identity(listing.ID, listing.Parameters)
+		kept := slices.ContainsFunc(n.Parameters["keep"], func(glob string) bool {
+			return globMatches(glob, listing.ID) || globMatches(glob, identity)
+		})
 		if kept || n.purged[listing.Key] || len(r.claims[listing.Key]) > 0 {
 			continue
 		}
