@@ -25,6 +25,25 @@ func PrintError(w io.Writer, err error) {
 	fmt.Fprint(w, b.String())
 }
 
+// about drops the host's name from the start of the message, where the
+// transport puts it, for a line that names the host already.
+func (f Failure) about(host string) *Failure {
+	f.Message = strings.TrimPrefix(f.Message, host+": ")
+	return &f
+}
+
+// cause is one line that is equal for hosts that failed alike.
+func (f Failure) cause(host string) string {
+	line, _, _ := strings.Cut(f.about(host).Message, "\n")
+	words := strings.Split(line, " ")
+	for i, word := range words {
+		if rest, found := strings.CutPrefix(word, host); found && (rest == "" || rest[0] == ':') {
+			words[i] = "HOST" + rest
+		}
+	}
+	return (&Failure{Object: f.Object, Stage: f.Stage, Message: strings.Join(words, " ")}).Error()
+}
+
 func (b *block) failure(heading string, f *Failure) {
 	if f.Object != "" {
 		heading += b.paint(bold, oneLine(f.Object)) + ": "

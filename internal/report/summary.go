@@ -9,7 +9,7 @@ import (
 func (t *text) HostFinished(h Host) {
 	t.tally.finish(h)
 	for _, f := range h.Failures {
-		t.fail(h.Name, f)
+		t.fail(h.Name, f.about(h.Name))
 	}
 	if t.style.Level > Warning {
 		return
@@ -27,6 +27,10 @@ func (t *text) hostSummary(h Host) string {
 	if outcome == HostNotStarted {
 		return t.outcomeWord(outcome)
 	}
+	stopped := outcome == HostFailed || outcome == HostInterrupted
+	if stopped && h.Objects == 0 {
+		return string(outcome) + " (" + seconds(h.Elapsed) + ")"
+	}
 	parts := []string{count(h.Objects, "object"), fmt.Sprintf("%d %s", h.Changed, t.outcomeWord(HostChanged))}
 	if h.Pending > 0 {
 		parts = append(parts, fmt.Sprintf("%d pending", h.Pending))
@@ -35,7 +39,7 @@ func (t *text) hostSummary(h Host) string {
 		parts = append(parts, fmt.Sprintf("%d skipped", h.Skipped))
 	}
 	summary := strings.Join(parts, ", ") + " (" + seconds(h.Elapsed) + ")"
-	if outcome == HostFailed || outcome == HostInterrupted {
+	if stopped {
 		return string(outcome) + ": " + summary
 	}
 	return summary

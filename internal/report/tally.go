@@ -70,7 +70,7 @@ type group struct {
 	outcome Outcome
 	hosts   []string
 	changes changeSet
-	// cause is the first line of the first failure.
+	// cause sums up the first failure.
 	cause string
 }
 
@@ -158,7 +158,7 @@ func (t *tally) groups() []*group {
 			g.changes = *set
 		}
 		if g.outcome == HostFailed {
-			g.cause, _, _ = strings.Cut(host.Failures[0].Error(), "\n")
+			g.cause = host.Failures[0].cause(name)
 		}
 		key := likeness{g.outcome, g.changes.digest, g.cause}
 		if index[key] == nil {

@@ -119,7 +119,7 @@ func TestLongStderrKeepsItsEnd(t *testing.T) {
 
 func TestSummaryGroupsEqualChanges(t *testing.T) {
 	stdout, _ := render(t, Style{Level: Warning}, func(p Printer) {
-		p.Begin(strings.Fields("dead a b c quiet late"), true)
+		p.Begin(strings.Fields("dead a b c quiet late gone"), true)
 		for host, objects := range map[string]string{"a": "1 2 3 4", "b": "1", "c": "4 3 2 1"} {
 			for name := range strings.FieldsSeq(objects) {
 				p.Object(host, Object{Name: "__t/" + name, Status: Changed})
@@ -128,19 +128,21 @@ func TestSummaryGroupsEqualChanges(t *testing.T) {
 		}
 		p.HostFinished(Host{Name: "quiet"})
 		p.HostFinished(Host{Name: "late", NotStarted: true})
-		p.HostFinished(Host{Name: "dead", Failures: []*Failure{{Stage: "connect", Message: "refused\nmore"}}})
+		for _, host := range []string{"dead", "gone"} {
+			p.HostFinished(Host{Name: host, Failures: []*Failure{{Stage: "connect", Message: host + ": " + host + ":22 refused\nmore"}}})
+		}
 		p.End()
 	})
 	_, summary, _ := strings.Cut(stdout, "\n\n")
-	same(t, summary, `6 hosts: 1 unchanged, 3 would change, 1 not started, 1 failed
+	same(t, summary, `7 hosts: 1 unchanged, 3 would change, 1 not started, 2 failed
   unchanged: quiet
   would change: a c
     __t/1, __t/2, __t/3 and 1 more
   would change: b
     __t/1
   not started: late
-  failed: dead
-    connect: refused
+  failed: dead gone
+    connect: HOST:22 refused
 `)
 }
 
