@@ -106,7 +106,7 @@ func (c *catalog) lineage(n *node) []*node {
 
 // expands reports whether the object declares others.
 func (n *node) expands() bool {
-	return (len(n.kind.Manifest) > 0 || n.kind.Parent != nil) && !n.kind.Install
+	return (len(n.kind.Manifest) > 0 && !n.relations.SkipManifest || n.kind.Parent != nil) && !n.kind.Install
 }
 
 func (n *node) hasCode() bool {

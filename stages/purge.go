@@ -70,11 +70,7 @@ func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
 		n.purged = map[string]bool{}
 	}
 	for _, listing := range listings {
-		identity := kind.Identity(listing.ID, listing.Parameters)
-		kept := slices.ContainsFunc(n.Parameters["keep"], func(glob string) bool {
-			return globMatches(glob, listing.ID) || globMatches(glob, identity)
-		})
-		if kept || n.purged[listing.Key] || len(r.claims[listing.Key]) > 0 {
+		if isKept(kind, listing, n.Parameters["keep"]) || n.purged[listing.Key] || len(r.claims[listing.Key]) > 0 {
 			continue
 		}
 		stray, err := r.strayObject(n, kind, filter, listing)
@@ -92,6 +88,14 @@ func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
 		}
 	}
 	return plan.Outcome{}, nil
+}
+
+// isKept also matches the record's own name, which its id may only be made from.
+func isKept(kind *types.Type, listing plan.Listing, globs []string) bool {
+	names := slices.Concat([]string{listing.ID, kind.Identity(listing.ID, listing.Parameters)}, listing.Parameters["name"], listing.Parameters["key"])
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return globMatches(glob, name) })
+	})
 }
 
 func (r *run) strayObject(n *node, kind *types.Type, filter cconfig.Parameters, listing plan.Listing) (*plan.Object, error) {
