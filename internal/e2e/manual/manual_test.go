@@ -1,0 +1,107 @@
+// Package manual checks that the manual's commands work as they are printed.
+package manual
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"cdist/internal/testhost"
+)
+
+const root = "../../.."
+
+func shellBlocks(t *testing.T, page string) []string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(root, page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var blocks []string
+	for _, match := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```$").FindAllStringSubmatch(string(text), -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
+func run(t *testing.T, dir, code string, env ...string) string {
+	t.Helper()
+	command := exec.Command("sh", "-ec", code)
+	command.Dir = dir
+	command.Env = append(env, "PATH="+filepath.Dir(testhost.Binary(t))+":"+os.Getenv("PATH"))
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s\n%v:\n%s", code, err, output)
+	}
+	return string(output)
+}
+
+func TestPagesRunFromTopToBottom(t *testing.T) {
+	for _, page := range []string{"docs/tutorial.md", "docs/writing-types.md"} {
+		t.Run(page, func(t *testing.T) {
+			dir, home := t.TempDir(), t.TempDir()
+			// The settings keep @local out of this machine's /var/lib.
+			settings := "[GLOBAL]\nremote_out_path = " + home + "/target\n"
+			if err := os.WriteFile(home+"/.cdist.cfg", []byte(settings), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if output := run(t, dir, strings.Join(shellBlocks(t, page), "\n"), "HOME="+home); !strings.Contains(output, "changed") {
+				t.Errorf("the page applied nothing:\n%s", output)
+			}
+		})
+	}
+}
+
+func TestFirstCommandWritesOnlyUnderScratch(t *testing.T) {
+	const goRun = "go run ./cmd/cdist"
+	blocks := shellBlocks(t, "README.md")
+	code := strings.Replace(blocks[slices.IndexFunc(blocks, func(b string) bool { return strings.HasPrefix(b, goRun) })], goRun, "cdist", 1)
+	dir, home := t.TempDir(), t.TempDir()
+	if err := os.CopyFS(dir+"/examples/hello", os.DirFS(root+"/examples/hello")); err != nil {
+		t.Fatal(err)
+	}
+	if output := run(t, dir, code, "HOME="+home); !strings.Contains(output, "+<h1>Hello</h1>") {
+		t.Errorf("the first run shows no diff:\n%s", output)
+	}
+	if output := run(t, dir, code, "HOME="+home); !strings.Contains(output, " 0 changed") {
+		t.Errorf("the second run changes something:\n%s", output)
+	}
+	if listing := run(t, dir, `ls -A . "$HOME" | xargs`, "HOME="+home); listing != ".: examples scratch "+home+":\n" {
+		t.Errorf("files outside scratch: %s", listing)
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)
+	hasAnchor := func(text []byte, anchor string) bool {
+		return slices.ContainsFunc(heading.FindAllSubmatch(text, -1), func(match [][]byte) bool {
+			words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(string(match[1])), "")
+			return strings.ReplaceAll(words, " ", "-") == anchor
+		})
+	}
+	err := filepath.WalkDir(root, func(page string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(page, ".md") || strings.HasPrefix(page, root+"/scratch/") {
+			return err
+		}
+		text, err := os.ReadFile(page)
+		for _, match := range link.FindAllStringSubmatch(string(text), -1) {
+			target := page
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			content, _ := os.ReadFile(target) // a directory has no anchors
+			if _, err := os.Stat(target); err != nil || match[2] != "" && !hasAnchor(content, match[2]) {
+				t.Errorf("%s: %s leads nowhere", page, match[0])
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
