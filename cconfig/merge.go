@@ -28,7 +28,7 @@ func (o *Object) Merge() (Values, error) {
 			merged.Parameters[name] = winner.Parameters[name]
 		}
 	}
-	if !merged.Parameters.readStdin() {
+	if !merged.Parameters.ReadStdin() {
 		for _, d := range declarations {
 			if merged.Stdin.Empty() || !d.Stdin.Empty() {
 				merged.Stdin = d.Stdin
@@ -95,7 +95,7 @@ func (d *Declaration) overrides(other *Declaration) bool {
 
 func (s *stance) speaksOn(name string) bool {
 	if name == stdinName {
-		return s.Parameters.readStdin()
+		return s.Parameters.ReadStdin()
 	}
 	return !s.partial || s.Parameters.Has(name)
 }

@@ -32,11 +32,11 @@ type Values struct {
 // Equal ignores stdin unless a parameter asks for it.
 func (v Values) Equal(other Values) bool {
 	return maps.EqualFunc(v.Parameters, other.Parameters, slices.Equal) &&
-		(!v.Parameters.readStdin() || v.Stdin.Equal(other.Stdin))
+		(!v.Parameters.ReadStdin() || v.Stdin.Equal(other.Stdin))
 }
 
-// readStdin follows the convention that the value "-" stands for stdin.
-func (p Parameters) readStdin() bool {
+// ReadStdin follows the convention that the value "-" stands for stdin.
+func (p Parameters) ReadStdin() bool {
 	for _, values := range p {
 		if slices.Contains(values, "-") {
 			return true

@@ -20,7 +20,7 @@ import (
 func (r *run) declare(scripts []string) error {
 	defer r.timer.phase("declare", r.session)()
 	if scripts == nil {
-		scripts = []string{filepath.Join(r.dir.Scratch, "stdin")}
+		scripts = []string{r.stdinManifest()}
 		if err := os.WriteFile(scripts[0], r.manifestText, 0o600); err != nil {
 			return err
 		}
@@ -30,6 +30,8 @@ func (r *run) declare(scripts []string) error {
 	r.messages.add("initialmanifest", messages)
 	return err
 }
+
+func (r *run) stdinManifest() string { return filepath.Join(r.dir.Scratch, "stdin") }
 
 // manifestRun is one run of the initial manifest or of an object's.
 type manifestRun struct {
@@ -89,7 +91,7 @@ func (m *manifestRun) explainExit(err error) error {
 		return &rejection{rejected[len(rejected)-1]}
 	}
 	failure := asFailure(err)
-	failure.Stage = "manifest"
+	failure.Stage, failure.Position = "manifest", strings.Replace(failure.Position, m.stdinManifest(), "stdin", 1)
 	return failure
 }
 
@@ -107,6 +109,9 @@ func (m *manifestRun) awaitTurn() {
 
 // serveCall is the body of every type's command, and of `cdist collect`.
 func (m *manifestRun) serveCall(manifest string, call localrun.Call) int {
+	if call.Position.File == m.stdinManifest() {
+		call.Position.File = "stdin"
+	}
 	d := &cconfig.Declaration{Position: call.Position, Manifest: manifest}
 	if m.declarer != nil {
 		d.Declarer = m.declarer.Object
@@ -148,10 +153,8 @@ func (m *manifestRun) typeCall(d *cconfig.Declaration, call localrun.Call) error
 	if err := firstError(m.readCallEnvironment(d, call), m.checkHandler(d.Meta.ConflictHandler)); err != nil {
 		return err
 	}
-	if call.Stdin != nil {
-		if d.Stdin, err = cconfig.ReadContent(call.Stdin, m.dir.Scratch); err != nil {
-			return err
-		}
+	if d.Stdin, err = m.readStdin(call, kind, parsed.Given); err != nil {
+		return err
 	}
 	if err := m.takeValues(d, kind, parsed.Given); err != nil {
 		return err
@@ -170,6 +173,18 @@ func (m *manifestRun) typeCall(d *cconfig.Declaration, call localrun.Call) error
 	}
 	m.chain(d, call)
 	return m.add(m.declarer, d, kind)
+}
+
+// readStdin reads to the end, as cdist 7 does. But cdist's own stdin may never
+// end, under ssh or in CI, so only a call that can have a use for it reads that.
+func (m *manifestRun) readStdin(call localrun.Call, kind *types.Type, given cconfig.Parameters) (*cconfig.Content, error) {
+	if call.Stdin == nil {
+		return nil, nil
+	}
+	if own, ok := m.Stdin.(*os.File); ok && !kind.ReadsStdin && !given.ReadStdin() && kind.Parent == nil && call.StdinIs(own) {
+		return cconfig.NewContent(nil), nil
+	}
+	return cconfig.ReadContent(call.Stdin, m.dir.Scratch)
 }
 
 // readCallEnvironment takes require= and CDIST_OVERRIDE, and checks all names.

@@ -26,8 +26,9 @@ const (
 	messagesOut
 	remoteTools
 	globalExplorers
+	stdin
 
-	anything = messagesIn | messagesOut | remoteTools | globalExplorers
+	anything = messagesIn | messagesOut | remoteTools | globalExplorers | stdin
 )
 
 // noteMentions errs towards a mention, which costs time and never correctness.
@@ -57,6 +58,7 @@ func (t *Type) noteMentions(site *conf.Site, entries []fs.DirEntry) {
 	t.GencodeReadsMessages = (gencode|shared)&messagesIn != 0
 	t.WritesMessages = local&messagesOut != 0
 	t.ReachesTarget = local&remoteTools != 0
+	t.ReadsStdin = local&stdin != 0
 	t.RunsGlobalExplorers = explorer&globalExplorers != 0
 }
 
@@ -74,7 +76,7 @@ func scanMentions(site *conf.Site, path string, isScript bool, depth int) (found
 	case info.Mode().IsRegular() && (isScript || info.Size() <= largestSourcedFile):
 		content, _ := os.ReadFile(path)
 		for line := range bytes.Lines(content) {
-			if line = bytes.TrimSpace(line); bytes.Contains(line, []byte("__")) && line[0] != '#' {
+			if line = bytes.TrimSpace(line); (bytes.Contains(line, []byte("__")) || bytes.Contains(line, []byte("stdin"))) && line[0] != '#' {
 				found |= lineMentions(string(line)) | sourcedMentions(site, string(line), depth)
 			}
 		}
@@ -107,6 +109,9 @@ func sourcedMentions(site *conf.Site, line string, depth int) mentions {
 
 func lineMentions(line string) (found mentions) {
 	has := func(text string) bool { return strings.Contains(line, text) }
+	if has("stdin") {
+		found |= stdin
+	}
 	if has("__messages_in") {
 		found |= messagesIn
 	}

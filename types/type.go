@@ -46,6 +46,7 @@ type Type struct {
 	GencodeReadsMessages  bool // __messages_in
 	WritesMessages        bool // __messages_out
 	ReachesTarget         bool // __remote_exec or __remote_copy
+	ReadsStdin            bool // stdin
 	RunsGlobalExplorers   bool // __explorer, in one of its explorers
 }
 

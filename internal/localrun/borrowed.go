@@ -20,6 +20,17 @@ type borrowed struct {
 	over syscall.Conn // turns readable when the call is over
 }
 
+// StdinIs reports whether the caller's stdin is that very file or pipe.
+func (c Call) StdinIs(file *os.File) bool {
+	stdin, ok := c.Stdin.(borrowed)
+	if !ok {
+		return false
+	}
+	theirs, theirErr := stdin.file.Stat()
+	ours, ourErr := file.Stat()
+	return theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
+}
+
 func (b borrowed) Read(p []byte) (int, error) {
 	n, err := b.transfer(unix.POLLIN, unix.Read, p)
 	if n == 0 && err == nil && len(p) > 0 {
