@@ -74,6 +74,8 @@ type Relations struct {
 	// After and Before hold object names or claim keys. They are soft edges,
 	// dropped where nothing matches or a cycle would result.
 	After, Before []string
+	// SkipManifest says that the type's manifest is not for this object.
+	SkipManifest bool
 }
 
 // Claim is the ownership of one thing on the target.

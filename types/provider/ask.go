@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"cdist/internal/record"
-	"cdist/internal/report"
 	"cdist/internal/shell"
 	"cdist/remote"
 )
@@ -19,8 +18,12 @@ import (
 type question struct {
 	*state
 	// variable is set on the target if a choice falls on this provider.
-	variable       string
-	tests, listing *remote.Reply
+	variable string
+	// script is where the provider's instances leads.
+	script string
+	tests  *remote.Reply
+	// some answers for the wanted identities, and whole for everything. Either may be nil.
+	some, whole *remote.Reply
 }
 
 // Ask has the target test the candidates, and run the listing of only the first
@@ -32,7 +35,7 @@ func (d *driver) Ask(batch *remote.Batch) func() error {
 	var questions []*question
 	for _, c := range d.noted {
 		var chain []string
-		for _, s := range c.candidates {
+		for _, s := range d.worthAsking(c) {
 			i := slices.IndexFunc(questions, func(q *question) bool { return q.state == s })
 			if i < 0 {
 				i, questions = len(questions), append(questions, &question{state: s, variable: "cdist_provider_" + strconv.Itoa(len(questions))})
@@ -40,7 +43,7 @@ func (d *driver) Ask(batch *remote.Batch) func() error {
 			}
 			chain = append(chain, fmt.Sprintf(`{ [ -n "$%[1]s" ] && %[1]s=chosen; }`, questions[i].variable))
 		}
-		batch.Setup(strings.Join(chain, " || ") + " || :")
+		batch.Setup(strings.Join(append(chain, ":"), " || "))
 	}
 	d.noted = nil
 	for _, q := range questions {
@@ -70,6 +73,9 @@ func (s *state) conditions(targetShell string) []condition {
 	for _, command := range s.Commands {
 		conditions = append(conditions, condition{"command -v " + shell.Quote(command), "the command " + command + " is missing"})
 	}
+	if s.unconfined {
+		return conditions
+	}
 	for _, path := range s.Exists {
 		conditions = append(conditions, condition{"[ -e " + shell.Quote(path) + " ]", path + " does not exist"})
 	}
@@ -79,53 +85,42 @@ func (s *state) conditions(targetShell string) []condition {
 	return conditions
 }
 
+// readInstances follows a file that holds only the path of another provider's script.
+func readInstances(path string) (script string, code []byte, err error) {
+	read := func() {
+		code, err = os.ReadFile(path)
+		code = bytes.TrimPrefix(code, []byte("\ufeff"))
+	}
+	read()
+	if words := strings.Fields(string(code)); len(words) == 1 && strings.HasPrefix(words[0], "../") {
+		path = filepath.Join(filepath.Dir(path), words[0])
+		read()
+	}
+	if firstLine, _, _ := bytes.Cut(code, []byte("\n")); bytes.HasSuffix(firstLine, []byte("\r")) {
+		err = fmt.Errorf("%s:1: the script has CRLF (Windows) line endings; save it with LF", path)
+	}
+	return path, code, err
+}
+
 func (d *driver) askListing(batch *remote.Batch, q *question) {
 	var code []byte
 	if q.Instances != "" {
-		code, q.listErr = os.ReadFile(q.Instances)
-	}
-	if firstLine, _, _ := bytes.Cut(code, []byte("\n")); bytes.HasSuffix(firstLine, []byte("\r")) {
-		q.listErr = fmt.Errorf("%s:1: the script has CRLF (Windows) line endings; save it with LF", q.Instances)
+		q.script, code, q.listErr = readInstances(q.Instances)
 	}
 	q.selective = bytes.Contains(code, []byte("__wanted"))
 	path := d.host.WorkDir + "/conf/" + q.variable
-	env := slices.Clone(d.host.Env)
-	if q.selective && !q.wanted[""] {
-		batch.Put(shell.Quote(path+".wanted"), []byte(strings.Join(slices.Sorted(maps.Keys(q.wanted)), "\n")+"\n"))
-		env = append(env, "__wanted="+path+".wanted")
+	batch.Put(shell.Quote(path), code)
+	run := func(env ...string) *remote.Reply {
+		// The first line tells a listing without records from one that did not run.
+		return batch.Run(remote.Command{Label: q.script, Code: fmt.Sprintf("[ \"$%s\" = chosen ] || exit 0\necho\n%sexec %s -e %s",
+			q.variable, shell.Export(slices.Concat(d.host.Env, env)), d.host.Shell, shell.Quote(path))})
 	}
-	batch.Put(shell.Quote(path), bytes.TrimPrefix(code, []byte("\xef\xbb\xbf")))
-	// The first line tells a listing without records from one that did not run.
-	q.listing = batch.Run(remote.Command{
-		Code:  fmt.Sprintf("[ \"$%s\" = chosen ] || exit 0\necho\n%sexec %s -e %s", q.variable, shell.Export(env), d.host.Shell, shell.Quote(path)),
-		Label: q.Instances,
-	})
-}
-
-func (q *question) take() {
-	conditions := q.conditions("")
-	if failed, err := strconv.Atoi(strings.TrimSpace(string(q.tests.Stdout))); err == nil && failed >= 0 && failed < len(conditions) {
-		q.unsuitable = conditions[failed].failure
+	if !q.selective || q.wanted[everything] {
+		q.whole = run()
 	}
-	if len(q.listing.Stdout) == 0 {
-		return
-	}
-	q.asked = maps.Clone(q.wanted)
-	if q.listErr != nil {
-		return
-	}
-	if q.listing.Status != 0 {
-		q.listErr = &report.Failure{
-			Position: q.Instances, Message: fmt.Sprintf("the script exited with status %d", q.listing.Status), Stderr: string(q.listing.Stderr),
-		}
-		return
-	}
-	var records []record.Record
-	records, q.listErr = record.Parse(q.Instances, q.listing.Stdout[1:])
-	q.ids, q.records = nil, make(map[string]record.Record, len(records))
-	for _, found := range records {
-		if _, repeated := q.records[found.ID]; !repeated {
-			q.ids, q.records[found.ID] = append(q.ids, found.ID), found
-		}
+	named := slices.DeleteFunc(slices.Sorted(maps.Keys(q.wanted)), func(identity string) bool { return identity == everything })
+	if q.selective && len(named) > 0 {
+		batch.Put(shell.Quote(path+".wanted"), []byte(strings.Join(named, "\n")+"\n"))
+		q.some = run("__wanted=" + path + ".wanted")
 	}
 }

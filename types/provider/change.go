@@ -25,9 +25,13 @@ const (
 
 // change is what one object needs.
 type change struct {
-	object      *plan.Object
-	action      action
-	found       cconfig.Parameters
+	object *plan.Object
+	action action
+	found  []record.Record
+	// selection holds the values that tell its record from others of that name.
+	selection []string
+	// members are those to add or remove, for a type that has the rule.
+	members     []string
 	differences []record.Difference
 }
 
@@ -41,6 +45,15 @@ func (c change) changed() string {
 	return strings.Join(names, "\n")
 }
 
+// key is equal for objects that claim one record and need the same done to it.
+func (c change) key() string {
+	words := slices.Concat([]string{c.object.Identity, string(c.action)}, c.selection, c.members)
+	for _, difference := range c.differences {
+		words = append(append(words, difference.Property), difference.New...)
+	}
+	return strings.Join(words, "\x00")
+}
+
 // store writes what the provider's scripts may read. Only the type's attributes
 // become file names, never what the target has printed.
 func (c change) store(provider *state) error {
@@ -48,9 +61,21 @@ func (c change) store(provider *state) error {
 		"change/action": string(c.action), "change/identity": c.object.Identity, "change/properties": c.changed(),
 		"explorer/provider": provider.Name,
 	}
-	for name, values := range c.found {
-		if c.object.Type.Attribute(name) != nil && name != "provider" {
-			files["explorer/"+name] = strings.Join(values, "\n")
+	if len(c.members) > 0 {
+		files["change/members"] = strings.Join(c.members, "\n")
+	}
+	var ids []string
+	for _, found := range c.found {
+		if !slices.Contains(ids, found.ID) {
+			ids = append(ids, found.ID)
+		}
+	}
+	files["change/found"] = strings.Join(ids, "\n")
+	for _, attribute := range c.object.Type.Attributes {
+		// Only the directory of an object that is given a secret is wiped after the run.
+		secret := attribute.Sensitive && !c.object.Parameters.Has(attribute.Name)
+		if len(c.found) > 0 && c.found[0].Properties.Has(attribute.Name) && attribute.Name != "provider" && !secret {
+			files["explorer/"+attribute.Name] = strings.Join(c.found[0].Properties[attribute.Name], "\n")
 		}
 	}
 	for name, text := range files {
@@ -71,7 +96,7 @@ func (c change) messages() ([]string, error) {
 
 func (d *driver) apply(provider *state, c change, queue plan.Queue, outcome *plan.Outcome) error {
 	// Another object that claims the record wants the same, and has seen to it.
-	if earlier := provider.handled[c.object.Identity]; earlier != nil {
+	if earlier := provider.handled[c.key()]; earlier != nil {
 		queue.Add(&plan.Fixed{}, earlier)
 		return nil
 	}
@@ -92,8 +117,11 @@ func (d *driver) apply(provider *state, c change, queue plan.Queue, outcome *pla
 		step = plan.Foreign(string(code))
 		queue.Add(step)
 	}
-	provider.handled[c.object.Identity] = step
+	provider.handled[c.key()] = step
 	outcome.Actions = []string{map[action]string{create: "create", destroy: "remove", flush: "update"}[c.action]}
+	if len(c.members) > 0 {
+		outcome.Actions = []string{"update"}
+	}
 	outcome.Differences = c.differences
 	for i, difference := range c.differences {
 		if !c.object.Type.Attribute(difference.Property).Multiple {

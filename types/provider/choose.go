@@ -13,22 +13,36 @@ import (
 	"cdist/types"
 )
 
+// everything is the identity that stands for all records.
+const everything = ""
+
+// stateKey has the directory, so that types which share a provider share its records.
+type stateKey struct {
+	dir string
+	// unconfined is set where --provider overrules tests on the target.
+	unconfined bool
+}
+
 // state is what one round knows of a provider.
 type state struct {
 	*types.Provider
+	unconfined bool
 	// unsuitable says which of its tests has failed on the target.
 	unsuitable string
 
 	// asked holds the identities that the last listing covered, and wanted those
-	// that the next one should. The empty identity stands for all.
+	// that the next one should.
 	asked, wanted map[string]bool
 	// selective is set if its listing depends on $__wanted.
 	selective bool
 	listErr   error
-	ids       []string
-	records   map[string]record.Record
+	// all is the listing of everything. records holds those that answer to an
+	// identity, and aliases the further identities of an id.
+	all     []record.Record
+	records map[string][]record.Record
+	aliases map[string][]string
 
-	// handled holds the step of each record that this round changes.
+	// handled holds the step of each change that this round makes.
 	handled map[string]plan.Step
 	batches []*batchStep
 }
@@ -62,10 +76,11 @@ func (d *driver) choose(kind *types.Type, parameters cconfig.Parameters) (*choic
 			c.excluded = append(c.excluded, provider.Name+": "+reason)
 			continue
 		}
-		if d.states[provider.Dir] == nil {
-			d.states[provider.Dir] = &state{Provider: provider, wanted: map[string]bool{}, handled: map[string]plan.Step{}}
+		shared := stateKey{provider.Dir, key.forced != "" && len(provider.Exists)+len(provider.Tests) > 0}
+		if d.states[shared] == nil {
+			d.states[shared] = &state{Provider: provider, unconfined: shared.unconfined, wanted: map[string]bool{}, handled: map[string]plan.Step{}}
 		}
-		c.candidates = append(c.candidates, d.states[provider.Dir])
+		c.candidates = append(c.candidates, d.states[shared])
 	}
 	if len(c.candidates) == 0 && key.forced != "" {
 		return nil, fmt.Errorf("%s has no provider %q; it has %s", kind.Name, key.forced, strings.Join(names, ", "))
@@ -98,6 +113,15 @@ func (d *driver) unmet(conditions []types.FactCondition) string {
 	return ""
 }
 
+// worthAsking spares the target the other candidates while a default one may do.
+func (d *driver) worthAsking(c *choice) []*state {
+	open := slices.DeleteFunc(slices.Clone(c.candidates), func(s *state) bool { return s.unsuitable != "" })
+	if len(open) > 0 && d.preference(open[0]) > 0 {
+		return open[:1]
+	}
+	return open
+}
+
 func (c *choice) noneSuitable() error {
 	reasons := slices.Clone(c.excluded)
 	for _, s := range c.candidates {
@@ -107,8 +131,7 @@ func (c *choice) noneSuitable() error {
 	return errors.New("no provider of " + c.kind.Name + " suits this host:\n  " + strings.Join(reasons, "\n  "))
 }
 
-// find gives the provider that serves an object, with its records. The empty
-// identity asks for all of them.
+// find gives the provider that serves an object, with its records.
 func (d *driver) find(kind *types.Type, parameters cconfig.Parameters, identity string) (*state, error) {
 	c, err := d.choose(kind, parameters)
 	if err != nil {
@@ -118,7 +141,7 @@ func (d *driver) find(kind *types.Type, parameters cconfig.Parameters, identity 
 		if s.unsuitable != "" {
 			continue
 		}
-		if s.asked != nil && (!s.selective || s.asked[""] || s.asked[identity]) {
+		if s.asked != nil && (!s.selective || s.asked[identity]) {
 			return s, s.listErr
 		}
 		for _, candidate := range c.candidates {

@@ -5,10 +5,7 @@
 package provider
 
 import (
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
@@ -17,9 +14,13 @@ import (
 )
 
 type driver struct {
-	host plan.Host
-	// states is by provider directory, so types that share one share its records.
-	states  map[string]*state
+	host  plan.Host
+	rules map[*types.Type]*rules
+	// declared holds each object's claims, and claimed counts them by key.
+	declared map[*plan.Object][]plan.Claim
+	claimed  map[string]int
+
+	states  map[stateKey]*state
 	choices map[choiceKey]*choice
 	// noted are the choices that the next request must answer.
 	noted []*choice
@@ -27,127 +28,96 @@ type driver struct {
 
 // NewDriver returns the driver for all provider types on one host.
 func NewDriver(host plan.Host) plan.Driver {
-	d := &driver{host: host}
+	d := &driver{host: host, rules: map[*types.Type]*rules{}, declared: map[*plan.Object][]plan.Claim{}, claimed: map[string]int{}}
 	d.Forget()
 	return d
 }
 
 func (d *driver) Forget() {
-	d.states, d.choices, d.noted = map[string]*state{}, map[choiceKey]*choice{}, nil
+	d.states, d.choices, d.noted = map[stateKey]*state{}, map[choiceKey]*choice{}, nil
 }
-
-func isAbsent(parameters cconfig.Parameters) bool { return parameters.Get("state") == "absent" }
-
-// claimKey names the record after the type that holds the providers, so that
-// __package and __package_apt claim the same package.
-func claimKey(kind *types.Type, identity string) string {
-	return filepath.Base(filepath.Dir(filepath.Dir(kind.Providers[0].Dir))) + " " + identity
-}
-
-func (d *driver) Declare(object *plan.Object) (plan.Relations, error) {
-	if _, err := d.choose(object.Type, object.Parameters); err != nil {
-		return plan.Relations{}, err
-	}
-	want := "absent"
-	if !isAbsent(object.Parameters) {
-		want = "present"
-		properties := object.Type.Properties(object.Parameters)
-		for _, name := range properties.Names() {
-			want += fmt.Sprintf(", --%s %q", name, strings.Join(properties[name], " "))
-		}
-	}
-	return plan.Relations{Claims: []plan.Claim{{Key: claimKey(object.Type, object.Identity), Want: want}}}, nil
-}
-
-func (d *driver) Retract(*plan.Object) {}
 
 func (d *driver) Prefetch(object *plan.Object) {
-	_, _ = d.find(object.Type, object.Parameters, object.Identity) // Generate reports its errors
+	if _, compared := d.declared[object]; compared {
+		_, _ = d.find(object.Type, object.Parameters, object.Identity) // Generate reports its errors
+	}
 }
 
 func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, error) {
-	provider, err := d.find(object.Type, object.Parameters, object.Identity)
+	r, err := d.rulesOf(object.Type)
+	if err != nil || r.delegates(object) {
+		return plan.Outcome{}, err
+	}
+	identity := object.Identity
+	if d.isPurged(object) {
+		identity = everything
+	}
+	provider, err := d.find(object.Type, object.Parameters, identity)
 	if err != nil {
 		return plan.Outcome{}, err
 	}
 	outcome := plan.Outcome{Alias: provider.Alias, Explorers: map[string]string{"provider": provider.Name}}
-	found, exists := provider.records[object.Identity]
-	c := change{object: object, found: found.Properties}
-	switch absent := isAbsent(object.Parameters); {
-	case absent && exists:
-		c.action = destroy
-	case absent:
-	case !exists:
-		c.action = create
-	default:
-		if c.differences = compare(object, found); len(c.differences) > 0 {
-			c.action = flush
-		}
+	c := d.decide(object, r, d.recordsOf(object, r, provider))
+	switch kind := object.Type; {
+	case c.action != "":
+		err = d.apply(provider, c, queue, &outcome)
+	case len(kind.GencodeRefresh)+len(kind.GencodeRemote)+len(kind.GencodeLocal) > 0:
+		// Only a type that has scripts of its own can look at the findings.
+		err = c.store(provider)
 	}
-	if c.action == "" {
-		// Only a type that has scripts of its own can look at them.
-		if len(object.Type.GencodeRefresh)+len(object.Type.GencodeRemote)+len(object.Type.GencodeLocal) > 0 {
-			err = c.store(provider)
-		}
-		return outcome, err
-	}
-	return outcome, d.apply(provider, c, queue, &outcome)
-}
-
-// compare lists the properties that differ after both sides are normalised.
-func compare(object *plan.Object, found record.Record) []record.Difference {
-	wanted := object.Type.Properties(object.Parameters)
-	for name, values := range wanted {
-		if len(values) == 0 {
-			wanted[name] = []string{"yes"}
-		}
-	}
-	return slices.DeleteFunc(found.Compare(wanted), func(difference record.Difference) bool {
-		return agrees(object.Type, difference)
-	})
-}
-
-func agrees(kind *types.Type, difference record.Difference) bool {
-	attribute, found := kind.Attribute(difference.Property), difference.Old
-	if attribute.Kind == types.KindFlag {
-		return isOn(found)
-	}
-	if normal, err := kind.Normalize(cconfig.Parameters{attribute.Name: found}, nil); err == nil && len(found) > 0 {
-		found = normal[attribute.Name]
-	}
-	if attribute.Multiple {
-		return slices.Equal(found, difference.New)
-	}
-	// A record may spell one value in several ways, such as a name and a number.
-	return slices.Contains(found, difference.New[0]) || len(found) == 0 && difference.New[0] == ""
-}
-
-func isOn(found []string) bool {
-	return len(found) > 0 && !slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(found[0]))
+	return outcome, err
 }
 
 func (d *driver) List(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
-	provider, err := d.find(kind, filter, filter.Get("id"))
+	id := filter.Get("id")
+	provider, err := d.find(kind, filter, id)
 	if err != nil {
 		return nil, err
 	}
+	found := provider.all
+	if id != everything {
+		r, err := d.rulesOf(kind)
+		if err != nil {
+			return nil, err
+		}
+		found = slices.DeleteFunc(slices.Clone(provider.records[id]), func(one record.Record) bool {
+			return !r.selected(&plan.Object{Parameters: filter}, one)
+		})
+		found = found[:min(len(found), 1)]
+	}
 	var listings []plan.Listing
-	for _, id := range provider.ids {
-		parameters := cconfig.Parameters{}
-		for name, values := range kind.Properties(provider.records[id].Properties) {
-			switch attribute := kind.Attribute(name); {
-			case attribute.Kind == types.KindFlag && isOn(values):
-				parameters[name] = []string{}
-			case attribute.Multiple:
-				parameters[name] = values
-			case attribute.Kind != types.KindFlag && len(values) > 0 && (values[0] != "" || attribute.Kind == types.KindString):
-				parameters[name] = values[:1]
-			}
+	for _, one := range found {
+		listing := plan.Listing{ID: one.ID, Parameters: parametersOf(kind, one), Key: d.ownerKey(kind, provider, one.ID)}
+		if id != everything {
+			listing.ID = id
 		}
 		if filter.Has("provider") {
-			parameters["provider"] = filter["provider"]
+			listing.Parameters["provider"] = filter["provider"]
 		}
-		listings = append(listings, plan.Listing{ID: id, Parameters: parameters, Key: claimKey(kind, id)})
+		listings = append(listings, listing)
 	}
 	return listings, nil
+}
+
+// ownerKey gives the claim under which a record is declared, maybe by an alias.
+func (d *driver) ownerKey(kind *types.Type, provider *state, id string) string {
+	if i := slices.IndexFunc(provider.aliases[id], func(alias string) bool { return d.claimed[recordKey(kind, alias)] > 0 }); i >= 0 {
+		id = provider.aliases[id][i]
+	}
+	return recordKey(kind, id)
+}
+
+func parametersOf(kind *types.Type, found record.Record) cconfig.Parameters {
+	parameters := cconfig.Parameters{}
+	for name, values := range kind.Properties(found.Properties) {
+		switch attribute := kind.Attribute(name); {
+		case attribute.Kind == types.KindFlag && isOn(values):
+			parameters[name] = []string{}
+		case attribute.Multiple:
+			parameters[name] = values
+		case attribute.Kind != types.KindFlag && len(values) > 0 && (values[0] != "" || attribute.Kind == types.KindString):
+			parameters[name] = values[:1]
+		}
+	}
+	return parameters
 }

@@ -1,0 +1,71 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# Functions for the target. They take the group from exported variables.
+
+# rewrite FILE PROGRAM: filter an account file, if it exists, through awk. The
+# new file, FILE+, is also the lock that BusyBox's own tools respect.
+rewrite() {
+	[ -f "$1" ] || return 0
+	if ! (set -C && umask 077 && : >"$1+") 2>/dev/null; then
+		echo "cannot create $1+; if no program is editing $1, remove that file" >&2
+		exit 1
+	fi
+	if ! { cp -p "$1" "$1+" && awk -F : -v OFS=: "$2" "$1" >"$1+" && cp -p "$1" "$1-" && mv "$1+" "$1"; }; then
+		rm -f "$1+"
+		exit 1
+	fi
+}
+
+fail() {
+	printf '%s\n' "$1" >&2
+	exit 1
+}
+
+# lookup FILE FIELD VALUE RESULT: print field RESULT of the first line that has the value.
+lookup() {
+	key=$3 awk -F : -v field="$2" -v result="$4" '$field == ENVIRON["key"] "" { print $result; exit }' "$1"
+}
+
+# free_id FILE...: print a number that is unused; a system account counts down from 999.
+free_id() {
+	awk -F : -v down="$system" '
+		{ used[$3] }
+		END {
+			for (id = down ? 999 : 1000; id in used; id += down ? -1 : 1) continue
+			print id
+		}
+	' "$@"
+}
+
+check_gid() {
+	owner=$(lookup /etc/group 3 "$gid" 1)
+	[ "${owner:-$name}" = "$name" ] || fail "the group id $gid belongs to $owner"
+}
+
+add_group() {
+	export gid="${gid:-$(free_id /etc/group)}"
+	check_gid
+	rewrite /etc/gshadow '$1 != ENVIRON["name"] ""; END { print ENVIRON["name"], "!", "", "" }'
+	rewrite /etc/group '1; END { print ENVIRON["name"], "x", ENVIRON["gid"], "" }'
+}
+
+set_gid() {
+	check_gid
+	old_gid=$(lookup /etc/group 1 "$name" 3)
+	export old_gid
+	rewrite /etc/passwd '$4 == ENVIRON["old_gid"] "" { $4 = ENVIRON["gid"] } 1'
+	rewrite /etc/group '$1 == ENVIRON["name"] "" { $3 = ENVIRON["gid"] } 1'
+}
+
+set_password() {
+	file=/etc/group
+	if [ -f /etc/gshadow ] && [ -n "$(lookup /etc/gshadow 1 "$name" 1)" ]; then file=/etc/gshadow; fi
+	rewrite "$file" '$1 == ENVIRON["name"] "" { $2 = ENVIRON["password"] } 1'
+}
+
+remove_group() {
+	user=$(lookup /etc/passwd 4 "$(lookup /etc/group 1 "$name" 3)" 1)
+	[ -z "$user" ] || fail "$name is the primary group of $user"
+	for file in /etc/group /etc/gshadow; do
+		rewrite "$file" '$1 != ENVIRON["name"] ""'
+	done
+}

@@ -1,0 +1,75 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# What the batch scripts of all package providers share.
+
+# quote WORD...: set $quoted to the words as shell code.
+quote() {
+	quoted=
+	for rest; do
+		quoted="$quoted${quoted:+ }'"
+		while [ "$rest" != "${rest#*\'}" ]; do
+			quoted="$quoted${rest%%\'*}'\\''"
+			rest=${rest#*\'}
+		done
+		quoted="$quoted$rest'"
+	done
+}
+
+# given NAME: succeed if the object has the parameter, and set $value to it.
+given() {
+	value=
+	[ -f "$__object/parameter/$1" ] || return 1
+	IFS= read -r value <"$__object/parameter/$1" || :
+}
+
+# filled NAME: like given, but an empty value counts as none.
+filled() { given "$1" && [ -n "$value" ]; }
+
+# each_change OBJECT...: call the provider's function "add" or "remove" for each
+# object, with $name, $version and $action set.
+each_change() {
+	installs='' removals=''
+	for __object; do
+		IFS= read -r name <"$__object/change/identity"
+		read -r action <"$__object/change/action"
+		given version || :
+		version=$value
+		if [ "$action" = destroy ]; then
+			# The name may be one that other packages provide.
+			while IFS= read -r name; do
+				remove
+			done <"$__object/change/found"
+			echo removed >>"$__object/change/messages"
+		else
+			add
+			echo installed >>"$__object/change/messages"
+		fi
+	done
+}
+
+# enqueue COMMAND PACKAGE: note the package for a command, which is shell code.
+enqueue() {
+	case $2 in
+	-*)
+		printf '%s\n' "$2 is no package name: it would be taken for an option" >&2
+		exit 1
+		;;
+	esac
+	quote "$2"
+	entry=$1$newline$quoted$newline
+	if [ "$action" = destroy ]; then removals=$removals$entry; else installs=$installs$entry; fi
+}
+newline='
+'
+
+# print_commands: print each distinct command once, with all of its packages.
+# Installs come first, so that a replacement is there before the old one goes.
+print_commands() {
+	awk '
+		NR % 2 { command = $0; next }
+		!(command in packages) { order[++count] = command }
+		{ packages[command] = packages[command] " " $0 }
+		END { for (i = 1; i <= count; i++) print order[i] packages[order[i]] }
+	' <<-END
+		$installs$removals
+	END
+}

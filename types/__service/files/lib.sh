@@ -1,0 +1,81 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# What the scripts of all providers share. A provider's verbs.sh defines
+# "control VERB", which prints the code for start, stop, enable, disable or any
+# other command, and "is_running", which prints a test.
+
+# quote WORD...: set $quoted to the words as shell code.
+quote() {
+	quoted=
+	for rest; do
+		quoted="$quoted${quoted:+ }'"
+		while [ "$rest" != "${rest#*\'}" ]; do
+			quoted="$quoted${rest%%\'*}'\\''"
+			rest=${rest#*\'}
+		done
+		quoted="$quoted$rest'"
+	done
+}
+
+# emit WORD...: print one command for the target.
+emit() {
+	quote "$@"
+	printf '%s\n' "$quoted"
+}
+
+# given NAME: succeed if the object has the parameter, and set $value to it.
+given() {
+	value=
+	[ -f "$__object/parameter/$1" ] || return 1
+	IFS= read -r value <"$__object/parameter/$1" || :
+}
+
+# changed NAME: like given, for a property that differs.
+changed() {
+	for property in $__changed; do
+		[ "$property" != "$1" ] || { given "$1" && return; }
+	done
+	return 1
+}
+
+perform() {
+	control "$1"
+	printf '%s\n' "$1" >>"$__messages_out"
+}
+
+# plan: set $verb and $action to what --state and --action ask for in this run.
+plan() {
+	found=stopped wanted='' verb='' action=''
+	[ ! -s "$__object/explorer/state" ] || read -r found <"$__object/explorer/state"
+	if given state; then wanted=$value; fi
+	if given action; then action=$value; fi
+	case $wanted:$action in
+	running:stop | stopped:start | stopped:restart)
+		echo "--state $wanted and --action $action contradict each other" >&2
+		exit 1
+		;;
+	*:start) wanted=running action= ;;
+	*:stop) wanted=stopped action= ;;
+	esac
+	case $found:$wanted in
+	stopped:running) verb=start ;;
+	running:stopped) verb=stop ;;
+	esac
+	# A service that is just being started has read its configuration.
+	case $verb:$action in start:restart | start:reload) action= ;; esac
+}
+
+# converge: print the code for all that differs. A service that was not found
+# may come with a package of this run, so only the target can tell that it is missing.
+converge() {
+	plan
+	read -r change <"$__object/change/action"
+	if changed enable || { [ "$change" = create ] && given enable; }; then perform enable; fi
+	[ -z "$verb" ] || perform "$verb"
+	if changed disable; then perform disable; fi
+	[ -z "$action" ] || perform "$action"
+}
+
+IFS= read -r name <"$__object/change/identity"
+read -r provider <"$__object/explorer/provider"
+# shellcheck source=/dev/null
+. "$__type/provider/$provider/verbs.sh"

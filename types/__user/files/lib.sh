@@ -1,0 +1,88 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# What the scripts of all providers share.
+
+# quote WORD...: set $quoted to the words as shell code.
+quote() {
+	quoted=
+	for rest; do
+		quoted="$quoted${quoted:+ }'"
+		while [ "$rest" != "${rest#*\'}" ]; do
+			quoted="$quoted${rest%%\'*}'\\''"
+			rest=${rest#*\'}
+		done
+		quoted="$quoted$rest'"
+	done
+}
+
+# emit WORD...: print one command for the target.
+emit() {
+	quote "$@"
+	printf '%s\n' "$quoted"
+}
+
+# given NAME: succeed if the object has the parameter, and set $value to it.
+given() {
+	value=
+	[ -f "$__object/parameter/$1" ] || return 1
+	IFS= read -r value <"$__object/parameter/$1" || :
+}
+
+# changed NAME: like given, for a property that differs.
+changed() {
+	for property in $__changed; do
+		[ "$property" != "$1" ] || { given "$1" && return; }
+	done
+	return 1
+}
+
+# emit_secret LINE WORD...: print a command that reads the line, which so stays
+# out of the target's process list.
+emit_secret() {
+	line=$1
+	shift
+	quote "$@"
+	printf '%s\n' "$quoted <<':END'" "$line" ':END'
+}
+
+# assign NAME VALUE: print the code that exports a variable.
+assign() {
+	quote "$2"
+	printf 'export %s=%s\n' "$1" "$quoted"
+}
+
+name=$__identity
+case $name in
+-* | *:* | *,*)
+	printf '%s\n' "$name is no valid name: it starts with a dash, or holds a colon or a comma" >&2
+	exit 1
+	;;
+esac
+
+# options TEST: set $options to the flags that useradd and pw have in common, as
+# shell code, for the parameters that pass the test "given" or "changed".
+options() {
+	options=
+	for pair in uid:u gid:g comment:c home:d shell:s; do
+		"$1" "${pair%:*}" || continue
+		quote "$value"
+		options="$options -${pair#*:} $quoted"
+	done
+}
+
+# own_group: add the user's own group to $options if it exists by then, which
+# useradd would otherwise refuse.
+own_group() {
+	given gid && return
+	quote "$name"
+	printf '%s\n' "own_group=; if getent group $quoted >/dev/null 2>&1; then own_group=$quoted; fi"
+	options=$options' ${own_group:+-g} ${own_group:+"$own_group"}'
+}
+
+message() { echo "$1" >>"$__messages_out"; }
+
+# removal: set $remove_home to -r if the home is to go too, and leave the message.
+removal() {
+	remove_home=
+	if given remove-home; then remove_home=-r; fi
+	message "userdel${remove_home:+ -r}"
+}

@@ -1,0 +1,121 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cdist/types"
+)
+
+// rules is a type's file "rules". It states what would otherwise take a script,
+// and so a process for each object on every run. Fields hold parameters' names.
+type rules struct {
+	needs, after []edge
+	knownAs      []string
+	selects      []string
+	everyRun     []string
+	glob         []string
+	exclusive    [][]string
+	members      string
+	delegate     string
+}
+
+// edge leads to the objects of a type that a parameter's values name.
+type edge struct{ typeName, parameter string }
+
+// identityWord stands for the object's identity where an edge takes a parameter.
+const identityWord = "id"
+
+func (d *driver) rulesOf(kind *types.Type) (*rules, error) {
+	if known := d.rules[kind]; known != nil {
+		return known, nil
+	}
+	path := filepath.Join(kind.Dir, "rules")
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	read, err := parseRules(kind, path, string(content))
+	d.rules[kind] = read
+	return read, err
+}
+
+func parseRules(kind *types.Type, path, content string) (*rules, error) {
+	r := &rules{}
+	for i, line := range strings.Split(strings.TrimPrefix(content, "\ufeff"), "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		if words := strings.Fields(line); len(words) > 0 {
+			if err := r.add(kind, strings.ToLower(words[0]), words[1:]); err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
+			}
+		}
+	}
+	return r, nil
+}
+
+func (r *rules) add(kind *types.Type, rule string, names []string) error {
+	if strings.ContainsRune(rule, 0) {
+		return errors.New("this is not UTF-8 text; save the file as UTF-8")
+	}
+	switch rule {
+	case "needs", "after":
+		return r.addEdges(kind, rule, names)
+	case "known-as":
+		r.knownAs = append(r.knownAs, names...)
+	case "selects":
+		r.selects = append(r.selects, names...)
+	case "every-run":
+		r.everyRun = append(r.everyRun, names...)
+	case "glob":
+		r.glob = append(r.glob, names...)
+	case "exclusive":
+		r.exclusive = append(r.exclusive, names)
+	case "members":
+		if len(names) != 1 || r.members != "" || kind.Attribute(names[0]) != nil && !kind.Attribute(names[0]).Multiple {
+			return errors.New(`members takes one parameter, which must have "Multiple: yes"`)
+		}
+		r.members = names[0]
+	case "delegate":
+		if len(names) != 1 || r.delegate != "" || len(kind.Manifest) == 0 {
+			return errors.New("delegate takes one parameter, and the type must have a manifest")
+		}
+		r.delegate = names[0]
+	default:
+		return fmt.Errorf("unknown rule %q; use needs, after, known-as, selects, members, glob, every-run, exclusive or delegate", rule)
+	}
+	return checkParameters(kind, rule, names)
+}
+
+func (r *rules) addEdges(kind *types.Type, rule string, words []string) error {
+	if len(words) < 2 || !strings.HasPrefix(words[0], "__") {
+		return fmt.Errorf(`%s takes a type and a parameter, as in "%[1]s __group gid"`, rule)
+	}
+	edges := &r.needs
+	if rule == "after" {
+		edges = &r.after
+	}
+	for _, name := range words[1:] {
+		if name != identityWord {
+			if err := checkParameters(kind, rule, []string{name}); err != nil {
+				return err
+			}
+		}
+		*edges = append(*edges, edge{words[0], name})
+	}
+	return nil
+}
+
+func checkParameters(kind *types.Type, rule string, names []string) error {
+	if len(names) == 0 {
+		return fmt.Errorf("%s takes the name of a parameter", rule)
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return kind.Attribute(name) == nil }); i >= 0 {
+		return fmt.Errorf("%s has no parameter %q", kind.Name, names[i])
+	}
+	return nil
+}
