@@ -40,13 +40,18 @@ type format struct {
 
 func formats() map[string]format {
 	return map[string]format{
-		"block":     {open: openBlock},
-		"hosts":     {open: openHosts},
-		"ini":       {open: openINI},
-		"key_value": {open: openKeyValue, options: []string{"delimiter"}},
-		"line":      {open: openLine},
-		"shellvar":  {open: openShellvar},
-		"table":     {open: openTable, options: []string{"columns", "key", "delimiter", "comment", "list", "minimum", "rest"}},
+		"authorized_keys": {open: openAuthorizedKeys},
+		"block":           {open: openBlock},
+		"fstab":           {open: openFstab},
+		"hosts":           {open: openHosts},
+		"ini":             {open: openINI},
+		"key_value":       {open: openKeyValue, options: []string{"delimiter"}},
+		"line":            {open: openLine},
+		"mount":           {open: openMount},
+		"shellvar":        {open: openShellvar},
+		"sshd_config":     {open: openSSHD},
+		"sysctl":          {open: openSysctl},
+		"table":           {open: openTable, options: []string{"columns", "key", "delimiter", "comment", "list", "minimum", "rest"}},
 	}
 }
 

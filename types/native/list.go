@@ -62,6 +62,9 @@ func (d *driver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, e
 		return nil, err
 	}
 	entries, err := s.document.Entries(filter)
+	if err == nil {
+		entries, err = filemapper.InEffect(s.document, entries, targetFiles{d, f})
+	}
 	listings := make([]plan.Listing, len(entries))
 	for i, entry := range entries {
 		parameters := cconfig.Parameters{}

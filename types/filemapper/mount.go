@@ -1,0 +1,136 @@
+package filemapper
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/types/filemapper/internal/lines"
+)
+
+// These markers, followed by the object's id, enclose the lines that this format
+// and cdist 7 add.
+const (
+	mountPrefix = "#cdist:__mount/"
+	mountSuffix = "#/cdist:__mount/"
+)
+
+// mountMapper keeps the line of a __mount in fstab. A record is a marked line.
+type mountMapper struct{ base }
+
+func openMount(b base) (Mapper, error) { return mountMapper{b}, nil }
+
+// mountMarking gives the id in the markers around a line, or "".
+func mountMarking(line *lines.Line) string {
+	if line.Prev() == nil || line.Next() == nil {
+		return ""
+	}
+	id, found := strings.CutPrefix(line.Prev().Text(), mountPrefix)
+	if id = strings.TrimRight(id, lines.Blanks); !found || trimBlanks(line.Next().Text()) != mountSuffix+id {
+		return ""
+	}
+	return id
+}
+
+func readMountWish(wish Wish) (fstabFields, error) {
+	p := cconfig.Parameters{"path": {"/" + wish.ID}}
+	for _, name := range fstabNames() {
+		if wish.Parameters.Has(name) {
+			p[name] = wish.Parameters[name]
+		}
+	}
+	w, err := readFstabWish(Wish{ID: wish.ID, Parameters: p})
+	switch {
+	case err != nil:
+	case !w.hasMountPoint():
+		err = errors.New("swap has no mount point to mount; declare it with __fstab")
+	case w[fstabDevice] == "":
+		w[fstabDevice] = "none"
+	}
+	return w, err
+}
+
+func (mountMapper) Claim(wish Wish) (Claim, error) {
+	w, err := readMountWish(wish)
+	if wish.Parameters.Has("nofstab") {
+		return Claim{}, err
+	}
+	return claim(wish, trimBlanks(wish.ID), fmt.Sprintf("%q", w)), err
+}
+
+func (mountMapper) ParseFile(path string, content []byte) (Document, error) {
+	e, err := newFstabEditor(path, content)
+	if err != nil {
+		return nil, err
+	}
+	return document{mountEditor{e}}, nil
+}
+
+type mountEditor struct{ fstabEditor }
+
+// marked gives the lines between an id's markers. It refuses markers that do not
+// enclose exactly one line of fstab.
+func (e mountEditor) marked(id string) (found []*lines.Line, err error) {
+	for _, marker := range e.index.Lines(mountPrefix + id) {
+		line := marker.Next()
+		if line != nil && mountMarking(line) == id {
+			if _, _, ok := parseFstabLine(line.Text()); ok {
+				found = append(found, line)
+				continue
+			}
+		}
+		return nil, e.Errorf(marker, "this marker is not followed by one valid line and %s; repair or remove the block", mountSuffix+id)
+	}
+	return found, nil
+}
+
+func (e mountEditor) plan(wish Wish) (edit, error) {
+	w, err := readMountWish(wish)
+	if err != nil || wish.Parameters.Has("nofstab") {
+		return edit{}, err
+	}
+	id := trimBlanks(wish.ID)
+	own, err := e.marked(id)
+	if err != nil {
+		return edit{}, err
+	}
+	manual := those(e.index.Lines(w.key()), func(line *lines.Line) bool { return mountMarking(line) == "" })
+	var result edit
+	switch {
+	case wish.Absent && len(own) > 0:
+		result = e.remove(own)
+	case wish.Absent:
+		// A line that was written by hand goes only for a call that describes it.
+		result = e.remove(those(manual, func(line *lines.Line) bool {
+			fields := fstabFieldsOf(line)
+			return fields[fstabDevice] == w[fstabDevice] && (w[fstabDevice] != "none" || fields[fstabType] == w[fstabType])
+		}))
+	case len(own) > 0:
+		result = e.update(w, own)
+	case len(manual) == 0:
+		result = e.add(w, " ", func(line string) []string { return []string{mountPrefix + id, line, mountSuffix + id} })
+	case w[fstabDevice] != "none" || w[fstabType] != "" && w[fstabType] != "auto":
+		// A call with neither device nor type only wants the existing line mounted.
+		result = e.update(w, manual)
+	}
+	if result.Action != None {
+		result.Touched = []string{id}
+	}
+	return result, nil
+}
+
+// Entries leaves out unmarked lines, whose calls would mount them.
+func (e mountEditor) Entries(cconfig.Parameters) ([]Entry, error) {
+	list := newEntryList()
+	for line := range e.All() {
+		id := mountMarking(line)
+		if clean, err := cconfig.CleanID(id); err != nil || clean != id || trimBlanks(id) != id {
+			continue
+		}
+		if p := fstabFieldsOf(line).parameters(id); isMet(e, id, p) {
+			list.add(id, id, p)
+		}
+	}
+	return list.entries, nil
+}
