@@ -12,7 +12,7 @@ cdist_has_line() {
 }
 
 cdist_os() {
-	etc=${cdist_root-}/etc
+	etc=${cdist_sysroot-}/etc
 	# NAME:FILE[:START OF A LINE]. A derivative comes before its parent, whose
 	# files it also ships.
 	for sign in amazon:system-release:Amazon archlinux:arch-release \

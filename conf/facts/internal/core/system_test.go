@@ -47,7 +47,7 @@ func TestLinuxFamilies(t *testing.T) {
 			}
 			sections += "==> /etc/" + name + " <==\n" + content + "\n"
 		}
-		name, err := exec.Command("sh", "-ec", osFunctions+"cdist_root=$0; cdist_os Linux", root).Output()
+		name, err := exec.Command("sh", "-ec", osFunctions+"cdist_sysroot=$0; cdist_os Linux", root).Output()
 		if err != nil {
 			t.Fatal(err)
 		}
