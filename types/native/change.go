@@ -196,7 +196,7 @@ func proposeLink(fs *targetfs.FS, e *entry, p *proposal) error {
 	}
 	if e.state == absent {
 		p.script.Remove(p.leave(fs, targetfs.Node{}), false)
-		p.say("remove", fmt.Sprintf("removed '%s' (%s)", e.path, map[bool]string{true: "hardlink", false: "symlink"}[e.hard]))
+		p.say("remove", fmt.Sprintf("removed '%s'", e.path))
 		return nil
 	}
 	if err := weightier(p.place.CheckParent(), e.checkReplaceable(fs, p.place)); err != nil {

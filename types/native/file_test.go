@@ -42,9 +42,9 @@ func TestStatesAndMessages(t *testing.T) {
 		{"", "__link @/l --type symbolic --source=-x", "l -> -x", "created '@/l'"},
 		{"mkdir d; ln -s d l", "__link @/l --type symbolic --source x", "d drwxr-xr-x, l -> x", "created '@/l'"},
 		{"mkdir l", "__link @/l --type symbolic --source x", "l -> x", "removed '@/l' (directory)|created '@/l'"},
-		{"ln -s y l", "__link @/l --type symbolic --source x --state absent", "", "removed '@/l' (symlink)"},
+		{"ln -s y l", "__link @/l --type symbolic --source x --state absent", "", "removed '@/l'"},
 		{"touch f l; chmod 600 l", "__link @/l --type hard --source @/f", "f -rw-r--r--, l -rw-r--r--", "created '@/l'"},
-		{"touch f; ln f l", "__link @/l --type hard --source @/f --state absent", "f -rw-r--r--", "removed '@/l' (hardlink)"},
+		{"touch f; ln f l", "__link @/l --type hard --source @/f --state absent", "f -rw-r--r--", "removed '@/l'"},
 		{"touch f l", "__link @/l --type hard --source @/f --state absent", "f -rw-r--r--, l -rw-r--r--", ""},
 	} {
 		t.Run(c.call, func(t *testing.T) {
