@@ -51,9 +51,10 @@ type manifestRun struct {
 
 func (m *manifestRun) execute(scripts []string) (messages []string, err error) {
 	for _, path := range scripts {
+		source := m.pathInGlobal(path)
 		script := localScript{
-			Script: localrun.Script{Path: path, Manifest: true, Env: m.manifestEnv(path)}, object: m.view,
-			declare: func(call localrun.Call) int { return m.serveCall(path, call) },
+			Script: localrun.Script{Path: path, Manifest: true, Env: m.manifestEnv(source)}, object: m.view,
+			declare: func(call localrun.Call) int { return m.serveCall(source, call) },
 		}
 		name := "init"
 		if m.declarer == nil {
@@ -74,6 +75,18 @@ func (m *manifestRun) execute(scripts []string) (messages []string, err error) {
 		}
 	}
 	return messages, nil
+}
+
+// pathInGlobal names a manifest as cdist 7 does, so that the directory of
+// $__cdist_manifest holds the files of all conf dirs.
+func (m *manifestRun) pathInGlobal(script string) string {
+	switch {
+	case m.declarer != nil && script == m.view.Type.Dir+"/manifest":
+		return m.dir.Global + "/conf/type/" + m.view.Type.Name + "/manifest"
+	case m.declarer == nil && m.InitialManifest == "" && script == m.conf.Entries("manifest")["init"]:
+		return m.dir.Global + "/conf/manifest/init"
+	}
+	return script
 }
 
 // explainExit puts a refused call in the place of the exit that it caused. As in
@@ -262,7 +275,7 @@ func (m *manifestRun) chain(d *cconfig.Declaration, call localrun.Call) {
 		return
 	}
 	if m.previous != nil && !d.Override && !slices.Contains(d.Require, *m.previous) {
-		d.Require = append([]cconfig.Name{*m.previous}, d.Require...)
+		d.Require = append(d.Require, *m.previous)
 	}
 	m.previous = &d.Name
 }

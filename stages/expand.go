@@ -13,7 +13,7 @@ import (
 // be taken back.
 type expansion struct {
 	children []*node
-	calls    int
+	calls    []*cconfig.Declaration
 	// held are the manifest's messages, which count once the object is opened.
 	held []string
 
@@ -249,7 +249,13 @@ func (n *node) storeChildren() error {
 	for i, child := range n.children {
 		names[i] = child.Name.String()
 	}
-	return firstError(n.dir.Append("children", names...), n.dir.Append("autorequire", names...), n.dir.Append("typeorder", names...))
+	var called, awaited []string
+	for _, d := range n.calls {
+		if called = append(called, d.Name.String()); !slices.Contains(d.Require, n.Name) {
+			awaited = append(awaited, d.Name.String())
+		}
+	}
+	return firstError(n.dir.Append("children", names...), n.dir.Append("autorequire", awaited...), n.dir.Append("typeorder", called...))
 }
 
 // expansionStands reports whether the expansion is what running it now would give.

@@ -88,8 +88,16 @@ func (r *run) runGencode(job *gencodeJob) {
 				return
 			}
 		}
+		// As in cdist 7, the object's gencode-remote can read it.
+		if kind == localCode && !isBlank(job.code[kind]) {
+			if job.err = job.n.dir.Write("code-local", job.code[kind]); job.err != nil {
+				return
+			}
+		}
 	}
 }
+
+func isBlank(code []byte) bool { return len(bytes.Trim(code, "\n")) == 0 }
 
 // landOldest waits for the job that started first and queues its code.
 func (w *walker) landOldest() error {
@@ -117,16 +125,11 @@ func (r *run) queueCode(job *gencodeJob) error {
 			n.refreshesServed = job.refreshAsks
 			queue.effects = gather(queue.effects, r.refreshCauses(n))
 		}
-		if len(bytes.Trim(code, "\n")) == 0 {
+		if isBlank(code) {
 			continue
 		}
 		s := queue.add(plan.Foreign(string(code)), kind == localCode)
-		switch kind {
-		case localCode:
-			if err := n.dir.Write("code-local", code); err != nil {
-				return err
-			}
-		case refreshCode:
+		if kind == refreshCode {
 			n.refreshStep, s.refresh = s, true
 		}
 		if n.kind.Nonparallel {

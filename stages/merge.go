@@ -32,14 +32,14 @@ func (r *run) add(declarer *node, d *cconfig.Declaration, kind *types.Type) (err
 	if known {
 		err = r.redeclare(n, d)
 	} else {
-		n, err = r.create(declarer, d, kind, from.calls)
+		n, err = r.create(declarer, d, kind, len(from.calls))
 	}
 	if err != nil {
 		return err
 	}
 	n.declarers[d.Declarer]++
 	firstByDeclarer := n.declarers[d.Declarer] == 1
-	from.calls++
+	from.calls = append(from.calls, d)
 	r.changed = true
 	r.callOrder = append(r.callOrder, d.Name.String())
 	if declarer != nil && firstByDeclarer {
