@@ -222,7 +222,8 @@ func (e fstabEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 			id = "rootfs"
 		}
 		p := fields.parameters(id)
-		if list.ids[id] {
+		if strings.HasPrefix(id, "rootfs") || strings.Contains(id, ":") {
+			// The id may be taken, and then gets a number.
 			p = fields.parameters("")
 		}
 		if isMet(e, id, p) {

@@ -57,6 +57,7 @@ type Claim struct {
 // Its errors must be returned or wrapped: one of them means "not read yet", and
 // makes the engine read the file and ask again.
 type Files interface {
+	// Glob lists the regular files that match; a plain path is given back as it is.
 	Glob(pattern string) ([]string, error)
 	// Open parses a file with the same mapper. The document must not be changed.
 	Open(path string) (Document, error)

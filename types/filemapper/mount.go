@@ -98,14 +98,12 @@ func (e mountEditor) plan(wish Wish) (edit, error) {
 	manual := those(e.index.Lines(w.key()), func(line *lines.Line) bool { return mountMarking(line) == "" })
 	var result edit
 	switch {
-	case wish.Absent && len(own) > 0:
-		result = e.remove(own)
 	case wish.Absent:
 		// A line that was written by hand goes only for a call that describes it.
-		result = e.remove(those(manual, func(line *lines.Line) bool {
+		result = e.remove(append(own, those(manual, func(line *lines.Line) bool {
 			fields := fstabFieldsOf(line)
 			return fields[fstabDevice] == w[fstabDevice] && (w[fstabDevice] != "none" || fields[fstabType] == w[fstabType])
-		}))
+		})...))
 	case len(own) > 0:
 		result = e.update(w, own)
 	case len(manual) == 0:

@@ -191,7 +191,9 @@ type targetFiles struct {
 	format *format
 }
 
-func (t targetFiles) Glob(pattern string) ([]string, error) { return t.driver.fs.Glob(pattern) }
+func (t targetFiles) Glob(pattern string) ([]string, error) {
+	return t.driver.expand([]string{pattern}, "")
+}
 
 func (t targetFiles) Exists(name string) (bool, error) {
 	place, err := t.driver.fs.Resolve(name, targetfs.Follow)

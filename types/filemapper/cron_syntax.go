@@ -1,0 +1,120 @@
+package filemapper
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cdist/types/filemapper/internal/lines"
+)
+
+// cronMarker, followed by the object's id, ends the jobs that this format and
+// cdist 7 add.
+const cronMarker = " # __cron/"
+
+// cronField is one of the five time fields, with the numbers that it may hold.
+type cronField struct {
+	name      string
+	low, high int
+}
+
+func cronFields() []cronField {
+	return []cronField{{"minute", 0, 59}, {"hour", 0, 23}, {"day_of_month", 1, 31}, {"month", 1, 12}, {"day_of_week", 0, 7}}
+}
+
+// check looks only for what no cron accepts, since each has its extensions.
+func (f cronField) check(text string) error {
+	for item := range strings.SplitSeq(text, ",") {
+		span, _, _ := strings.Cut(item, "/")
+		if span == "" || strings.ContainsFunc(item, func(r rune) bool { return !isWordCharacter(r) && !strings.ContainsRune("*/-~", r) }) {
+			return fmt.Errorf("the %s %q is not a time field, such as 5, 1-5, */10 or 1,15", f.name, text)
+		}
+		for bound := range strings.SplitSeq(span, "-") {
+			if n, err := strconv.Atoi(bound); err == nil && (n < f.low || n > f.high) {
+				return fmt.Errorf("the %s %q is outside %d-%d", f.name, text, f.low, f.high)
+			}
+		}
+	}
+	return nil
+}
+
+// cronJob is a line of time fields or one @word, in a system crontab a user, and
+// a command. Any marker is in the row's tail.
+type cronJob struct {
+	lines.Row
+	// times counts the fields before the user or the command.
+	times int
+}
+
+// cutCronMarker gives a line without its marker, and the id in that.
+func cutCronMarker(text string) (body, id string) {
+	at := strings.LastIndex(text, cronMarker)
+	if at < 0 || isCronComment(text) {
+		return text, ""
+	}
+	return text[:at], trimBlanks(text[at+len(cronMarker):])
+}
+
+func isCronComment(text string) bool {
+	text = trimBlanks(text)
+	return text == "" || text[0] == '#'
+}
+
+func parseCronJob(body string, hasUser bool) (job cronJob, ok bool) {
+	if job.times = len(cronFields()); strings.HasPrefix(trimBlanks(body), "@") {
+		job.times = 1
+	}
+	count := job.times + 1
+	if hasUser {
+		count++
+	}
+	job.Row = lines.Split(body, count, "")
+	return job, len(job.Fields) == count && !isCronComment(body)
+}
+
+func (j cronJob) schedule() string { return strings.Join(j.Fields[:j.times], " ") }
+func (j cronJob) command() string  { return j.Fields[len(j.Fields)-1] }
+
+// user is empty outside a system crontab.
+func (j cronJob) user() string { return strings.Join(j.Fields[j.times:len(j.Fields)-1], "") }
+
+func (j cronJob) checkTimes() error {
+	if j.times == 1 {
+		return nil
+	}
+	for i, field := range cronFields() {
+		if err := field.check(j.Fields[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cronVariable is a line that sets a variable: head, which holds the name, and value.
+type cronVariable struct{ name, head, value string }
+
+func parseCronVariable(text string) (cronVariable, bool) {
+	left, right, found := strings.Cut(text, "=")
+	v := cronVariable{name: trimBlanks(left), head: left + "=" + lines.Indent(right), value: trimBlanks(right)}
+	return v, found && isShellName(v.name)
+}
+
+// unquoted gives the value as cron reads it: matching quotes go, and nothing is expanded.
+func (v cronVariable) unquoted() string {
+	if n := len(v.value); n >= 2 && v.value[0] == v.value[n-1] && slices.Contains([]byte(`"'`), v.value[0]) {
+		return v.value[1 : n-1]
+	}
+	return v.value
+}
+
+// cronLineKey identifies a line by its text, apart from spacing that cron ignores.
+func cronLineKey(text string) string {
+	if v, ok := parseCronVariable(text); ok {
+		return "line " + v.name + "=" + v.unquoted()
+	}
+	if job, ok := parseCronJob(text, false); ok {
+		return "line " + strings.Join(job.Fields, " ")
+	}
+	return "line " + trimBlanks(text)
+}

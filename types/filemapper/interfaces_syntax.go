@@ -1,0 +1,136 @@
+package filemapper
+
+import (
+	"slices"
+	"strings"
+
+	"cdist/types/filemapper/internal/lines"
+)
+
+// interfacesLine is a line with those that backslashes join to it. Its row has
+// the words of a line that starts a stanza, or else an option's name and value.
+type interfacesLine struct {
+	lines.Row
+	physical []*lines.Line
+}
+
+func (l *interfacesLine) first() *lines.Line { return l.physical[0] }
+func (l *interfacesLine) last() *lines.Line  { return l.physical[len(l.physical)-1] }
+
+func (l *interfacesLine) option() networkOption {
+	return networkOption{l.Fields[0], strings.Join(l.Fields[1:], "")}
+}
+
+// stanza is a line such as iface or auto, with the options below it.
+type stanza struct {
+	*interfacesLine
+	options []*interfacesLine
+}
+
+// The words of an iface line.
+const (
+	ifaceName = iota + 1
+	ifaceFamily
+	ifaceMethod
+)
+
+func startsStanza(word string) bool {
+	return strings.HasPrefix(word, "allow-") || slices.Contains([]string{
+		"iface", "mapping", "auto", "rename", "source", "source-directory", "source-dir", "no-auto-down", "no-scripts",
+	}, word)
+}
+
+// field gives the first option of a name, or nil.
+func (s *stanza) field(name string) *interfacesLine {
+	if i := slices.IndexFunc(s.options, func(l *interfacesLine) bool { return l.Fields[0] == name }); i >= 0 {
+		return s.options[i]
+	}
+	return nil
+}
+
+// further gives the options that have no parameter of their own.
+func (s *stanza) further() (found []*interfacesLine, options []networkOption) {
+	for _, l := range s.options {
+		if !slices.Contains(networkAddressFields(), l.Fields[0]) {
+			found, options = append(found, l), append(options, l.option())
+		}
+	}
+	return found, options
+}
+
+type interfacesEditor struct {
+	lineFile
+	// stanzas and autos hold the iface and the auto stanzas of each interface.
+	stanzas, autos map[string][]*stanza
+	// headers finds iface stanzas by their first line.
+	headers map[*lines.Line]*stanza
+	sources []*stanza
+	// dangling is the last line, if it ends in a backslash.
+	dangling *lines.Line
+}
+
+func newInterfacesEditor(name string, content []byte) (*interfacesEditor, error) {
+	file, err := lines.Parse(name, content)
+	if err != nil {
+		return nil, err
+	}
+	e := &interfacesEditor{lineFile: lineFile{file}, stanzas: map[string][]*stanza{}, autos: map[string][]*stanza{}, headers: map[*lines.Line]*stanza{}}
+	current := &stanza{}
+	for line := file.First(); line != nil; line = line.Next() {
+		if strings.HasPrefix(trimBlanks(line.Text()), "#") {
+			continue
+		}
+		l, text := e.join(line)
+		line = l.last()
+		switch l.Row = lines.Split(text, 2, ""); {
+		case len(l.Fields) == 0:
+		case startsStanza(l.Fields[0]):
+			l.Row = lines.Split(text, 0, "")
+			current = &stanza{interfacesLine: l}
+			e.note(current)
+		default:
+			current.options = append(current.options, l)
+		}
+	}
+	return e, nil
+}
+
+func (e *interfacesEditor) join(line *lines.Line) (*interfacesLine, string) {
+	l := &interfacesLine{}
+	var text strings.Builder
+	for ; line != nil; line = line.Next() {
+		part, continues := strings.CutSuffix(line.Text(), `\`)
+		text.WriteString(part)
+		if l.physical = append(l.physical, line); !continues {
+			return l, text.String()
+		}
+	}
+	e.dangling = l.last()
+	return l, text.String()
+}
+
+func (e *interfacesEditor) note(s *stanza) {
+	switch word := s.Fields[0]; {
+	case word == "iface" && len(s.Fields) > ifaceMethod:
+		e.stanzas[s.Fields[ifaceName]] = append(e.stanzas[s.Fields[ifaceName]], s)
+		e.headers[s.first()] = s
+	case word == "auto" || word == "allow-auto":
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(s.Fields[1:]))) {
+			e.autos[name] = append(e.autos[name], s)
+		}
+	case strings.HasPrefix(word, "source"):
+		e.sources = append(e.sources, s)
+	}
+}
+
+// store writes a changed row, as one line.
+func (e *interfacesEditor) store(l *interfacesLine) {
+	e.Set(l.first(), l.String())
+	e.removeAll(l.physical[1:])
+	l.physical = l.physical[:1]
+}
+
+// insert adds a line whose row has at most limit fields; 0 is no limit.
+func (e *interfacesEditor) insert(after *lines.Line, text string, limit int) *interfacesLine {
+	return &interfacesLine{lines.Split(text, limit, ""), []*lines.Line{e.InsertAfter(after, text)}}
+}
