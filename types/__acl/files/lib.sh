@@ -1,0 +1,42 @@
+# shellcheck shell=sh disable=SC2034,SC2154
+# Each type carries its own copy, so that a site may replace or copy any one type.
+
+newline='
+'
+
+# quote WORD...: set $quoted to the words as shell code.
+quote() {
+	quoted=
+	for rest; do
+		quoted="$quoted${quoted:+ }'"
+		while [ "$rest" != "${rest#*\'}" ]; do
+			quoted="$quoted${rest%%\'*}'\\''"
+			rest=${rest#*\'}
+		done
+		quoted="$quoted$rest'"
+	done
+}
+
+# assign NAME VALUE: print code that sets a variable.
+assign() {
+	quote "$2"
+	printf '%s=%s\n' "$1" "$quoted"
+}
+
+# given NAME: succeed if the object has the parameter, and set $value to its lines.
+given() {
+	value=
+	[ -f "$__object/parameter/$1" ] || return 1
+	while IFS= read -r line; do
+		value=$value$line$newline
+	done <"$__object/parameter/$1"
+	value=${value%"$newline"}
+}
+
+# filled NAME: like given, but an empty value counts as none.
+filled() { given "$1" && [ -n "$value" ]; }
+
+fail() {
+	printf '%s\n' "$1" >&2
+	exit 1
+}

@@ -1,0 +1,33 @@
+# shellcheck shell=sh disable=SC1091,SC2034,SC2154
+# What both gencode scripts start with. It ends them if nothing is to do.
+read -r state <"$__object/explorer/state"
+[ "$state" != present ] || exit 0
+
+. "$__type/files/lib.sh"
+. "$__type/files/fill.sh"
+
+given download
+side=$value
+filled destination || value=/$__object_id
+case $value in /*) destination=$value ;; *) destination=./$value ;; esac
+# Beside the destination, so that a rename installs the file.
+stage=${destination%/*}/.${destination##*/}.cdist-download
+
+# print_staging: print code that makes the private directory $stage.
+print_staging() {
+	assign destination "$destination"
+	assign stage "$stage"
+	cat "$__type/files/stage.sh"
+}
+
+# print_fetch: print code that downloads to $file and checks it.
+print_fetch() {
+	filled url || fail '--url is empty'
+	assign subject "$value"
+	if filled cmd-get; then
+		assign getter "$(fill "$value")"
+	else
+		echo getter=
+	fi
+	cat "$__type/files/fetch.sh"
+}
