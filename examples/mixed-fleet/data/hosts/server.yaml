@@ -1,0 +1,3 @@
+purpose: the monthly reports
+admins: [reports]
+nightly::hour: 5

@@ -1,0 +1,1 @@
+user::shell: /bin/bash
