@@ -1,0 +1,76 @@
+package compat
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// sweepSetup gives the types something to find. Programs that a few explorers
+// insist on are there, and know of nothing.
+const sweepSetup = `
+	mkdir -p /srv/data /etc/consul/conf.d
+	for program in dog host mysql postconf; do ln -sf true /usr/bin/$program; done
+	touch /etc/default/slapd /etc/lsb-release
+	echo colour=red >/srv/data/file
+	tar -C /srv/data --mtime=@0 -cf /srv/data/archive.tar file
+	echo sample >/srv/source
+`
+
+// dryRun is the outcome of one type's dry run.
+type dryRun struct {
+	Status int
+	Output string
+	Facts  facts
+}
+
+func (c sweepCall) dir() string { return "/sweep/" + c.kind }
+
+func (w world) prepareSweep(t *testing.T, call sweepCall) {
+	t.Helper()
+	w.write(t, call.dir()+"/site/manifest/init", "file=/srv/source\n"+call.code+"\n", 0o644)
+	if len(call.system) == 0 {
+		return
+	}
+	// The other explorers would look for what the feigned system has.
+	explorers, err := os.ReadDir(oracleConf + "/explorer")
+	must(t, err)
+	for _, explorer := range explorers {
+		w.write(t, call.dir()+"/site/explorer/"+explorer.Name(), "#!/bin/sh\n", 0o755)
+	}
+	for _, finding := range call.system {
+		name, value, _ := strings.Cut(finding, "=")
+		w.write(t, call.dir()+"/site/explorer/"+name, "#!/bin/sh\necho "+value+"\n", 0o755)
+	}
+}
+
+// dryRun gives each type its own directories, so that several can run at once.
+func (w world) dryRun(t *testing.T, call sweepCall, command string) dryRun {
+	t.Helper()
+	status, output := w.shell(t, fmt.Sprintf(
+		"cd %s && mkdir -p home && HOME=$PWD/home exec %s -n -c $PWD/site -o $PWD/out -r $PWD/work %s %s",
+		call.dir(), command, transportFlags, targetName))
+	return dryRun{Status: status, Output: output, Facts: w.readRun(t, call.dir())}
+}
+
+func (w world) oracleDryRun(t *testing.T, call sweepCall) (result dryRun) {
+	t.Helper()
+	cache := os.Getenv("CDIST_SWEEP_CACHE")
+	if cache == "" {
+		return w.dryRun(t, call, oracleProgram+" config")
+	}
+	path := filepath.Join(cache, fmt.Sprintf("%s-%.4x.json", call.kind, sha256.Sum256(fmt.Append(nil, sweepSetup, call.system, call.code))))
+	if kept, err := os.ReadFile(path); err == nil && json.Unmarshal(kept, &result) == nil {
+		return result
+	}
+	result = w.dryRun(t, call, oracleProgram+" config")
+	encoded, err := json.MarshalIndent(result, "", "\t")
+	must(t, err)
+	must(t, os.MkdirAll(cache, 0o700))
+	must(t, os.WriteFile(path, encoded, 0o600))
+	return result
+}
