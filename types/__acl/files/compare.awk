@@ -12,7 +12,7 @@ function refuse(why) {
 
 function trim(text) {
 	sub(/^[ \t]+/, "", text)
-	sub(/[ \t\r]+$/, "", text)
+	sub(/[ \t]+$/, "", text)
 	return text
 }
 
@@ -74,8 +74,8 @@ BEGIN {
 {
 	line = $0
 	if (FNR == 1) sub(/^\357\273\277/, "", line)
-	sub(/#.*/, "", line)
-	count = split(line, item, ",")
+	gsub(/#[^\r]*/, "", line)
+	count = split(line, item, /[,\r]/)
 	for (i = 1; i <= count; i++) {
 		text = trim(item[i])
 		if (text == "") continue

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-if [ -f "$destination" ]; then
+if [ -f "$destination" ] && [ ! -L "$destination" ]; then
 	# A copy of the old file lends its owner and mode.
 	cp -p "$destination" "$stage/old"
 	if [ -w "$stage/old" ]; then
