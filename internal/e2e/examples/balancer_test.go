@@ -71,7 +71,6 @@ func TestBalancer(t *testing.T) {
 	s.cdist("config -c . -i replace web2")
 	wantParts(t, s.cdist("resource -c . web2 __daemon"), "sleep 600")
 	sleeper := pid(web2)
-	write(t, s.dir+"/stop", "__daemon httpd --command 'sleep 600' --state absent\n")
-	s.cdist("config -c . -i stop web2")
+	s.cdist("resource -c . web2 __daemon httpd --state absent")
 	web2.Run("test ! -e /run/daemons/httpd; test ! -e /proc/" + sleeper)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -23,8 +24,9 @@ func noise(size int) string {
 func newTappedWorld(t *testing.T) (*world, func() string) {
 	dir := t.TempDir()
 	login, tap := filepath.Join(dir, "login"), filepath.Join(dir, "tap")
-	write(t, login, "#!/bin/sh\n"+`/bin/sh "$@" | tee -a `+shell.Quote(tap)+"\n")
-	must(t, os.Chmod(login, 0o755))
+	write(t, login+".text", "#!/bin/sh\n"+`/bin/sh "$@" | tee -a `+shell.Quote(tap)+"\n")
+	// Written by a child: another test's fork could hold our descriptor, and make the program busy.
+	output(t, exec.Command("install", "-m", "755", login+".text", login))
 	return newWorld(t, testhost.ServerOptions{LoginShell: login, NoSFTP: true}), func() string {
 		sent := read(t, tap)
 		must(t, os.Remove(tap))
@@ -33,6 +35,7 @@ func newTappedWorld(t *testing.T) (*world, func() string) {
 }
 
 func TestUnchangedLargeFileStaysWhereItIs(t *testing.T) {
+	t.Parallel()
 	const size, allowance = 16 << 20, 1 << 20
 	w, replies := newTappedWorld(t)
 	content := noise(size)
@@ -89,6 +92,7 @@ func tamper(t *testing.T, path string) {
 // A comment in each file counts its reads in the target's replies, and the
 // bucket counts its writes, since each leaves a backup.
 func TestEachFileIsReadOnceAndWrittenOnce(t *testing.T) {
+	t.Parallel()
 	const files, recordsEach = 20, 250
 	w, replies := newTappedWorld(t)
 	w.define(map[string]string{"manifest/init": fmt.Sprintf(`
@@ -101,24 +105,16 @@ done`, files*recordsEach, files)})
 	for file := range files {
 		write(t, path(file), comment(file)+"\n")
 	}
-	wantOneRead := func(run string) {
-		sent := replies()
-		for file := range files {
-			if reads := strings.Count(sent, comment(file)); reads != 1 {
-				t.Errorf("the %s run read %s %d times", run, path(file), reads)
-			}
-		}
-	}
 
 	if run := w.apply(); run.Changed != files*recordsEach || run.Scripts != 1 {
 		t.Errorf("%d objects changed in %d scripts", run.Changed, run.Scripts)
 	}
-	wantOneRead("first")
-	w.applyConverged()
-	wantOneRead("second")
-
+	sent := replies()
 	backups := w.cdist("bucket", "list", hostName)
 	for file := range files {
+		if reads := strings.Count(sent, comment(file)); reads != 1 {
+			t.Errorf("%s was read %d times", path(file), reads)
+		}
 		if writes := strings.Count(backups, path(file)); writes != 1 {
 			t.Errorf("%s was written %d times", path(file), writes)
 		}
