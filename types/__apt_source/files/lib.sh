@@ -23,3 +23,16 @@ fact() {
 
 # heard OBJECT: succeed if that object has left a message, and so has changed.
 heard() { [ -s "$__messages_in" ] && prefix=$1: awk 'index($0, ENVIRON["prefix"]) == 1 { found = 1 } END { exit !found }' "$__messages_in"; }
+
+# quote WORD...: set $quoted to the words as shell code.
+quote() {
+	quoted=
+	for rest; do
+		quoted="$quoted${quoted:+ }'"
+		while [ "$rest" != "${rest#*\'}" ]; do
+			quoted="$quoted${rest%%\'*}'\\''"
+			rest=${rest#*\'}
+		done
+		quoted="$quoted$rest'"
+	done
+}
