@@ -145,6 +145,9 @@ func (d *driver) runScript(provider *state, c change) ([]byte, error) {
 	}})
 }
 
+// largestBatch keeps the arguments of a batch script within every system's limit.
+const largestBatch = 1000
+
 // batchStep has one script print the code for many objects.
 type batchStep struct {
 	host     plan.Host
@@ -154,7 +157,7 @@ type batchStep struct {
 
 func (d *driver) joinBatch(provider *state, c change, queue plan.Queue) *batchStep {
 	for _, step := range slices.Backward(provider.batches) {
-		if queue.CanJoin(step) {
+		if len(step.changes) < largestBatch && queue.CanJoin(step) {
 			step.changes = append(step.changes, c)
 			queue.Join(step)
 			return step

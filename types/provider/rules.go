@@ -46,8 +46,11 @@ func (d *driver) rulesOf(kind *types.Type) (*rules, error) {
 }
 
 func parseRules(kind *types.Type, path, content string) (*rules, error) {
+	if strings.ContainsRune(content, 0) {
+		return nil, fmt.Errorf("%s:1: the file holds NUL bytes, as UTF-16 does; save it as UTF-8", path)
+	}
 	r := &rules{}
-	for i, line := range strings.Split(strings.TrimPrefix(content, "\ufeff"), "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(content), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if words := strings.Fields(line); len(words) > 0 {
 			if err := r.add(kind, strings.ToLower(words[0]), words[1:]); err != nil {
@@ -59,9 +62,6 @@ func parseRules(kind *types.Type, path, content string) (*rules, error) {
 }
 
 func (r *rules) add(kind *types.Type, rule string, names []string) error {
-	if strings.ContainsRune(rule, 0) {
-		return errors.New("this is not UTF-8 text; save the file as UTF-8")
-	}
 	switch rule {
 	case "needs", "after":
 		return r.addEdges(kind, rule, names)

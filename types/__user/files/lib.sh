@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2016,SC2034,SC2154
 # What the scripts of all providers share.
 
 # quote WORD...: set $quoted to the words as shell code.

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154
+# shellcheck shell=sh disable=SC2016,SC2034,SC2154
 # Functions for the target. They take the group from exported variables.
 
 # rewrite FILE PROGRAM: filter an account file, if it exists, through awk. The

@@ -1,8 +1,12 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2016,SC2154
 control() {
 	case $1 in
 	enable) emit rc-update add "$name" default ;;
-	disable) emit rc-update --all delete "$name" ;;
+	disable)
+		quote "$name"
+		printf 'name=%s\n' "$quoted"
+		echo 'for level in /etc/runlevels/*; do [ ! -L "$level/$name" ] || rc-update delete "$name" "${level##*/}"; done'
+		;;
 	start)
 		# OpenRC takes a crashed service for started, and would leave it.
 		printf '%s || :\n' "$(emit rc-service --ifcrashed "$name" zap)"

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2016,SC2154
 # service(8), where there is one, gives the daemon a clean environment.
 control() {
 	quote "$name" "$1"

@@ -1,0 +1,165 @@
+package providers
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"cdist/internal/testhost"
+)
+
+// Each of these gives a host with the service "web", which logs what is done to it.
+
+func withSysV(t testing.TB) *scene {
+	testhost.Need(t, "service", "update-rc.d")
+	s := debian(t)
+	s.Run("rm -f /etc/init.d/* /etc/rc?.d/[SK]*")
+	s.Install("testdata/sysv-script", "/etc/init.d/web", 0o755)
+	return s
+}
+
+// OpenRC cannot be installed beside this machine's init, so it is unpacked into the host.
+func withOpenRC(t testing.TB) *scene {
+	testhost.Need(t, "apt-get", "dpkg-deb")
+	s := debian(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	download := exec.CommandContext(ctx, "apt-get", "download", "openrc", "librc1", "libeinfo1")
+	download.Dir = t.TempDir()
+	if output, err := download.CombinedOutput(); err != nil {
+		t.Skipf("OpenRC is not to be had: %v\n%s", err, output)
+	}
+	packages, _ := filepath.Glob(download.Dir + "/*.deb") // the pattern is valid
+	for _, path := range packages {
+		s.Install(path, "/tmp/package.deb", 0o644)
+		s.Run("dpkg-deb --fsys-tarfile /tmp/package.deb | tar -x --keep-directory-symlink -C /")
+	}
+	s.WriteFile("/etc/init.d/web", `#!/sbin/openrc-run
+extra_started_commands=reload
+start() { echo "$RC_CMD web" >>/tmp/calls; }
+stop() { [ "$RC_CMD" = restart ] || echo "stop web" >>/tmp/calls; }
+reload() { echo "reload web" >>/tmp/calls; }
+`)
+	s.Run(`find /etc/init.d /etc/runlevels ! -type d ! -name web -delete; chmod 755 /etc/init.d/web
+		mkdir -p /run/openrc /etc/runlevels/default /etc/runlevels/boot; echo default >/run/openrc/softlevel
+		echo 'rc_cgroup_mode=none' >/etc/rc.conf; rm -f /lib/rc/sh/rc-cgroup.sh; rc-update --update`)
+	return s
+}
+
+func withFakeInit(program, family string) func(testing.TB) *scene {
+	return func(t testing.TB) *scene {
+		s := busyBox(t)
+		s.pretend(family)
+		s.fake("init", program)
+		s.Run("mkdir -p /etc/rc.d; touch /etc/rc.d/web; chmod 755 /etc/rc.d/web")
+		if program == "systemctl" {
+			s.Run("mkdir -p /run/systemd/system")
+		}
+		return s
+	}
+}
+
+func initSystems() map[string]func(testing.TB) *scene {
+	return map[string]func(testing.TB) *scene{
+		"sysv": withSysV, "openrc": withOpenRC, "systemd": withFakeInit("systemctl", "Debian"),
+		"bsdrc": withFakeInit("service", "FreeBSD"), "rcctl": withFakeInit("rcctl", "OpenBSD"),
+	}
+}
+
+func TestServices(t *testing.T) {
+	for name, start := range initSystems() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t)
+			configure := func(text string) string {
+				return "echo " + text + " | __file /tmp/conf --source - --notify __service/web"
+			}
+			called := func(want ...string) {
+				t.Helper()
+				s.Run("touch /tmp/calls; sed -i '/able web/d' /tmp/calls")
+				s.called(want...)
+			}
+			s.settle("__service web", configure("0"))
+			called()
+			s.settle("__service web --state running --enable", configure("1"))
+			called("start web")
+			s.matches(s.messages(), "^__service/web:enable$", "^__service/web:start$")
+			s.matches(s.cdist(0, "resource", "__service"), `^__service web --enable --state running$`)
+			s.settle("__service web --state running", configure("2"), "__file /tmp/more --notify __service/web")
+			s.settle("__service web --on-refresh reload", configure("3"))
+			called("restart web", "reload web")
+
+			s.agrees("__service web --action start")
+			s.change("__service web --action restart", configure("4"))
+			s.change("__service web --action restart")
+			called("restart web", "restart web")
+
+			s.settle("__service web --state stopped --disable", configure("5"))
+			called("stop web")
+			s.agrees("__service web --action stop", "__service unknown --state stopped --disable")
+			s.settle("__service web --enable")
+			s.refuses("unknown", "__service unknown --state running")
+		})
+	}
+}
+
+func TestServiceContradictions(t *testing.T) {
+	t.Parallel()
+	s := withSysV(t)
+	s.refuses("--enable and --disable contradict", "__service web --enable --disable")
+	s.refuses("contradict", "__service web --state stopped --action start")
+	s.called()
+}
+
+func TestSystemdUnits(t *testing.T) {
+	t.Parallel()
+	s := withFakeInit("systemctl", "Debian")(t)
+	s.Run("touch /tmp/edited /etc/rc.d/fixed /tmp/fixed.static")
+	s.settle("__service a-unknown --state stopped", "__service 'b*' --state stopped", "__service fixed --enable", "__service w --name web --action running")
+	s.called("daemon-reload", "start web")
+	s.matches(s.messages(), "^__systemd_service/w:start$")
+	s.agrees("__service fixed --disable")
+}
+
+func TestServiceFollowsItsPackage(t *testing.T) {
+	s := withApt(t)
+	s.Install("testdata/sysv-script", "/etc/init.d/web", 0o755)
+	s.settle("__service web --package ant --state running", "__package ant")
+	s.settle("__package ant --state absent", "__service web --package ant --state stopped")
+	s.called("update", "install ant", "start web", "stop web", "remove ant")
+}
+
+func TestStartOnBoot(t *testing.T) {
+	systems := initSystems()
+	// The real systemctl enables units without a running systemd.
+	systems["systemd"] = func(t testing.TB) *scene {
+		testhost.Need(t, "systemctl")
+		s := debian(t)
+		s.Run("mkdir -p /run/systemd/system")
+		s.WriteFile("/usr/local/bin/systemctl", "#!/bin/sh\nSYSTEMD_OFFLINE=1 exec /bin/systemctl \"$@\"\n")
+		s.WriteFile("/etc/systemd/system/web.service", "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n")
+		s.WriteFile("/etc/systemd/system/fixed.service", "[Service]\nExecStart=/bin/true\n")
+		s.Run("chmod 755 /usr/local/bin/systemctl")
+		s.agrees("__start_on_boot fixed")
+		s.agrees("__start_on_boot fixed --state absent")
+		return s
+	}
+	for name, start := range systems {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t)
+			const evidence = "ls /etc/rc2.d/S*web /etc/runlevels/default/web /etc/systemd/system/*.wants/web.service /tmp/web.enabled 2>/dev/null | wc -l"
+			s.settle("__start_on_boot web", "__start_on_boot unknown --state absent")
+			s.prints(evidence, "1")
+			s.matches(s.cdist(0, "resource", "__start_on_boot"), "^__start_on_boot web$")
+			if name == "openrc" {
+				s.settle("__start_on_boot web --target_runlevel boot")
+				s.prints("ls /etc/runlevels/boot", "web")
+			}
+			s.settle("__start_on_boot web --state absent")
+			s.prints(evidence, "0")
+		})
+	}
+}
