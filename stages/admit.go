@@ -60,6 +60,11 @@ func (r *run) admitOne(n *node) (err error) {
 			return failure
 		}
 	}
+	if len(n.kind.Providers) > 0 || n.kind.Native == nativePurge {
+		if err := r.reach(); err != nil {
+			return err
+		}
+	}
 	if n.kind.Native == nativePurge {
 		if _, _, err := r.purgedType(n); err != nil {
 			return err

@@ -9,50 +9,107 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"cdist/conf/facts"
 	"cdist/internal/report"
 	"cdist/internal/workspace"
 	"cdist/remote"
+	"cdist/types/provider"
 )
 
 // nameLookupLimit keeps a dead name server from holding up a run for the sake
 // of two variables that few sites use.
 const nameLookupLimit = 2 * time.Second
 
-func (r *run) connect() error {
-	defer r.timer.phase("connect", nil)()
+// contact is the way to the target. The handshake runs in the background, and
+// the facts are gathered when they are first needed, so that manifests without
+// a use for them run meanwhile and their questions join the first request.
+type contact struct {
+	// dialed is closed when the handshake has ended; nil if there is no target.
+	dialed   chan struct{}
+	hangUp   context.CancelFunc
+	dialErr  error
+	session  *remote.Session
+	reaching sync.Mutex
+	// reached is set once the first request has been made, with the result reachErr.
+	reached   bool
+	reachErr  error
+	workspace *workspace.Workspace
+	found     atomic.Pointer[facts.Facts]
+}
+
+// dial starts the handshake, and sets the scripts' environment.
+func (r *run) dial() error {
+	defer r.timer.phase("connect")()
 	options, err := r.connectionOptions()
 	if err != nil {
 		return err
 	}
-	names := make(chan []string, 1)
-	go func() { names <- lookUpNames(r.ctx, r.target, options.Family) }()
+	names := sync.OnceValue(func() []string { return lookUpNames(r.ctx, r.target, r.Connection.Family) })
 	if options.RemoteExec != "" || options.RemoteCopy != "" {
-		found := <-names
-		names <- found
-		options.Env = slices.Concat(options.Env, found, []string{"__global=" + r.dir.Global})
+		options.Env = slices.Concat(options.Env, names(), []string{"__global=" + r.dir.Global})
 	}
-
-	// Nothing has changed yet, so the first interrupt need not wait.
 	ctx, cancel := context.WithCancel(r.ctx)
-	defer cancel()
+	r.dialed, r.hangUp = make(chan struct{}), cancel
 	go func() {
-		select {
-		case <-r.Stop:
-			cancel()
-		case <-ctx.Done():
-		}
+		defer close(r.dialed)
+		r.session, r.dialErr = r.dialer.Open(ctx, r.target, options)
 	}()
-	if r.session, err = r.dialer.Open(ctx, r.target, options); err != nil {
-		if r.halted() {
-			return errReported
-		}
-		return &report.Failure{Stage: "connect", Message: err.Error()}
-	}
-	r.setEnvironment(<-names)
+	r.setEnvironment(names())
 	return nil
+}
+
+func (r *run) awaitSession() error {
+	defer r.timer.phase("connect")()
+	select {
+	case <-r.dialed:
+	case <-r.Stop:
+		// Nothing has changed yet, so the first interrupt need not wait.
+		return context.Canceled
+	}
+	if r.dialErr != nil {
+		return &report.Failure{Stage: "connect", Message: r.dialErr.Error()}
+	}
+	r.timer.watch(r.session)
+	return nil
+}
+
+func (r *run) disconnect() {
+	if r.dialed == nil {
+		return
+	}
+	r.hangUp()
+	if <-r.dialed; r.session != nil {
+		_ = r.session.Close() // all answers are in
+	}
+}
+
+// reach makes sure of the session, the lock and the facts. Any goroutine may call it.
+func (r *run) reach() error {
+	_, err := r.firstRequest(func(*remote.Batch) error { return nil })
+	return err
+}
+
+// firstRequest opens the workspace and gathers the facts, together with what
+// compose adds, and reports whether that was still to do.
+func (r *run) firstRequest(compose func(*remote.Batch) error) (first bool, err error) {
+	r.reaching.Lock()
+	defer r.reaching.Unlock()
+	if r.reached || r.dialed == nil {
+		return false, r.reachErr
+	}
+	var batch remote.Batch
+	opening := workspace.Open(&batch, r.RemoteOutDir, r.DryRun)
+	if err := compose(&batch); err != nil {
+		return true, err
+	}
+	if r.reached, r.reachErr = true, r.awaitSession(); r.reachErr == nil {
+		r.reachErr = r.gatherFacts(&batch, opening)
+	}
+	return true, r.reachErr
 }
 
 // connectionOptions fills what the command line leaves open from the host's data.
@@ -109,21 +166,23 @@ func lookUpNames(ctx context.Context, target remote.Target, family int) []string
 	return []string{"__target_host=" + target.Host, "__target_hostname=" + hostname, "__target_fqdn=" + cmp.Or(fqdn, hostname, target.Host)}
 }
 
-// gatherFacts also opens the workspace, in the same round trip.
-func (r *run) gatherFacts() (err error) {
-	defer r.timer.phase("facts", r.session)()
-	var batch remote.Batch
-	opening := workspace.Open(&batch, r.RemoteOutDir, r.DryRun)
-	found, err := r.facts.Gather(r.ctx, r.session, &batch, facts.Request{
+func (r *run) gatherFacts(batch *remote.Batch, opening workspace.Opening) (err error) {
+	defer r.timer.phase("first request")()
+	found, err := r.facts.Gather(r.ctx, r.session, batch, facts.Request{
 		Env: r.hostEnv, Shell: r.remoteShell(),
 		Warn:  func(text string) { r.log(report.Warning, text) },
 		Debug: func(text string) { r.log(report.Debug, text) },
 	})
 	if r.workspace, err = opening.Finish(err); err != nil {
 		failure := asFailure(err)
-		failure.Stage = cmp.Or(failure.Stage, "facts")
+		failure.Stage = cmp.Or(failure.Stage, "explore")
 		return failure
 	}
-	r.found = found
-	return nil
+	r.found.Store(found)
+	r.files.Connect(r.workspace.WorkDir, r.workspace.StateDir)
+	r.providers = provider.NewDriver(r.driverHost(r.workspace))
+	for name, content := range found.Explorers() {
+		err = firstError(err, r.messages.global.Write("explorer/"+name, content))
+	}
+	return err
 }

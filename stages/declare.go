@@ -18,7 +18,7 @@ import (
 
 // declare is stage 1: it runs the initial manifest.
 func (r *run) declare(scripts []string) error {
-	defer r.timer.phase("declare", r.session)()
+	defer r.timer.phase("declare")()
 	if scripts == nil {
 		scripts = []string{r.stdinManifest()}
 		if err := os.WriteFile(scripts[0], r.manifestText, 0o600); err != nil {
@@ -250,6 +250,11 @@ func (m *manifestRun) takeValues(d *cconfig.Declaration, kind *types.Type, given
 }
 
 func (r *run) imply(d *cconfig.Declaration, kind *types.Type) error {
+	if r.hasData || kind.HasData || kind.Parent != nil {
+		if err := r.reach(); err != nil {
+			return err
+		}
+	}
 	object := &plan.Object{Name: d.Name, Type: kind, Parameters: d.Given}
 	scope, evaluate := r.scope(object, 0), r.evaluator(object)
 	d.Implied = cconfig.Parameters{}

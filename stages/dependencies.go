@@ -66,6 +66,9 @@ type schedule struct {
 	sequence []int
 	// round numbers the script that is being collected, from 1.
 	round int
+	// unseen holds the unselected objects that could not be expanded, with their
+	// requirements left out. While there are any, the tree is not whole.
+	unseen []*node
 	walkState
 }
 
@@ -99,6 +102,7 @@ func (r *run) buildGraph() error {
 	for _, n := range r.ordered {
 		b.linkFamily(n)
 	}
+	b.linkOwnExports()
 	r.selectObjects()
 	dropped, cycle := r.graph.Untangle()
 	if cycle != nil {
@@ -225,6 +229,18 @@ func (b *graphBuilder) linkAutomatic(n *node) {
 	}
 }
 
+// linkOwnExports holds back what a host collects of its own until the expansion
+// that exports it is final.
+func (b *graphBuilder) linkOwnExports() {
+	for _, own := range b.ownExports {
+		for _, d := range own.collectedAs {
+			if n := b.nodes[d.Name]; n != nil && !n.generated && own.declarer != nil && !own.declarer.opened {
+				b.graph.Add(n.at(releasing), own.declarer.at(opening), cconfig.Soft)
+			}
+		}
+	}
+}
+
 // linkFamily orders an object with its declarers.
 func (b *graphBuilder) linkFamily(n *node) {
 	b.graph.Add(n.at(opening), n.at(releasing), cconfig.Hard)
@@ -288,7 +304,7 @@ func (r *run) describeCycle(cycle []int) error {
 func (r *run) checkMissing() error {
 	var lacking []*node
 	for _, n := range r.ordered {
-		if len(n.missing) > 0 && n.selected && !r.isSpeculative(n) {
+		if r.lacksName(n) {
 			lacking = append(lacking, n)
 		}
 	}
@@ -306,6 +322,11 @@ func (r *run) checkMissing() error {
 		}
 	}
 	return r.describeMissing(lacking[0])
+}
+
+// lacksName lets a name that the object only precedes be one of an unseen manifest's.
+func (r *run) lacksName(n *node) bool {
+	return len(n.missing) > 0 && n.selected && !r.isSpeculative(n) && (len(r.unseen) == 0 || n.awaitsMissing())
 }
 
 // awaitsMissing reports whether the object must come after one that is not declared.

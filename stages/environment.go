@@ -2,6 +2,7 @@ package stages
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -59,19 +60,24 @@ func (r *run) manifestEnv(script string) []string {
 	}
 }
 
-func (r *run) targetObjectDir(name cconfig.Name) string {
-	return path.Join(r.workspace.WorkDir, "object", name.Type, name.ID, cconfig.Marker)
+// workPath is a path below the work directory on the target.
+type workPath string
+
+func (p workPath) join(elements ...string) workPath {
+	return workPath(path.Join(string(p), path.Join(elements...)))
 }
 
-func (r *run) targetTypeDir(kind *types.Type) string {
-	return r.workspace.WorkDir + "/conf/type/" + kind.Name
+// word leaves the directory to the target's shell, which may know it before we do.
+func (p workPath) word() string { return `"$cdist_work"/` + shell.Quote(string(p)) }
+
+func targetObjectDir(name cconfig.Name) workPath {
+	return workPath("object").join(name.Type, name.ID, cconfig.Marker)
 }
 
-func (r *run) targetObjectEnv(n *node) []string {
-	return []string{"__object=" + r.targetObjectDir(n.Name), "__object_id=" + n.Name.ID, "__type=" + r.targetTypeDir(n.kind)}
-}
+func targetTypeDir(kind *types.Type) workPath { return workPath("conf/type").join(kind.Name) }
 
-// runOnTarget gives the code that starts a type's script there, as its last act.
-func (r *run) runOnTarget(env []string, scriptPath string) string {
-	return shell.Export(env) + "exec " + r.remoteShell() + " -e " + shell.Quote(scriptPath) + "\n"
+// runOnTarget gives the code that starts one of an object's scripts there, as its last act.
+func (r *run) runOnTarget(n *node, script workPath) string {
+	return fmt.Sprintf("export __object=%s __object_id=%s __type=%s\nexec %s -e %s\n",
+		targetObjectDir(n.Name).word(), shell.Quote(n.Name.ID), targetTypeDir(n.kind).word(), r.remoteShell(), script.word())
 }

@@ -22,7 +22,7 @@ func (r *run) execute() error {
 	if err := r.preRunChecks(); err != nil {
 		return err
 	}
-	defer r.timer.phase("execute", r.session)()
+	defer r.timer.phase("execute")()
 	r.queueNoteRemovals()
 	steps := r.queue.take()
 	for _, s := range steps {
@@ -40,14 +40,13 @@ func (r *run) execute() error {
 			err = r.runCodeLocal(rest[0])
 		} else {
 			end := slices.IndexFunc(append(rest[:len(rest):len(rest)], &step{local: true}), func(s *step) bool { return s.local })
-			err = r.runScript(rest[:end])
+			err = r.runScript(rest[:end], end == len(rest))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	r.startRound()
-	return nil
+	return r.startRound()
 }
 
 func (r *run) render(s *step) error {
@@ -140,9 +139,7 @@ func nameList(nodes []*node) string {
 func (r *run) runCodeLocal(s *step) error {
 	n := s.owners[0]
 	if notes := s.notes(); notes != "" {
-		var batch remote.Batch
-		batch.Setup("(set -e\ncdist_state=" + shell.Quote(r.workspace.StateDir) + "\n" + notes + ")")
-		if err := r.session.Do(r.ctx, &batch); err != nil {
+		if err := r.writeNotes(notes); err != nil {
 			return n.failure("code-local", err)
 		}
 	}

@@ -155,7 +155,7 @@ func (n *node) recurs() bool {
 // expand is stage 2. Manifests may start side by side, but their calls take
 // effect in the wave's order, so the result is that of running them one by one.
 func (r *run) expand(wave []expansionJob) error {
-	defer r.timer.phase("expand", r.session)()
+	defer r.timer.phase("expand")()
 	var (
 		running  sync.WaitGroup
 		firstErr error

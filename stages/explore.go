@@ -2,11 +2,13 @@ package stages
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
@@ -42,30 +44,30 @@ type exploration struct {
 	wanted    bool
 	lookahead int
 	// requests counts those since the last script.
-	requests        int
+	requests int
+	// ahead takes in the next round's findings, which travelled with the last script.
+	ahead           []func() error
 	placedTypes     map[*types.Type]bool
+	placedNames     map[cconfig.Name]bool
 	placedExplorers bool
 }
 
 func newExploration() exploration {
-	return exploration{lookahead: mostObjects, placedTypes: map[*types.Type]bool{}}
+	return exploration{lookahead: mostObjects, placedTypes: map[*types.Type]bool{}, placedNames: map[cconfig.Name]bool{}}
 }
 
 // explore asks everything that is known to be of use in one request, and reports
 // whether there was anything.
 func (r *run) explore() (bool, error) {
-	defer r.timer.phase("explore", r.session)()
+	defer r.timer.phase("explore")()
 	r.wanted = false
-	nodes := r.chooseExplored()
-	var batch remote.Batch
-	if err := r.place(&batch, nodes); err != nil {
-		return false, err
+	nodes := r.chooseExplored(r.round, r.lookahead)
+	if slices.ContainsFunc(nodes, func(n *node) bool { return n.kind.RunsGlobalExplorers }) {
+		if err := r.reach(); err != nil {
+			return false, err
+		}
 	}
-	var answered []func() error
-	for _, n := range nodes {
-		answered = append(answered, r.askExplorers(&batch, n))
-	}
-	asked, err := r.ask(&batch, answered...)
+	asked, err := r.ask(nodes)
 	if asked {
 		r.requests++
 		r.lookahead = min(r.lookahead*lookaheadGrowth, mostObjects)
@@ -73,31 +75,52 @@ func (r *run) explore() (bool, error) {
 	return asked, err
 }
 
-// ask adds the drivers' questions to the batch, runs it, and hands out the answers.
-func (r *run) ask(batch *remote.Batch, answered ...func() error) (bool, error) {
-	for _, driver := range []plan.Driver{r.files, r.providers} {
-		if take := driver.Ask(batch); take != nil {
-			answered = append(answered, take)
+// ask runs the objects' explorers and the drivers' questions, and hands out the answers.
+func (r *run) ask(nodes []*node) (asked bool, err error) {
+	var answered []func() error
+	compose := func(batch *remote.Batch) error {
+		if answered, err = r.askExplorers(batch, nodes); err != nil {
+			return err
+		}
+		for _, driver := range []plan.Driver{r.files, r.providers} {
+			if take := driver.Ask(batch); take != nil {
+				answered = append(answered, take)
+			}
+		}
+		return nil
+	}
+	var batch remote.Batch
+	if asked, err = r.firstRequest(compose); asked && err == nil {
+		r.askOwedRefreshes()
+	} else if err == nil {
+		if err = compose(&batch); err == nil && len(answered) > 0 {
+			asked, err = true, r.session.Do(r.ctx, &batch)
 		}
 	}
-	if len(answered) == 0 {
-		return false, nil
-	}
-	err := r.session.Do(r.ctx, batch)
 	for i := 0; err == nil && i < len(answered); i++ {
 		err = answered[i]()
 	}
 	if err != nil {
 		failure := asFailure(err)
-		failure.Stage = "explore"
-		return true, failure
+		failure.Stage = cmp.Or(failure.Stage, "explore")
+		return asked, failure
 	}
-	return true, nil
+	return asked, nil
 }
 
-// chooseExplored lists the objects whose explorers should run, and has the
-// drivers note their objects.
-func (r *run) chooseExplored() []*node {
+func (r *run) askExplorers(batch *remote.Batch, nodes []*node) (answered []func() error, err error) {
+	if err := r.place(batch, nodes); err != nil {
+		return nil, err
+	}
+	for _, n := range nodes {
+		answered = append(answered, r.askExplorersOf(batch, n))
+	}
+	return answered, nil
+}
+
+// chooseExplored lists the objects whose explorers should run in a round. If that
+// is the present one, it also has the drivers note their objects.
+func (r *run) chooseExplored(round, lookahead int) []*node {
 	type outlook struct{ latest, distance int }
 	ahead := make([]outlook, len(r.ordered)*phases)
 	var nodes []*node
@@ -114,11 +137,11 @@ func (r *run) chooseExplored() []*node {
 		case phase == finishing && driver != r.files:
 			o.distance++
 		case phase == releasing && n.admitted && !n.failed:
-			near := o.distance <= r.lookahead
-			if driver != nil && n.selected && !n.compared && near {
+			near := o.distance <= lookahead
+			if driver != nil && n.selected && !n.compared && near && round == r.round {
 				driver.Prefetch(n.view)
 			}
-			if r.worthExploring(n, o.latest, near) {
+			if r.worthExploring(n, round, o.latest, near) {
 				nodes = append(nodes, n)
 			}
 		}
@@ -126,7 +149,7 @@ func (r *run) chooseExplored() []*node {
 	return nodes
 }
 
-func (r *run) worthExploring(n *node, latest int, near bool) bool {
+func (r *run) worthExploring(n *node, round, latest int, near bool) bool {
 	if len(n.kind.Explorers) == 0 || !n.selected && !n.expands() {
 		return false
 	}
@@ -137,51 +160,54 @@ func (r *run) worthExploring(n *node, latest int, near bool) bool {
 	case n.needed:
 		return true
 	case n.exploredRound == 0:
-		return latest < r.round || r.DryRun || r.speculating
+		return latest < round || r.DryRun || r.speculating
 	}
-	return near && !r.DryRun && n.exploredRound <= latest && latest < r.round && (!n.opened || !n.expands())
+	return near && !r.DryRun && n.exploredRound <= latest && latest < round && (!n.opened || !n.expands())
 }
 
 // place puts the objects' parameters and their types' explorers on the target.
 func (r *run) place(batch *remote.Batch, nodes []*node) error {
 	var dirs, programs []string
-	files := map[string][]byte{}
+	files := map[workPath][]byte{}
 	for _, n := range nodes {
 		if !r.placedTypes[n.kind] && len(n.kind.Explorers) > 0 {
 			r.placedTypes[n.kind] = true
-			dirs = append(dirs, r.targetTypeDir(n.kind)+"/explorer")
+			dirs = append(dirs, targetTypeDir(n.kind).join("explorer").word())
 			for _, explorer := range n.kind.Explorers {
 				code, err := readTargetScript(explorer)
 				if err != nil {
 					return n.failure("explore", err)
 				}
-				programs = append(programs, r.targetExplorer(n.kind, explorer))
-				files[r.targetExplorer(n.kind, explorer)] = code
+				programs = append(programs, targetExplorer(n.kind, explorer).word())
+				files[targetExplorer(n.kind, explorer)] = code
 			}
 			if n.kind.RunsGlobalExplorers && !r.placedExplorers {
 				r.placedExplorers = true
-				r.facts.Install(batch, r.found)
+				r.facts.Install(batch, r.found.Load())
 			}
 		}
 		if !n.placed {
 			n.placed = true
-			dir := r.targetObjectDir(n.Name) + "/parameter"
-			dirs = append(dirs, dir)
-			batch.Setup(fmt.Sprintf("[ ! -e %[1]s ] || rm -rf %[1]s", shell.Quote(dir)))
+			dir := targetObjectDir(n.Name).join("parameter")
+			dirs = append(dirs, dir.word())
+			if r.placedNames[n.Name] {
+				batch.Setup("rm -rf " + dir.word())
+			}
+			r.placedNames[n.Name] = true
 			for name, values := range n.Parameters {
-				files[dir+"/"+name] = cconfig.EncodeParameter(values, n.Schema.Multiple(name))
+				files[dir.join(name)] = cconfig.EncodeParameter(values, n.Schema.Multiple(name))
 			}
 		}
 	}
 	const pathsPerCommand = 200
 	for group := range slices.Chunk(dirs, pathsPerCommand) {
-		batch.Setup("(umask 077 && exec mkdir -p " + shell.Join(group...) + ")")
+		batch.Setup("(umask 077 && exec mkdir -p " + strings.Join(group, " ") + ")")
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		batch.Put(shell.Quote(path), files[path])
+		batch.Put(path.word(), files[path])
 	}
 	if len(programs) > 0 {
-		batch.Setup("chmod 700 " + shell.Join(programs...))
+		batch.Setup("chmod 700 " + strings.Join(programs, " "))
 	}
 	return nil
 }
@@ -198,21 +224,19 @@ func readTargetScript(path string) ([]byte, error) {
 	return bytes.TrimPrefix(code, []byte("\xef\xbb\xbf")), err
 }
 
-func (r *run) targetExplorer(kind *types.Type, explorer string) string {
-	return r.targetTypeDir(kind) + "/explorer/" + filepath.Base(explorer)
+func targetExplorer(kind *types.Type, explorer string) workPath {
+	return targetTypeDir(kind).join("explorer", filepath.Base(explorer))
 }
 
-func (r *run) askExplorers(batch *remote.Batch, n *node) (answered func() error) {
-	env := slices.Concat(r.hostEnv, r.targetObjectEnv(n), []string{
+func (r *run) askExplorersOf(batch *remote.Batch, n *node) (answered func() error) {
+	exports := shell.Export(slices.Concat(r.hostEnv, []string{
 		"__object_name=" + n.Name.String(),
 		"__object_fq=" + filepath.Join(n.Name.String(), cconfig.Marker),
-		"__explorer=" + r.workspace.WorkDir + "/conf/explorer",
-		"__type_explorer=" + r.targetTypeDir(n.kind) + "/explorer",
-	})
+	})) + fmt.Sprintf("export __explorer=%s __type_explorer=%s\n", workPath("conf/explorer").word(), targetTypeDir(n.kind).join("explorer").word())
 	replies := make([]*remote.Reply, len(n.kind.Explorers))
 	for i, explorer := range n.kind.Explorers {
 		replies[i] = batch.Run(remote.Command{
-			Code: r.runOnTarget(env, r.targetExplorer(n.kind, explorer)), Limit: largestFinding,
+			Code: exports + r.runOnTarget(n, targetExplorer(n.kind, explorer)), Limit: largestFinding,
 			Label: fmt.Sprintf("explorer %s of %s", filepath.Base(explorer), n.Name),
 		})
 	}

@@ -112,11 +112,38 @@ type collection struct {
 type ownExport struct {
 	declarer *node
 	export   cconfig.Export
+	// collectedAs holds what the host's own collections have made of it.
+	collectedAs []*cconfig.Declaration
 }
 
 type exporting struct {
-	ownExports  []ownExport
+	ownExports  []*ownExport
 	collections []*collection
+	// formerlyCollected holds, in the second visit, the first one's collectedNames.
+	formerlyCollected map[cconfig.Name]bool
+}
+
+func isCollected(d *cconfig.Declaration) bool { return d.Exporter != "" }
+
+// collectedNames lists the collected objects and all that they declare, and each
+// of their types as a name without an id.
+func (r *run) collectedNames() map[cconfig.Name]bool {
+	names := map[cconfig.Name]bool{}
+	for _, n := range r.ordered {
+		if slices.ContainsFunc(n.Declarations, isCollected) {
+			for _, member := range n.closure(func(n *node) []*node { return n.children }) {
+				names[member.Name], names[cconfig.Name{Type: member.Name.Type}] = true, true
+			}
+		}
+	}
+	return names
+}
+
+// concernsCollection also holds for what an export that is gone leaves behind: a
+// file with fewer fragments, or a record for a purge.
+func (r *run) concernsCollection(n *node) bool {
+	return slices.ContainsFunc(n.Declarations, isCollected) || r.formerlyCollected[n.Name] ||
+		n.kind.Native == nativePurge && r.formerlyCollected[cconfig.Name{Type: purgedTypeName(n)}]
 }
 
 func (r *run) collected() []collected {
@@ -127,21 +154,34 @@ func (r *run) collected() []collected {
 	return seen
 }
 
-func (r *run) withdrawExports(declarer *node) {
-	r.ownExports = slices.DeleteFunc(r.ownExports, func(e ownExport) bool { return e.declarer == declarer })
+func (r *run) withdrawExports(declarer *node) (err error) {
+	var void []*cconfig.Declaration
+	r.ownExports = slices.DeleteFunc(r.ownExports, func(own *ownExport) bool {
+		if own.declarer == declarer {
+			void = append(void, own.collectedAs...)
+		}
+		return own.declarer == declarer
+	})
 	r.collections = slices.DeleteFunc(r.collections, func(c *collection) bool { return c.declarer == declarer })
+	for _, d := range void {
+		err = firstError(err, r.undeclare(d))
+	}
+	return err
 }
 
 // storeExports follows a run that has succeeded. Under --only and --skip all
 // manifests have still run, so the exports are whole. A one-off manifest that
 // exports nothing leaves those of the site alone.
 func (r *run) storeExports() error {
-	if r.DryRun || r.InitialManifest != "" && len(r.ownExports) == 0 {
+	if r.DryRun || len(r.unseen) > 0 || r.InitialManifest != "" && len(r.ownExports) == 0 {
 		return nil
 	}
 	var exports []cconfig.Export
+	stored := map[[sha256.Size]byte]bool{}
 	for _, own := range r.ownExports {
-		exports = append(exports, own.export)
+		if digest := digestOf([]hostExport{{Export: own.export}}); !stored[digest] {
+			stored[digest], exports = true, append(exports, own.export)
+		}
 	}
 	return r.exports.replace(exporterName(r.host.Name), exports)
 }
@@ -169,20 +209,25 @@ func (r *run) export(declarer *node, d *cconfig.Declaration, kind *types.Type) e
 		return err
 	}
 	export.Files = r.runFilesIn(values.Parameters)
-	for _, own := range r.ownExports {
-		if own.export.Name == export.Name && digestOf([]hostExport{{Export: own.export}}) == digestOf([]hostExport{{Export: export}}) {
-			return nil
-		}
-	}
-	r.ownExports = append(r.ownExports, ownExport{declarer, export})
+	own := &ownExport{declarer: declarer, export: export}
+	r.ownExports = append(r.ownExports, own)
 	for _, c := range r.collections {
-		if c.filter.admits(export) {
-			if err := r.declareCollected(c, hostExport{exporterName(r.host.Name), export}); err != nil {
-				return err
-			}
+		if err := r.collectOwn(c, own); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (r *run) collectOwn(c *collection, own *ownExport) error {
+	if !c.filter.admits(own.export) {
+		return nil
+	}
+	d, err := r.declareCollected(c, hostExport{exporterName(r.host.Name), own.export})
+	if err == nil {
+		own.collectedAs = append(own.collectedAs, d)
+	}
+	return err
 }
 
 // runFilesIn reads the files under $__global that parameters name, since the
@@ -229,22 +274,31 @@ func (m *manifestRun) collectCall(d *cconfig.Declaration, call localrun.Call) er
 	if _, ordered := call.Getenv("CDIST_ORDER_DEPENDENCY"); ordered && m.previous != nil {
 		c.call.Require = append(c.call.Require, *m.previous)
 	}
-	for _, own := range m.ownExports {
-		if c.filter.admits(own.export) {
-			exports = append(exports, hostExport{exporterName(m.host.Name), own.export})
-		}
-	}
-	slices.SortStableFunc(exports, func(a, b hostExport) int { return strings.Compare(a.Host, b.Host) })
 	m.collections = append(m.collections, c)
+	slices.SortStableFunc(exports, func(a, b hostExport) int { return strings.Compare(a.Host, b.Host) })
+	before, _ := slices.BinarySearchFunc(exports, exporterName(m.host.Name), func(e hostExport, host string) int {
+		return strings.Compare(e.Host, host)
+	})
+	err = m.collectAll(c, exports[:before])
+	for i := 0; err == nil && i < len(m.ownExports); i++ {
+		err = m.collectOwn(c, m.ownExports[i])
+	}
+	if err != nil {
+		return err
+	}
+	return m.collectAll(c, exports[before:])
+}
+
+func (r *run) collectAll(c *collection, exports []hostExport) error {
 	for _, export := range exports {
-		if err := m.declareCollected(c, export); err != nil {
+		if _, err := r.declareCollected(c, export); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) declareCollected(c *collection, from hostExport) error {
+func (r *run) declareCollected(c *collection, from hostExport) (*cconfig.Declaration, error) {
 	d, err := from.Export.Declaration(from.Host)
 	if err == nil {
 		err = r.localize(d, c, from.Export.Files)
@@ -256,9 +310,9 @@ func (r *run) declareCollected(c *collection, from hostExport) error {
 		err = r.add(c.declarer, d, c.kind)
 	}
 	if err != nil && !errors.As(err, new(*cconfig.Conflict)) {
-		return fmt.Errorf("collecting %s from %s: %w", from.Export.Name, from.Host, err)
+		return nil, fmt.Errorf("collecting %s from %s: %w", from.Export.Name, from.Host, err)
 	}
-	return err
+	return d, err
 }
 
 // localize makes an export a declaration of the collector's.

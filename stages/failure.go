@@ -38,8 +38,10 @@ func hintFor(err error) string {
 		return "if it needs more time, raise --timeout"
 	case errors.Is(err, remote.ErrLost):
 		return "run cdist again once the host answers; it examines the host anew"
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EROFS):
-		return "this is on the controller: make room there, or choose another directory with -o"
+	case errors.As(err, new(*remote.SetupError)):
+		return "if the target's disk is full or read-only, mend that, or choose another place with --remote-out-dir"
+	case errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EROFS):
+		return "this is on the controller: make room there, or choose other directories with -o and TMPDIR"
 	}
 	return ""
 }

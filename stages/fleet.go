@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"cdist/cconfig"
 	"cdist/internal/report"
 )
 
@@ -13,7 +14,9 @@ import (
 // result for each. Its error is about the site; a host's is in its result.
 func Configure(ctx context.Context, options Options, hosts []Host, reporter report.Reporter) ([]report.Host, error) {
 	s, err := openSite(options, reporter)
-	if err != nil {
+	if err != nil && hintFor(err) != "" {
+		return nil, asFailure(err)
+	} else if err != nil {
 		return nil, err
 	}
 	defer s.close()
@@ -58,6 +61,7 @@ type member struct {
 	result report.Host
 	// collections is set for a host whose result waits for the others' exports.
 	collections []collected
+	names       map[cconfig.Name]bool
 }
 
 func (f *fleet) each(members []*member, work func(*member)) {
@@ -86,7 +90,7 @@ func (f *fleet) configure(ctx context.Context, m *member) {
 	if len(m.result.Failures) > 0 {
 		f.failures.Add(1)
 	} else if !f.DryRun && !m.result.Interrupted && len(f.members) > 1 {
-		m.collections = r.collected()
+		m.collections, m.names = r.collected(), r.collectedNames()
 	}
 	if len(m.collections) == 0 {
 		f.reporter.HostFinished(m.result)
@@ -105,7 +109,7 @@ func (f *fleet) recollect(ctx context.Context, m *member) {
 		m.result.Interrupted = true
 	case outdated:
 		r := newRun(ctx, f.site, m.Host)
-		r.collectedOnly = true
+		r.collectedOnly, r.formerlyCollected = true, m.names
 		first, second := m.result, r.configure(f.manifest)
 		second.Changed += first.Changed
 		second.Objects = max(first.Objects, second.Objects)

@@ -24,6 +24,7 @@ func (w *walker) finish(n *node) (bool, error) {
 	}
 	if !n.selected || n.doubt != "" {
 		n.effects, n.passedOver = all, !n.selected
+		n.effects.leftOut = all.leftOut || n.passedOver && !w.collectedOnly
 		return true, w.conclude(n)
 	}
 	if !w.ready(n, own, all) {
@@ -81,6 +82,7 @@ func (w *walker) ready(n *node, own, all effects) bool {
 	case !w.canSee(n, all, latest):
 	case driver == w.files && w.awaits(n, all.latestOpaque):
 	case driver == w.providers && w.awaits(n, all.latest):
+	case w.awaitsNotifier(n):
 	case (n.kind.Native == nativePurge || w.owesRefresh(n)) && w.waitsForTree(n):
 	default:
 		return true

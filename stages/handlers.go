@@ -18,6 +18,9 @@ import (
 
 // applyHandler gives an object the values that its conflict handler merges.
 func (r *run) applyHandler(n *node) (err error) {
+	if err := r.checkWholeTree(n); err != nil {
+		return err
+	}
 	contributions := n.Contributions()
 	var values cconfig.Values
 	script, custom := r.conf.Entries("conflicthandler")[n.Handler()]

@@ -48,7 +48,7 @@ const declares relation = "declares"
 
 // finishTree leaves the tree as people and `cdist explain` read it.
 func (r *run) finishTree() (err error) {
-	defer r.timer.phase("finish", nil)()
+	defer r.timer.phase("finish")()
 	nodes := r.inDeclarationOrder()
 	for _, n := range nodes {
 		if holdsSecret(n.view) {

@@ -28,7 +28,9 @@ func visit(ctx context.Context, options Options, host Host, reporter report.Repo
 	defer r.close()
 	openDir := func() (*statedir.Dir, error) { return statedir.OpenTemporary(ctx, cmp.Or(host.Name, "none")) }
 	if connected {
-		err = r.open(openDir)
+		if err = r.open(openDir); err == nil {
+			err = r.reach()
+		}
 	} else if r.dir, err = openDir(); err == nil {
 		r.target.Host = host.Name
 		r.setEnvironment([]string{"__target_host=" + host.Name, "__target_hostname=" + host.Name, "__target_fqdn=" + host.Name})
@@ -47,7 +49,7 @@ func visit(ctx context.Context, options Options, host Host, reporter report.Repo
 func Facts(ctx context.Context, options Options, host Host, reporter report.Reporter) (found *facts.Facts, err error) {
 	options.DryRun = true
 	err = visit(ctx, options, host, reporter, true, func(r *run) error {
-		found = r.found
+		found = r.found.Load()
 		return nil
 	})
 	return found, err
@@ -75,7 +77,10 @@ func WithTarget(ctx context.Context, options Options, host Host, work func(sessi
 		if r.target, err = remote.ParseTarget(host.Name); err != nil {
 			return err
 		}
-		if err := r.connect(); err != nil {
+		if err := r.dial(); err != nil {
+			return err
+		}
+		if err := r.awaitSession(); err != nil {
 			return err
 		}
 		var batch remote.Batch

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"cdist/internal/localrun"
@@ -19,7 +20,7 @@ import (
 
 // Limits on what is kept of a local script's output.
 const (
-	largestCode = 256 << 20
+	largestCode = 64 << 20
 	largestLog  = 1 << 20
 )
 
@@ -39,6 +40,11 @@ type output struct{ stdout, stderr []byte }
 
 // runLocal may be called from any goroutine. A failure carries the script's stderr.
 func (r *run) runLocal(ctx context.Context, script localScript) (output, error) {
+	if !script.Manifest || !r.runner.SelfContained(script.Path) {
+		if err := r.reach(); err != nil {
+			return output{}, err
+		}
+	}
 	stdout, stderr := &boundedBuffer{limit: largestLog}, &boundedBuffer{limit: largestLog}
 	if script.printsCode {
 		stdout = &boundedBuffer{limit: largestCode, strict: true}
@@ -71,6 +77,8 @@ func (r *run) runLocal(ctx context.Context, script localScript) (output, error) 
 func (r *run) serve(script localScript, call localrun.Call) int {
 	isQuery := call.Command == "cdist" && len(call.Args) > 0 && call.Args[0] != "collect"
 	switch {
+	case !strings.HasPrefix(call.Command, "__") && r.reach() != nil:
+		return 1
 	case isQuery:
 		scope := r.scope(script.object, script.depth)
 		scope.Dir = call.Dir
@@ -91,8 +99,8 @@ func (r *run) serve(script localScript, call localrun.Call) int {
 
 func (r *run) scope(object *plan.Object, depth int) query.Scope {
 	scope := query.Scope{Host: r.target.Host, Tags: r.host.Tags, Depth: depth}
-	if r.found != nil {
-		scope.Facts = r.found.Tree()
+	if found := r.found.Load(); found != nil {
+		scope.Facts = found.Tree()
 	}
 	if object != nil {
 		scope.Type, scope.ObjectID, scope.Parameters = object.Name.Type, object.Name.ID, object.Parameters
@@ -111,6 +119,9 @@ func (r *run) runFunction(ctx context.Context, object *plan.Object, path string,
 }
 
 func (r *run) renderTemplate(object *plan.Object, path string) ([]byte, error) {
+	if err := r.reach(); err != nil {
+		return nil, err
+	}
 	return r.data.Render(r.ctx, r.scope(object, 0), path)
 }
 

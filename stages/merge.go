@@ -155,7 +155,9 @@ func (r *run) withdraw(n *node) error {
 	n.expansion = expansion{attempts: n.attempts}
 	n.Inherited, n.opened = nil, false
 	r.changed = true
-	r.withdrawExports(n)
+	if err := r.withdrawExports(n); err != nil {
+		return err
+	}
 	for _, child := range children {
 		delete(child.declarers, n.Object)
 		if err := r.dropDeclarations(child, n); err != nil {
@@ -180,6 +182,26 @@ func (r *run) dropDeclarations(n, declarer *node) error {
 		return nil
 	}
 	n.Declarations = slices.DeleteFunc(n.Declarations, func(d *cconfig.Declaration) bool { return d.Declarer == declarer.Object })
+	return r.mergeRest(n)
+}
+
+// undeclare takes back one declaration, unless it is gone or has had an effect.
+func (r *run) undeclare(d *cconfig.Declaration) error {
+	n := r.nodes[d.Name]
+	if n == nil || n.begun() || !slices.Contains(n.Declarations, d) {
+		return nil
+	}
+	if n.declarers[d.Declarer]--; n.declarers[d.Declarer] <= 0 {
+		delete(n.declarers, d.Declarer)
+		from := r.expansionOf(r.nodeOf(d.Declarer))
+		from.children = slices.DeleteFunc(from.children, func(child *node) bool { return child == n })
+	}
+	n.Declarations = slices.DeleteFunc(n.Declarations, func(other *cconfig.Declaration) bool { return other == d })
+	return r.mergeRest(n)
+}
+
+// mergeRest follows the loss of declarations.
+func (r *run) mergeRest(n *node) error {
 	if len(n.Declarations) == 0 {
 		delete(r.nodes, n.Name)
 		r.retract(n)

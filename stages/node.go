@@ -40,6 +40,8 @@ type progress struct {
 	insisted bool
 	// passedOver is set where --only or --skip left it out.
 	passedOver bool
+	// wantedLate is set once a late manifest has selected it after that.
+	wantedLate bool
 	checked    bool
 	failed     bool
 	// lacking is the driver's complaint, while pending code could answer it.

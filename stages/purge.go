@@ -58,7 +58,7 @@ func withDefaults(kind *types.Type, filter cconfig.Parameters) cconfig.Parameter
 // an error, and then goes on where it stopped.
 func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
 	kind, filter, err := r.purgedType(n)
-	if err != nil {
+	if err = firstError(err, r.checkWholeTree(n)); err != nil {
 		return plan.Outcome{}, err
 	}
 	driver := r.driverOf(kind)

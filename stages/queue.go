@@ -47,6 +47,8 @@ type effects struct {
 	// The last script with any of that code, with code whose effect cannot be
 	// predicted, and with code for the controller.
 	latest, latestOpaque, latestLocal int
+	// leftOut is set if --only or --skip has passed over any of the objects.
+	leftOut bool
 }
 
 func gather(list ...effects) effects {
@@ -54,7 +56,7 @@ func gather(list ...effects) effects {
 	var seen map[*step]bool
 	for _, e := range list {
 		sum.latest, sum.latestOpaque = max(sum.latest, e.latest), max(sum.latestOpaque, e.latestOpaque)
-		sum.latestLocal = max(sum.latestLocal, e.latestLocal)
+		sum.latestLocal, sum.leftOut = max(sum.latestLocal, e.latestLocal), sum.leftOut || e.leftOut
 		for _, s := range e.steps {
 			if s.state == succeeded || seen[s] {
 				continue

@@ -1,10 +1,16 @@
 package stages
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
+	"cdist/cconfig"
 	"cdist/internal/plan"
+	"cdist/internal/report"
+	"cdist/internal/shell"
 	"cdist/internal/workspace"
+	"cdist/remote"
 )
 
 // refreshState counts the requests to refresh an object and all that it declares.
@@ -18,6 +24,8 @@ type refreshState struct {
 	refreshStep     *step
 	// noted is set while the target has, or will have, a note of the refresh.
 	noted bool
+	// removal is the last step that was to remove the note.
+	removal *step
 }
 
 // refreshing lists the objects that have been asked to refresh.
@@ -90,7 +98,7 @@ func (r *run) askOwedRefreshes() {
 		if n.generated && n.containsChange {
 			r.notify(n)
 		}
-		if n.mayRefresh() && r.workspace.RefreshPending(n.Name.String()) {
+		if n.mayRefresh() && r.workspace != nil && r.workspace.RefreshPending(n.Name.String()) {
 			r.askRefresh(n, nil)
 		}
 	}
@@ -105,6 +113,22 @@ func (r *run) refreshAsks(n *node) (asks int) {
 
 func (r *run) owesRefresh(n *node) bool {
 	return len(r.asked) > 0 && len(n.kind.GencodeRefresh) > 0 && r.refreshAsks(n) > n.refreshesServed
+}
+
+// awaitsNotifier holds back an object that another declarer has released while
+// the notifiers of one of its containers are still to come.
+func (r *run) awaitsNotifier(n *node) bool {
+	if len(n.kind.GencodeRefresh) == 0 || n.insisted {
+		return false
+	}
+	open := func(d dependency) bool { return d.relation == notifiedBy && !d.on.generated }
+	for _, container := range n.withContainers()[1:] {
+		if slices.ContainsFunc(container.dependencies, open) {
+			r.patient = append(r.patient, n)
+			return true
+		}
+	}
+	return false
 }
 
 func (r *run) refreshCauses(n *node) effects {
@@ -140,9 +164,20 @@ func (r *run) refreshLate() (moved bool, err error) {
 			} else if err := firstError(r.queueCode(job), r.conclude(n)); err != nil {
 				return false, err
 			}
+			r.passOnLateChange(n)
 		}
 	}
 	return moved, nil
+}
+
+// passOnLateChange lets the containers that are done already notify for the object.
+func (r *run) passOnLateChange(n *node) {
+	for _, container := range n.withContainers()[1:] {
+		if container.generated && n.containsChange {
+			container.containsChange, container.effects = true, gather(container.effects, n.effects)
+			r.notify(container)
+		}
+	}
 }
 
 // queueNoteRemovals has each note removed right after the refreshes it stands for.
@@ -159,8 +194,58 @@ func (r *run) queueNoteRemovals() {
 		}
 		target.noted = false
 		removal := &plan.Fixed{Code: plan.Code{Shell: workspace.ClearRefresh(target.Name.String())}, Harmless: true}
-		r.queueFor(target, gather(before...)).add(removal, false).chore = true
+		target.removal = r.queueFor(target, gather(before...)).add(removal, false)
+		target.removal.chore = true
 	}
+}
+
+// noteOwedRefreshes ends a run that has left objects out. A change cannot note an
+// edge or an object that is declared after it, so those notes are made here.
+func (r *run) noteOwedRefreshes() {
+	partial := r.aborted || r.interrupted || len(r.failures) > 0 || len(r.Only)+len(r.Skip) > 0
+	if !partial || r.DryRun || r.ctx.Err() != nil {
+		return
+	}
+	owed := map[string]bool{}
+	for _, n := range r.ordered {
+		if slices.ContainsFunc(n.steps, (*step).hasStarted) {
+			for _, name := range r.unservedNotifications(n) {
+				owed[workspace.NoteRefresh(name.String())] = true
+			}
+		}
+	}
+	if len(owed) == 0 {
+		return
+	}
+	if err := r.writeNotes(strings.Join(slices.Sorted(maps.Keys(owed)), "")); err != nil {
+		r.log(report.Verbose, "pending refreshes could not be noted: "+err.Error())
+	}
+}
+
+func (s *step) hasStarted() bool {
+	return !s.chore && !s.empty() && s.state != queued && s.state != dropped
+}
+
+func (r *run) unservedNotifications(n *node) (names []cconfig.Name) {
+	for _, target := range n.notified() {
+		if target.noted || target.removal == nil || target.removal.state != succeeded {
+			names = append(names, target.Name)
+		}
+	}
+	for _, source := range n.withContainers() {
+		for _, ref := range source.missing {
+			if slices.Contains(ref.from.Meta.Notify, ref.name) {
+				names = append(names, ref.name)
+			}
+		}
+	}
+	return names
+}
+
+func (r *run) writeNotes(notes string) error {
+	var batch remote.Batch
+	batch.Setup("(set -e\ncdist_state=" + shell.Quote(r.workspace.StateDir) + "\n" + notes + ")")
+	return r.session.Do(r.ctx, &batch)
 }
 
 // notes gives the code that records, before a step's change, what it must refresh.

@@ -12,7 +12,6 @@ import (
 	"cdist/internal/plan"
 	"cdist/internal/report"
 	"cdist/internal/shell"
-	"cdist/remote"
 	"cdist/types"
 )
 
@@ -78,7 +77,7 @@ func (r *run) listResources(kind *types.Type, call types.Call) (string, error) {
 	}
 	listings, err := driver.List(kind, filter)
 	for asked := true; asked && errors.Is(err, plan.ErrUnexplored); {
-		if asked, err = r.ask(&remote.Batch{}); err == nil {
+		if asked, err = r.ask(nil); err == nil {
 			listings, err = driver.List(kind, filter)
 		}
 	}

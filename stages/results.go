@@ -118,8 +118,8 @@ func (r *run) result(elapsed time.Duration) report.Host {
 		Name: r.host.Name, Failures: r.failures, Interrupted: r.interrupted,
 		Elapsed: elapsed, Scripts: r.scripts, Timings: r.timer.timings,
 	}
-	if r.session != nil {
-		host.RoundTrips = r.session.RoundTrips()
+	if r.timer.session != nil {
+		host.RoundTrips = r.timer.session.RoundTrips()
 	}
 	// Where a mistake stopped the run before any change, a list would only bury it.
 	listSkipped := r.interrupted || r.KeepGoing && !r.aborted

@@ -3,6 +3,8 @@ package stages
 import (
 	"errors"
 	"slices"
+
+	"cdist/internal/report"
 )
 
 // requestsBeforeSpeculating lets a chain of composite objects on a converged
@@ -123,7 +125,20 @@ func (r *run) resolveStall() (bool, error) {
 	if r.queueNoteRemovals(); len(r.queue.steps) > 0 {
 		return true, r.execute()
 	}
-	return false, r.preRunChecks()
+	r.warnOfUnknownTags()
+	return false, firstError(r.preRunChecks(), r.checkAllDone())
+}
+
+// checkAllDone keeps a run that has stalled from passing for a success.
+func (r *run) checkAllDone() error {
+	left := slices.DeleteFunc(slices.Clone(r.ordered), func(n *node) bool { return n.status() != report.Skipped })
+	if len(left) == 0 || len(r.failures) > 0 {
+		return nil
+	}
+	return left[0].failure("generate", &report.Failure{
+		Message: "no order was found in which these objects can run: " + nameList(left),
+		Hint:    "`cdist graph " + r.host.Name + "` shows what they wait for",
+	})
 }
 
 // resolveMissing ends the wait for names that were never declared. In a dry
@@ -132,7 +147,7 @@ func (r *run) resolveMissing() (bool, error) {
 	doubtful := slices.ContainsFunc(r.ordered, func(n *node) bool { return n.uncertain && n.expands() })
 	moved := false
 	for _, n := range r.ordered {
-		if len(n.missing) == 0 || !n.selected || len(r.failures) > 0 || r.isSpeculative(n) {
+		if !r.lacksName(n) || len(r.failures) > 0 {
 			continue
 		}
 		if !doubtful {
@@ -200,10 +215,15 @@ func (r *run) neededForExpansion() []bool {
 }
 
 // startRound follows a script that has run.
-func (r *run) startRound() {
+func (r *run) startRound() (err error) {
 	r.round++
 	r.files.Forget()
 	r.providers.Forget()
 	r.requests, r.lookahead, r.speculating = 0, firstLookahead, false
 	r.wanted, r.mayExpand, r.mayOpen = true, true, true
+	for _, take := range r.ahead {
+		err = firstError(err, take())
+	}
+	r.ahead = nil
+	return err
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"cdist/cconfig"
-	"cdist/conf/facts"
 	"cdist/internal/plan"
 	"cdist/internal/report"
 	"cdist/internal/statedir"
@@ -29,14 +27,13 @@ type run struct {
 	// collectedOnly marks the second visit, for other hosts' new exports.
 	collectedOnly bool
 
-	target    remote.Target
-	session   *remote.Session
-	workspace *workspace.Workspace
-	dir       *statedir.Dir
-	found     *facts.Facts
+	target remote.Target
+	contact
+	dir *statedir.Dir
 	// hostEnv is what all scripts get, localEnv what those on the controller do.
 	hostEnv, localEnv []string
-	files, providers  plan.Driver
+	files             plan.EarlyDriver
+	providers         plan.Driver
 
 	declaring sync.Mutex
 	catalog
@@ -77,10 +74,15 @@ func (r *run) configure(initialManifest []string) report.Host {
 	if err == nil && len(r.failures) == 0 && !r.interrupted {
 		err = r.storeExports()
 	}
+	if r.reachErr != nil {
+		// Whatever else has failed did so for want of the target.
+		r.failures, err = nil, r.reachErr
+	}
 	if err != nil {
 		r.abort(err)
 	}
-	if r.found != nil {
+	r.noteOwedRefreshes()
+	if r.messages.global != "" {
 		if err := r.finishTree(); err != nil && len(r.failures) == 0 {
 			r.abort(err)
 		}
@@ -88,7 +90,7 @@ func (r *run) configure(initialManifest []string) report.Host {
 	return r.result(time.Since(start))
 }
 
-// open connects, takes the lock and gathers the facts.
+// open prepares the controller's side, and starts to connect.
 func (r *run) open(openDir func() (*statedir.Dir, error)) (err error) {
 	if r.target, err = remote.ParseTarget(r.host.Name); err != nil {
 		return err
@@ -96,28 +98,25 @@ func (r *run) open(openDir func() (*statedir.Dir, error)) (err error) {
 	if r.dir, err = openDir(); err != nil {
 		return err
 	}
-	if err := r.connect(); err != nil {
+	if err := firstError(r.furnishGlobal(), r.dial()); err != nil {
 		return err
 	}
-	if err := r.gatherFacts(); err != nil {
-		return err
-	}
-	if err := r.furnishGlobal(); err != nil {
-		return err
-	}
-	host := plan.Host{
-		WorkDir: r.workspace.WorkDir, StateDir: r.workspace.StateDir, ScratchDir: r.dir.Scratch,
-		Shell: r.remoteShell(), Env: r.hostEnv, DryRun: r.DryRun, WantDiffs: r.Diff || r.DryRun,
-		Fact: r.fact, Render: r.renderTemplate, Run: r.runForDriver,
-	}
-	r.files, r.providers = native.NewDriver(host), provider.NewDriver(host)
+	// Providers are chosen by facts, so their driver is replaced before it gets an object.
+	unreached := r.driverHost(&workspace.Workspace{})
+	r.files, r.providers = native.NewDriver(unreached), provider.NewDriver(unreached)
 	return nil
 }
 
-func (r *run) close() {
-	if r.session != nil {
-		_ = r.session.Close() // all answers are in
+func (r *run) driverHost(w *workspace.Workspace) plan.Host {
+	return plan.Host{
+		WorkDir: w.WorkDir, StateDir: w.StateDir, ScratchDir: r.dir.Scratch,
+		Shell: r.remoteShell(), Env: r.hostEnv, DryRun: r.DryRun, WantDiffs: r.Diff || r.DryRun,
+		Fact: r.fact, Render: r.renderTemplate, Run: r.runForDriver,
 	}
+}
+
+func (r *run) close() {
+	r.disconnect()
 	if r.dir != nil {
 		r.dir.Close()
 	}
@@ -137,11 +136,6 @@ func (r *run) furnishGlobal() error {
 	for _, sub := range []string{"explorer", "stdout", "stderr"} {
 		errs = append(errs, os.Mkdir(global.Path(sub), 0o700))
 	}
-	if r.found != nil {
-		for name, content := range r.found.Explorers() {
-			errs = append(errs, global.Write(filepath.Join("explorer", name), content))
-		}
-	}
 	return firstError(errs...)
 }
 
@@ -155,7 +149,10 @@ func firstError(errs ...error) error {
 }
 
 func (r *run) fact(name string) (string, bool) {
-	found, ok := r.found.Get(name)
+	if r.reach() != nil {
+		return "", false
+	}
+	found, ok := r.found.Load().Get(name)
 	return found.Text(), ok
 }
 

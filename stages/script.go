@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
@@ -37,9 +36,9 @@ func (r *run) assemble(steps []*step) (*script.Script, error) {
 		case s.empty():
 			part.Code = ":"
 		case s.code.Foreign:
-			path := r.targetObjectDir(n.Name) + "/code-remote"
-			part.Code = s.notes() + script.WriteFile(shell.Quote(path), cconfig.EndLine([]byte(s.code.Shell))) +
-				r.runOnTarget(r.targetObjectEnv(n), path)
+			path := targetObjectDir(n.Name).join("code-remote")
+			part.Code = s.notes() + script.WriteFile(path.word(), cconfig.EndLine([]byte(s.code.Shell))) +
+				r.runOnTarget(n, path)
 		default:
 			part.Code = s.notes() + part.Code
 		}
@@ -50,7 +49,8 @@ func (r *run) assemble(steps []*step) (*script.Script, error) {
 }
 
 // runScript runs steps until one fails. Those that it does not reach stay queued.
-func (r *run) runScript(steps []*step) error {
+// The round's last script takes the next round's explorers along.
+func (r *run) runScript(steps []*step, last bool) error {
 	combined, err := r.assemble(steps)
 	if err != nil {
 		return err
@@ -61,36 +61,52 @@ func (r *run) runScript(steps []*step) error {
 		return err
 	}
 
+	var waiting []*node
+	// Under --timeout, their time would count against the last part.
+	if last && r.Timeout == 0 {
+		waiting = r.chooseExplored(r.round+1, firstLookahead)
+	}
+	if err := r.place(&batch, waiting); err != nil {
+		return err
+	}
+
 	ctx, cancel := context.WithCancelCause(r.ctx)
 	defer cancel(nil)
-	onBegin := func() {}
-	if r.Timeout > 0 {
-		watchdog := time.AfterFunc(r.Timeout, func() { cancel(errCodeTimeout) })
-		defer watchdog.Stop()
-		watchdog.Stop()
-		onBegin = func() { watchdog.Reset(r.Timeout) }
-	}
-	go r.relayStop(ctx)
-	progress := combined.Follow(onBegin)
+	watch := r.supervise(ctx, cancel, combined)
+	progress := combined.Follow(watch.begin)
 	reply := batch.Run(remote.Command{
 		Code: "exec " + r.remoteShell() + " " + shell.Quote(path), Label: fmt.Sprint("script ", r.scripts), Stdout: progress, Unlimited: true,
 	})
+	ahead, err := r.askExplorers(&batch, waiting)
+	if err != nil {
+		return err
+	}
 	r.log(report.Verbose, fmt.Sprintf("running script %d, with %d parts", r.scripts, len(steps)))
 	runErr := r.session.Do(ctx, &batch)
+	watch.finish()
 
 	for i, result := range progress.Results {
-		if !result.Ended {
+		switch {
+		case !result.Started && runErr == nil && watch.stopped:
+			return nil
+		case !result.Ended:
 			return r.cutShort(steps[i:], result.Started, runErr, reply)
 		}
 		steps[i].output = output{result.Stdout, result.Stderr}
+		if i == watch.expired {
+			r.failStep(steps[i], "code-remote", &report.Failure{
+				Message: fmt.Sprintf("the code timed out after %v and was ended with its children", r.Timeout),
+				Stderr:  string(result.Stderr), Hint: "if it needs more time, raise --timeout",
+			})
+			return runErr
+		}
 		if err := r.settle(steps[i], result.Status); err != nil || result.Status != 0 {
 			return firstError(err, runErr)
 		}
 	}
+	r.ahead = ahead
 	return runErr
 }
-
-var errCodeTimeout = errors.New("the code timed out and was ended with its children")
 
 // send uploads the large payloads, and adds all else that the script needs to the batch.
 func (r *run) send(batch *remote.Batch, path string, text []byte, steps []*step) error {
@@ -100,6 +116,9 @@ func (r *run) send(batch *remote.Batch, path string, text []byte, steps []*step)
 			authors = append(authors, s.owners[0])
 		}
 		for len(s.code.Uploads) > 0 && !r.halted() {
+			if s.code.Uploads[0].Sensitive {
+				r.secrets.learnContent(s.code.Uploads[0])
+			}
 			if err := r.upload(s.code.Uploads[0]); err != nil && !r.halted() {
 				return s.owners[0].failure("upload", err)
 			}
@@ -143,28 +162,12 @@ func (m *meter) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// relayStop tells a running script to end before its next part.
-func (r *run) relayStop(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-r.Stop:
-		if _, err := r.session.Exec(ctx, script.StopCode(r.workspace.WorkDir), nil, nil, nil); err != nil && ctx.Err() == nil {
-			r.log(report.Warning, "the script could not be told to stop, and runs to its end: "+err.Error())
-		}
-	}
-}
-
 // cutShort explains a script that ended without a failing part. rest starts with
 // the first step that did not report its end.
 func (r *run) cutShort(rest []*step, started bool, err error, reply *remote.Reply) error {
 	var setup *remote.SetupError
 	first := rest[0]
 	switch {
-	case errors.Is(err, errCodeTimeout):
-		r.failStep(first, "code-remote", &report.Failure{
-			Message: fmt.Sprintf("%v, after %v", errCodeTimeout, r.Timeout), Hint: "if it needs more time, raise --timeout",
-		})
-		return errReported
 	case errors.As(err, &setup):
 		return &report.Failure{
 			Stage: "execute", Message: fmt.Sprintf("script %d could not be stored on the target, and has not started", r.scripts),

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"cmp"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -59,6 +60,19 @@ func (s *secrets) learnAll(kind *types.Type, given cconfig.Parameters, stdin *cc
 	}
 	if content, err := stdin.Bytes(); err == nil {
 		s.add(string(content))
+	}
+}
+
+// learnContent takes the start of a sensitive file, which a validator may quote.
+func (s *secrets) learnContent(upload plan.Upload) {
+	const mostBytes = 1 << 20
+	content, err := upload.Open()
+	if err != nil {
+		return // the upload fails too, and says why
+	}
+	defer content.Close()
+	if start, err := io.ReadAll(io.LimitReader(content, mostBytes)); err == nil {
+		s.add(string(start))
 	}
 }
 

@@ -40,6 +40,8 @@ type site struct {
 	// manifestText is the initial manifest, if that came from stdin.
 	manifestText []byte
 	exports      *exportCache
+	// hasData is set if parameters are looked up, which takes facts.
+	hasData bool
 }
 
 // outDir is absolute, since scripts change their directory.
@@ -101,6 +103,10 @@ func (s *site) load(cacheDir string) error {
 	if err := s.data.Check(); err != nil {
 		return err
 	}
+	s.hasData = slices.ContainsFunc(s.conf.Dirs(), func(dir string) bool {
+		_, err := os.Lstat(filepath.Join(dir, "hiera.yaml"))
+		return err == nil
+	})
 	if s.facts, err = facts.Load(s.conf); err != nil {
 		return err
 	}

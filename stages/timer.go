@@ -2,30 +2,58 @@ package stages
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"cdist/internal/report"
 	"cdist/remote"
 )
 
-// timer adds up where a host's time and round trips go.
-type timer struct{ timings []report.Timing }
+// timer adds up where a host's time and round trips go. A phase that starts
+// within another is not counted for the outer one.
+type timer struct {
+	mutex   sync.Mutex
+	session *remote.Session
+	timings []report.Timing
+	// open holds the running phases, innermost last.
+	open       []string
+	since      time.Time
+	roundTrips int
+}
+
+func (t *timer) watch(session *remote.Session) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.session = session
+}
 
 // phase starts to measure, and returns the function that stops.
-func (t *timer) phase(name string, session *remote.Session) (stop func()) {
-	roundTrips := func() int {
-		if session == nil {
-			return 0
-		}
-		return session.RoundTrips()
-	}
-	start, before := time.Now(), roundTrips()
+func (t *timer) phase(name string) (stop func()) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.book()
+	t.open = append(t.open, name)
 	return func() {
-		i := slices.IndexFunc(t.timings, func(timing report.Timing) bool { return timing.Phase == name })
-		if i < 0 {
-			i, t.timings = len(t.timings), append(t.timings, report.Timing{Phase: name})
-		}
-		t.timings[i].Elapsed += time.Since(start)
-		t.timings[i].RoundTrips += roundTrips() - before
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
+		t.book()
+		t.open = t.open[:len(t.open)-1]
+	}
+}
+
+func (t *timer) book() {
+	spent := report.Timing{Elapsed: time.Since(t.since)}
+	if t.since = time.Now(); t.session != nil {
+		spent.RoundTrips, t.roundTrips = t.session.RoundTrips()-t.roundTrips, t.session.RoundTrips()
+	}
+	if len(t.open) == 0 {
+		return
+	}
+	spent.Phase = t.open[len(t.open)-1]
+	if i := slices.IndexFunc(t.timings, func(timing report.Timing) bool { return timing.Phase == spent.Phase }); i >= 0 {
+		t.timings[i].Elapsed += spent.Elapsed
+		t.timings[i].RoundTrips += spent.RoundTrips
+	} else {
+		t.timings = append(t.timings, spent)
 	}
 }

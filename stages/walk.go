@@ -32,7 +32,7 @@ type walkResult struct {
 // walk takes every object as far as it can go, in dependency order with ties in
 // declaration order. Unless generating, it stops short of any code.
 func (r *run) walk(generating bool) error {
-	defer r.timer.phase("generate", r.session)()
+	defer r.timer.phase("generate")()
 	r.walkResult = walkResult{}
 	for _, n := range r.ordered {
 		if n.unexpanded() {
@@ -213,6 +213,9 @@ func (r *run) awaits(n *node, script int) bool {
 // may be all that it lacks. It reports whether the object goes on, without code.
 func (r *run) trouble(n *node, stage string, err error) (goesOn bool) {
 	r.moved = true
+	if r.doesWithout(n, stage, err) {
+		return true
+	}
 	if !n.uncertain || r.ctx.Err() != nil {
 		r.fail(n, stage, err)
 		return false

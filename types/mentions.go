@@ -37,7 +37,9 @@ func (t *Type) noteMentions(site *conf.Site, entries []fs.DirEntry) {
 	for _, entry := range entries {
 		path := filepath.Join(t.Dir, entry.Name())
 		switch entry.Name() {
-		case "README.md", "man.rst", "attributes", "parameter", "data", "hiera.yaml", "facts", "facts.d", "provider",
+		case "hiera.yaml":
+			t.HasData = true
+		case "README.md", "man.rst", "attributes", "parameter", "data", "facts", "facts.d", "provider",
 			"singleton", "nonparallel", "install", "deprecated", "inherits", "native":
 		case "manifest", "validate", "pre-run-check", "autorequire", "autobefore", "autonotify", "autosubscribe":
 			manifest |= scanMentions(site, path, true, 0)

@@ -40,6 +40,9 @@ type Type struct {
 	// Native names the Go implementation given in the file "native".
 	Native string
 
+	// HasData is set if the type has a hiera.yaml of its own.
+	HasData bool
+
 	// What the type's files mention decides how early its scripts may run. A
 	// mention in a file that a script could source counts for every script.
 	ManifestReadsMessages bool // __messages_in

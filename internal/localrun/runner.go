@@ -32,6 +32,8 @@ type Options struct {
 
 // Runner runs scripts for all hosts of a process. It is safe for concurrent use.
 type Runner struct {
+	contained sync.Map // the answers of SelfContained, by path
+
 	shell    string
 	types    map[string]bool
 	timeout  time.Duration

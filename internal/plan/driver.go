@@ -37,6 +37,14 @@ type Driver interface {
 	Forget()
 }
 
+// EarlyDriver is a Driver that can take objects, and ask its first questions,
+// before the target has answered. Those questions run in a shell that has
+// $cdist_state, and Connect comes before their answers.
+type EarlyDriver interface {
+	Driver
+	Connect(workDir, stateDir string)
+}
+
 // ErrUnexplored is returned by Generate and List after they have noted a
 // question. The engine calls Ask and then tries again.
 var ErrUnexplored = errors.New("the target has not been asked yet")

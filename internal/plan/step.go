@@ -58,7 +58,8 @@ type Failer interface {
 type Code struct {
 	// Shell runs in a subshell of the combined script under set -e, with stdin
 	// from /dev/null and the login's umask. $cdist_work and $cdist_state hold
-	// Host.WorkDir and Host.StateDir.
+	// Host.WorkDir and Host.StateDir. $cdist_streak is the same for predicted
+	// steps between which no other has run.
 	Shell string
 	// Library defines the shell functions that Shell calls, all named cdist_*.
 	// Each distinct library stands once at the head of the script.
@@ -80,6 +81,8 @@ type Upload struct {
 	Path string
 	Size int64
 	Open func() (io.ReadCloser, error)
+	// Sensitive content must not be shown, even if a program on the target prints it.
+	Sensitive bool
 }
 
 // Fixed is a step whose code is known when it is queued.

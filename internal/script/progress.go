@@ -22,14 +22,14 @@ type Progress struct {
 	Results []Result
 
 	marker  []byte
-	onBegin func()
+	onBegin func(part, pid int)
 	unread  []byte
 	stream  *[]byte
 }
 
 // Follow returns the writer for the script's stdout. It calls onBegin as each
-// part starts.
-func (s *Script) Follow(onBegin func()) *Progress {
+// part starts, with the script's process id on the target.
+func (s *Script) Follow(onBegin func(part, pid int)) *Progress {
 	return &Progress{Results: make([]Result, len(s.Parts)), marker: []byte("\n" + s.marker() + " "), onBegin: onBegin}
 }
 
@@ -74,7 +74,8 @@ func (p *Progress) handle(event []string) {
 	switch event[0] {
 	case "begin":
 		result.Started, p.stream = true, &result.Stderr
-		p.onBegin()
+		pid, _ := strconv.Atoi(event[len(event)-1]) // 0 names no process
+		p.onBegin(part, pid)
 	case "stdout":
 		p.stream = &result.Stdout
 	case "stderr":

@@ -39,8 +39,10 @@ type Script struct {
 	tag string
 }
 
-// StopCode, run beside a script, makes it end before its next part.
-func StopCode(workDir string) string { return ": >" + shell.Quote(workDir+"/payload/stop") }
+// StopCode gives code that, run beside the script, makes it end before its next part.
+func (s *Script) StopCode() string {
+	return ": >" + shell.Quote(fmt.Sprintf("%s/payload/%d.stop", s.WorkDir, s.Number))
+}
 
 // Text gives the script to run.
 func (s *Script) Text() []byte { return s.text(false) }
@@ -51,7 +53,7 @@ func (s *Script) KeptText() []byte { return s.text(true) }
 func (s *Script) text(redact bool) []byte {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "#!/bin/sh\n%s\ncdist_work=%s\ncdist_state=%s\nscript_number=%d\nscript_tag=%s\n\n%s",
-		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.Compact(runner))
+		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.Compact(shell.PrintFunctions+runner))
 	var libraries []string
 	for _, part := range s.Parts {
 		if part.Library != "" && !slices.Contains(libraries, part.Library) {
@@ -66,6 +68,9 @@ func (s *Script) text(redact bool) []byte {
 		}
 		if part.MayStartDaemons {
 			output = `>"$part_out" 2>"$part_err"`
+		}
+		if !part.MayStartDaemons && (i == 0 || s.Parts[i-1].MayStartDaemons) {
+			fmt.Fprintf(&text, "\ncdist_streak=%d.%d\n", s.Number, i)
 		}
 		fmt.Fprintf(&text, "\n%s\npart_begin %d\n(\nset -e\n%s\n) </dev/null %s\npart_end $?\n", comment(part.Heading), i, code, output)
 	}
@@ -89,7 +94,7 @@ func comment(text string) string {
 	}, text)
 }
 
-// WriteFile gives code that writes content to the file that word expands to.
+// WriteFile gives a part's code that writes content to the file that word expands to.
 // Plain text stays readable, as a here-document.
 func WriteFile(word string, content []byte) string {
 	plain := len(content) > 0 && content[len(content)-1] == '\n' && !slices.ContainsFunc(content, func(b byte) bool {
@@ -104,23 +109,9 @@ func WriteFile(word string, content []byte) string {
 		}
 		return fmt.Sprintf("cat >%s <<'%s'\n%s%s\n", word, end, content, end)
 	}
-	// Where printf is a program, its argument has a limit.
-	const chunkSize = 16 << 10
 	code := ": >" + word + "\n"
-	for chunk := range slices.Chunk(content, chunkSize) {
-		code += "printf " + shell.Quote(printfFormat(chunk)) + " >>" + word + "\n"
+	for chunk := range slices.Chunk(content, shell.PrintChunk) {
+		code += "cdist_bytes " + shell.PrintFormat(chunk) + " >>" + word + "\n"
 	}
 	return code
-}
-
-func printfFormat(content []byte) string {
-	var format strings.Builder
-	for i, b := range content {
-		if b > '~' || b < ' ' && b != '\n' && b != '\t' || b == '%' || b == '\\' || b == '-' && i == 0 {
-			fmt.Fprintf(&format, `\%03o`, b)
-		} else {
-			format.WriteByte(b)
-		}
-	}
-	return format.String()
 }

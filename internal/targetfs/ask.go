@@ -74,7 +74,10 @@ func (fs *FS) Ask(batch *remote.Batch) (answered func() error) {
 	recovering := !fs.recovered
 	fs.recovered = true
 	r := &request{questions: q, mark: "@" + rand.Text()[:16]}
-	r.script.WriteString("cdist_mark=" + r.mark + " cdist_state=" + shell.Quote(fs.stateDir) + "\n")
+	r.script.WriteString("cdist_mark=" + r.mark + "\n")
+	if fs.stateDir != "" {
+		r.script.WriteString("cdist_state=" + shell.Quote(fs.stateDir) + "\n")
+	}
 	if recovering {
 		r.script.WriteString(recoverLibrary + "cdist_recover || exit\n")
 		r.script.WriteString(`[ -z "$cdist_repaired" ] || printf '%srepaired %s' "$cdist_mark" "$cdist_repaired"` + "\n")

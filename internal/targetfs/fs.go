@@ -60,6 +60,10 @@ func New(workDir, stateDir string, dryRun bool) *FS {
 	return blank(&run{workDir: workDir, stateDir: stateDir, token: token, recovered: dryRun})
 }
 
+// SetDirs gives the directories that were not known to New. Until then, Ask
+// relies on the shell's own $cdist_state.
+func (fs *FS) SetDirs(workDir, stateDir string) { fs.workDir, fs.stateDir = workDir, stateDir }
+
 func blank(r *run) *FS {
 	return &FS{
 		run: r, found: map[string]*Node{}, predicted: map[string]prediction{},

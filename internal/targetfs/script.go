@@ -18,7 +18,9 @@ import (
 //go:embed write.sh
 var writeLibrary string
 
-var library = sync.OnceValue(func() string { return digestLibrary + "\n" + recoverLibrary + "\n" + writeLibrary })
+var library = sync.OnceValue(func() string {
+	return shell.PrintFunctions + "\n" + digestLibrary + "\n" + recoverLibrary + "\n" + writeLibrary
+})
 
 const (
 	// Content stands in the script if it is tiny, or small and within the run's budget.
@@ -26,8 +28,6 @@ const (
 	inlineBudget = 16 << 20
 	// largeContent is worth saving a pass over.
 	largeContent = 16 << 20
-	// putSize keeps printf's argument short where it is not a builtin.
-	putSize = 16 << 10
 )
 
 // Script builds the code of one step from the functions of the write path.
@@ -171,14 +171,14 @@ func (s *Script) Write(old Old, w Write) error {
 		staged = s.stagedIn(s.fs.workDir + "/payload")
 	}
 	if !elsewhere && inline && old.Node.Kind == Missing && s.fs.isOurs(old.Parent) {
-		s.call("cdist_stage", staged)
+		s.stageNew(staged, w)
 	} else {
 		s.call("cdist_stage_privately", staged)
 		staged += "/new"
 	}
 	if w.CopyOf != "" {
 		s.text.WriteString("cat " + shell.Quote(w.CopyOf) + " >\"$cdist_new\" || exit\n")
-	} else if err := s.fill(w.Content, inline); err != nil {
+	} else if err := s.fill(w, inline); err != nil {
 		return err
 	}
 	for _, validator := range w.Validators {
@@ -208,18 +208,31 @@ func (s *Script) Write(old Old, w Write) error {
 	return nil
 }
 
+// stageNew lets the umask give the mode, where nobody can read the staged file
+// who may not read the finished one. Only GNU's ls is sure to show an ACL.
+func (s *Script) stageNew(staged string, w Write) {
+	mode, err := strconv.ParseUint(w.Attributes.Mode, 8, 12)
+	byUmask := err == nil && mode&^0o666 == 0 && mode&0o200 != 0
+	if byUmask && w.Attributes.Owner == "" && len(w.Validators) == 0 && s.fs.system.flavor == gnu && !strings.Contains(staged, "\n") {
+		s.call("cdist_stage_as", staged, w.Attributes.Mode, fmt.Sprintf("%03o", 0o777&^mode))
+	} else {
+		s.call("cdist_stage", staged)
+	}
+}
+
 // isOurs reports that no other ordinary user can change a directory's entries.
 func (fs *FS) isOurs(dir *Node) bool {
 	return (dir.UID == 0 || dir.UID == fs.system.uid) && dir.Mode&0o022 == 0
 }
 
-func (s *Script) fill(content Content, inline bool) error {
+func (s *Script) fill(w Write, inline bool) error {
+	content := w.Content
 	if inline {
 		data, err := content.Bytes()
 		s.fs.inlined += len(data)
 		for first := true; first || len(data) > 0; first = false {
-			n := min(len(data), putSize)
-			s.put(data[:n])
+			n := min(len(data), shell.PrintChunk)
+			s.text.WriteString("cdist_put " + shell.PrintFormat(data[:n]) + "\n")
 			data = data[n:]
 		}
 		return err
@@ -227,30 +240,13 @@ func (s *Script) fill(content Content, inline bool) error {
 	checksum, err := sum("cksum", content)
 	s.fs.payloads++
 	payload := fmt.Sprintf("%s/payload/%s-%d", s.fs.workDir, s.fs.token, s.fs.payloads)
-	s.uploads = append(s.uploads, plan.Upload{Path: payload, Size: content.Size(), Open: content.Open})
+	s.uploads = append(s.uploads, plan.Upload{Path: payload, Size: content.Size(), Open: content.Open, Sensitive: w.Sensitive})
 	how := "cat"
 	if content.Size() > largeContent {
 		how = "mv"
 	}
 	s.call("cdist_take", how, payload, strconv.FormatInt(content.Size(), 10), checksum)
 	return err
-}
-
-// put writes bytes as a format for printf, in ASCII, which every shell can read
-// in every locale.
-func (s *Script) put(data []byte) {
-	s.text.WriteString("cdist_put '")
-	for i, b := range data {
-		switch {
-		case b == '%' || b == '\\':
-			s.text.Write([]byte{b, b})
-		case b == '\'' || b == '-' && i == 0 || b > '~' || b < ' ' && b != '\n' && b != '\t':
-			s.text.Write([]byte{'\\', '0' + b>>6, '0' + b>>3&7, '0' + b&7})
-		default:
-			s.text.WriteByte(b)
-		}
-	}
-	s.text.WriteString("'\n")
 }
 
 // Hooks are the code that one type runs around its writes.

@@ -48,7 +48,7 @@ type driver struct {
 }
 
 // NewDriver returns the driver of files for one host.
-func NewDriver(host plan.Host) plan.Driver {
+func NewDriver(host plan.Host) plan.EarlyDriver {
 	return &driver{
 		host: host, fs: targetfs.New(host.WorkDir, host.StateDir, host.DryRun),
 		entries: map[*plan.Object]*entry{}, edits: map[*plan.Object]*edit{}, formats: map[*types.Type]*format{},
@@ -56,6 +56,8 @@ func NewDriver(host plan.Host) plan.Driver {
 		ledgers: map[string]*ledger{}, occupants: map[string]*entry{},
 	}
 }
+
+func (d *driver) Connect(workDir, stateDir string) { d.fs.SetDirs(workDir, stateDir) }
 
 func (d *driver) Declare(object *plan.Object) (plan.Relations, error) {
 	d.declarations++
