@@ -185,5 +185,7 @@ func TestDebconf(t *testing.T) {
 	m.converge(selections)
 	contains(t, m.Run(answers), "hunter2")
 	m.refuses("__debconf_set_selections a --line 'demo demo/name strnig x'", "line 1 of the selections")
+	m.WriteFile("/tmp/seed", "# old Mac\rdemo demo/name string x\r")
+	m.refuses("__debconf_set_selections seed --file /tmp/seed", "carriage return")
 	m.refuses("__debconf_set_selections a", "--line")
 }

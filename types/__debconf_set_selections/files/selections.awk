@@ -1,5 +1,9 @@
 # Prints the message for each selection, and refuses what debconf would only warn about.
 { sub(/\r$/, "") }
+/\r/ {
+	print "the lines of the selections end in a carriage return alone; save them with Unix line endings" >"/dev/stderr"
+	exit 1
+}
 sub(/\\$/, "") { held = held $0; next }
 { $0 = held $0; held = "" }
 NF == 0 || $1 ~ /^#/ { next }
