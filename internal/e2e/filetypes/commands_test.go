@@ -64,7 +64,7 @@ func process(s *scene) {
 		"__process/sleep 7302:stopped")
 	s.shows(count, "sleep 7301 sleep 7303")
 
-	s.logsTo("log")
+	s.keepLog()
 	s.exits(0, `__process 'sleep 7301' --state absent --stop "echo asked >$LOG"`)
 	s.shows("cat log; "+count, "asked sleep 7301 sleep 7303")
 	s.settles(`__process all --name '.*sleep 730[13]' --state absent`)

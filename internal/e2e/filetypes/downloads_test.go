@@ -15,7 +15,7 @@ func sha256Of(line string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 
 func download(s *scene, side string) {
 	testhost.Need(s, "curl")
-	s.logsTo("log")
+	s.keepLog()
 	call := func(name, content string) string {
 		return fmt.Sprintf(`__download "$T/a b" --download %s --url "$URL/%s?a=1&b='2'" --sum %s --onchange "echo got >>$LOG"`,
 			side, name, sha256Of(content))

@@ -5,7 +5,7 @@ import "strings"
 func configFile(s *scene) {
 	const call = ` | __config_file "$T/a b" --source - --mod 640 --onchange "echo one >>$LOG
 		echo two >>$LOG" --validate 'grep -q good %s'`
-	s.logsTo("log")
+	s.keepLog()
 	s.says("echo good"+call, "__file$T/a b:upload", "__file$T/a b:chmod '0640'")
 	s.shows(`cat "a b" log`, "good one two")
 	s.hasMode(`"a b"`, "-rw-r-----")
@@ -28,7 +28,7 @@ func configFile(s *scene) {
 }
 
 func checkMessages(s *scene) {
-	s.logsTo("log")
+	s.keepLog()
 	const manifest = `__file "$T/f"; __file "$T/g"
 		export require="__file$T/f __file$T/g"
 		__check_messages hit --pattern '/(f|g):create$' --execute "echo hit >>$LOG"
@@ -59,7 +59,7 @@ func motd(s *scene) {
 }
 
 func tree(s *scene) {
-	s.logsTo("log")
+	s.keepLog()
 	s.here(`mkdir -p src/sub src/empty src/.git; cd src; echo page >"a page"; echo deep >sub/deep
 		echo run >run; chmod +x run; ln -s sub/deep link; : >.git/HEAD`)
 	const manifest = `__tree "$T/www" --source "$WWW/src" --onchange "echo changed >>$LOG"`

@@ -216,7 +216,7 @@ func (f *fleet) scene(t *testing.T, host *testhost.Host) *scene {
 	return s
 }
 
-// logsTo sets $LOG to shell code for the path of a file in the target's directory.
-func (s *scene) logsTo(name string) {
-	s.env = append(s.env, "LOG="+shell.Quote(s.dir+"/"+name))
+// keepLog sets $LOG to shell code for the path of the file "log" in $T.
+func (s *scene) keepLog() {
+	s.env = append(s.env, "LOG="+shell.Quote(s.dir+"/log"))
 }

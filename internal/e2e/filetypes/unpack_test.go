@@ -20,7 +20,7 @@ func (s *scene) send(name, as string) {
 
 func unpackTar(s *scene) {
 	testhost.Need(s, "tar", "gzip")
-	s.logsTo("log")
+	s.keepLog()
 	s.here(`mkdir -p top/sub; echo 1 >top/a; echo 1 >top/sub/b; tar czf 1.tgz top
 		echo 2 >top/a; tar czf 2.tgz top
 		echo 3 >top/a; head -c 200000 /dev/urandom >top/z; tar czf - top/a top/z | head -c 100000 >cut.tgz; rm top/z
