@@ -113,7 +113,10 @@ func (o *Object) Union(declarations []*Declaration, joinLists bool, leaveOut ...
 			slices.Sort(values)
 			union.Parameters[name] = slices.Compact(values)
 		default:
-			return Values{}, err
+			if winner, err = o.settle(withOverrides(stances), name); err != nil {
+				return Values{}, err
+			}
+			union.Parameters[name] = winner.Parameters[name]
 		}
 	}
 	winner, err := o.settle(stances, stdinName)
@@ -121,6 +124,20 @@ func (o *Object) Union(declarations []*Declaration, joinLists bool, leaveOut ...
 		union.Stdin = winner.Stdin
 	}
 	return union, err
+}
+
+// withOverrides copies the stances, and lets an heir's beat its ancestors'.
+func withOverrides(stances []*stance) []*stance {
+	copies := make([]*stance, len(stances))
+	for i, s := range stances {
+		copies[i] = &stance{Values: s.Values, declaration: s.declaration, partial: s.partial}
+		for _, heir := range stances {
+			if heir.declaration.Declarer != nil && heir.declaration.Declarer.Inherited != nil && heir.declaration.overrides(s.declaration) {
+				copies[i].overriddenBy = append(copies[i].overriddenBy, heir)
+			}
+		}
+	}
+	return copies
 }
 
 // EndLine adds a newline to text that is not empty and lacks one.

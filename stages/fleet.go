@@ -62,6 +62,8 @@ type member struct {
 	// collections is set for a host whose result waits for the others' exports.
 	collections []collected
 	names       map[cconfig.Name]bool
+	// visited tells, of each object that the first visit selected, whether it changed.
+	visited map[cconfig.Name]bool
 }
 
 func (f *fleet) each(members []*member, work func(*member)) {
@@ -90,10 +92,28 @@ func (f *fleet) configure(ctx context.Context, m *member) {
 	if len(m.result.Failures) > 0 {
 		f.failures.Add(1)
 	} else if !f.DryRun && !m.result.Interrupted && len(f.members) > 1 {
-		m.collections, m.names = r.collected(), r.collectedNames()
+		m.collections = r.collected()
 	}
 	if len(m.collections) == 0 {
 		f.reporter.HostFinished(m.result)
+		return
+	}
+	m.names, m.visited = r.collectedNames(), map[cconfig.Name]bool{}
+	m.tally(r)
+}
+
+// tally counts each object once, whichever of the visits have dealt with it.
+func (m *member) tally(r *run) {
+	for _, n := range r.ordered {
+		if n.selected {
+			m.visited[n.Name] = m.visited[n.Name] || n.status() == report.Changed
+		}
+	}
+	m.result.Objects, m.result.Changed = len(m.visited), 0
+	for _, changed := range m.visited {
+		if changed {
+			m.result.Changed++
+		}
 	}
 }
 
@@ -111,13 +131,12 @@ func (f *fleet) recollect(ctx context.Context, m *member) {
 		r := newRun(ctx, f.site, m.Host)
 		r.collectedOnly, r.formerlyCollected = true, m.names
 		first, second := m.result, r.configure(f.manifest)
-		second.Changed += first.Changed
-		second.Objects = max(first.Objects, second.Objects)
 		second.Elapsed += first.Elapsed
 		second.RoundTrips += first.RoundTrips
 		second.Scripts += first.Scripts
 		second.Timings = append(first.Timings, second.Timings...)
 		m.result = second
+		m.tally(r)
 	}
 	f.reporter.HostFinished(m.result)
 }

@@ -52,8 +52,11 @@ func (r *run) reconsiderLeftOut() {
 	}
 	r.unseen = nil
 	for _, n := range r.ordered {
-		if n.opened && n.expands() && len(n.kind.Explorers) > 0 && n.upstream.leftOut && !n.begun() {
-			n.opened, n.timing, n.held, r.speculated = false, speculative, nil, true
+		if n.expanded && n.timing == inOrder && n.upstream.leftOut && !n.begun() {
+			if n.opened {
+				n.held = nil // they have been sent
+			}
+			n.opened, n.timing, r.speculated = false, speculative, true
 		}
 	}
 }
