@@ -52,7 +52,7 @@ type cronWish struct {
 
 func readCronWish(wish Wish) (w cronWish, err error) {
 	p := wish.Parameters
-	w.id = trimBlanks(wish.ID)
+	w.id = wish.ID
 	command := trimBlanks(p.Get("command"))
 	if w.user, err = cronUser(wish); err != nil {
 		return w, err
@@ -60,7 +60,7 @@ func readCronWish(wish Wish) (w cronWish, err error) {
 	switch isLine := p.Has("raw_command"); {
 	case !callable(command, p.Get("raw"), wish.ID):
 		return w, errors.New("a job must be one line; put a longer command in a script, or use % for a newline in its input")
-	case w.id == "" || strings.Contains(" "+w.id, cronMarker):
+	case w.id != trimBlanks(w.id) || strings.Contains(" "+w.id, cronMarker):
 		return w, fmt.Errorf("the id %q cannot mark a job; choose a plainer one", wish.ID)
 	case isLine && p.Has("raw"):
 		return w, errors.New("--raw and --raw_command exclude each other; give the whole line as --command, or only the times as --raw")

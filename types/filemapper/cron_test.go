@@ -43,6 +43,7 @@ func TestCron(t *testing.T) {
 		{name: "range", wish: wish("a", "command=a", "hour=1-24"), refused: "outside 0-23"},
 		{name: "two fields", wish: wish("a", "command=a", "hour=1 2"), refused: "not a time field"},
 		{name: "few times", wish: wish("a", "command=a b c", "raw=1 2 3"), refused: "five time fields"},
+		{name: "id with a blank at its end", wish: wish("a ", "command=a"), refused: "cannot mark"},
 		{name: "both raw", wish: wish("a", "command=a", "raw=@daily", "raw_command"), refused: "exclude"},
 	})
 	runTreeExamples(t, "cron", []treeExample{

@@ -125,6 +125,10 @@ func (e *interfacesEditor) note(s *stanza) {
 
 // store writes a changed row, as one line.
 func (e *interfacesEditor) store(l *interfacesLine) {
+	if strings.HasSuffix(l.String(), `\`) {
+		// A word's own backslash must not join the next line.
+		l.Tail += " "
+	}
 	e.Set(l.first(), l.String())
 	e.removeAll(l.physical[1:])
 	l.physical = l.physical[:1]

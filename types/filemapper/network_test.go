@@ -59,6 +59,7 @@ func TestInterfaces(t *testing.T) {
 		{name: "options as a whole", before: four, wish: wish("eth0", "option=up x"), after: "iface eth0 inet static\n  address  10.0.0.1\n  # c\n  up x\n"},
 		{name: "shared auto line", before: "auto lo eth0\n" + six, wish: wish("eth0", "family=inet6", "onboot=false"), after: "auto lo\n" + six},
 		{name: "auto stays for the other family", before: "auto eth0\n" + four + six, wish: absent(wish("eth0")), after: "auto eth0\n  # c\n" + six},
+		{name: "no new continuation", before: "auto a\\ eth0\n" + six, wish: absent(wish("eth0", "family=inet6")), after: "auto a\\ \n"},
 		{name: "bad address", wish: wish("eth0", "address=10.0.0.256"), refused: "not an IP address"},
 		{name: "bad mask", wish: wish("eth0", "netmask=255.0.255.0"), refused: "--netmask"},
 		{name: "wrong family", wish: wish("eth0", "gateway=::1"), refused: "family inet"},
