@@ -65,6 +65,10 @@ func (r *run) runLocal(ctx context.Context, script localScript) (output, error) 
 	if errors.As(err, &exit) {
 		failure.Position = cmp.Or(exit.Position.String(), script.Path)
 		failure.Message = fmt.Sprintf("the script exited with status %d", exit.Status)
+		// Some manifests give their reason on stdout.
+		if printed := bytes.TrimSpace(result.stdout); script.Manifest && len(result.stderr) == 0 && len(printed) > 0 {
+			failure.Message += fmt.Sprintf(", after printing: %.500s", printed[bytes.LastIndexByte(printed, '\n')+1:])
+		}
 		if exit.UnknownCommand != "" {
 			if _, err := r.library.Load(exit.UnknownCommand); err != nil {
 				failure.Message, failure.Stderr = err.Error(), ""
