@@ -209,6 +209,7 @@ func proposeLink(fs *targetfs.FS, e *entry, p *proposal) error {
 		p.say("remove directory", fmt.Sprintf("removed '%s' (directory)", e.path))
 	case targetfs.Symlink:
 		action = "retarget"
+		p.outcome.Messages = append(p.outcome.Messages, fmt.Sprintf("removed '%s' (wrongsource)", e.path))
 		p.outcome.Differences = append(p.outcome.Differences, difference("source", have.Target, e.source))
 	case targetfs.File, targetfs.Special:
 		action = "replace " + noun(have.Kind)

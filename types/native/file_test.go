@@ -40,7 +40,7 @@ func TestStatesAndMessages(t *testing.T) {
 		{"mkdir -p d/e", "__directory @/d --state absent", "", "remove"},
 		{"touch d", "__directory @/d --state absent", "d -rw-r--r--", ""},
 		{"", "__link @/l --type symbolic --source=-x", "l -> -x", "created '@/l'"},
-		{"mkdir d; ln -s d l", "__link @/l --type symbolic --source x", "d drwxr-xr-x, l -> x", "created '@/l'"},
+		{"mkdir d; ln -s d l", "__link @/l --type symbolic --source x", "d drwxr-xr-x, l -> x", "removed '@/l' (wrongsource)|created '@/l'"},
 		{"mkdir l", "__link @/l --type symbolic --source x", "l -> x", "removed '@/l' (directory)|created '@/l'"},
 		{"ln -s y l", "__link @/l --type symbolic --source x --state absent", "", "removed '@/l'"},
 		{"touch f l; chmod 600 l", "__link @/l --type hard --source @/f", "f -rw-r--r--, l -rw-r--r--", "created '@/l'"},
