@@ -108,15 +108,11 @@ const (
 	batchTail = "}\ncdist_frame 0; break; done\n"
 )
 
-// putChunk keeps an escaped argument below the 128 KiB that Linux allows, for
-// shells whose printf is a program.
-const putChunk = 30 << 10
-
 // writeFileCode emits an && list of the functions in write.sh. It is pure ASCII,
 // since some shells refuse or damage other bytes depending on the locale.
 func writeFileCode(code *bytes.Buffer, word string, content []byte) {
 	for first := true; first || len(content) > 0; first = false {
-		chunk := content[:min(len(content), putChunk)]
+		chunk := content[:min(len(content), shell.PrintChunk)]
 		content = content[len(chunk):]
 		mode := " new "
 		if !first {
@@ -124,20 +120,9 @@ func writeFileCode(code *bytes.Buffer, word string, content []byte) {
 			mode = " append "
 		}
 		if !bytes.ContainsFunc(chunk, func(r rune) bool { return r == 0 || r >= 0x7f || r == 1 }) {
-			code.WriteString("cdist_write text" + mode + word + " " + shell.Quote(string(chunk)))
+			code.WriteString("cdist_write literal" + mode + word + " " + shell.Quote(string(chunk)))
 			continue
 		}
-		code.WriteString("cdist_write bytes" + mode + word + " '")
-		for i, c := range chunk {
-			switch {
-			case c == '%':
-				code.WriteString("%%")
-			case c < ' ' && c != '\n', c >= 0x7f, c == '\\', c == '\'', c == '-' && i == 0:
-				code.Write([]byte{'\\', '0' + c>>6, '0' + c>>3&7, '0' + c&7})
-			default:
-				code.WriteByte(c)
-			}
-		}
-		code.WriteByte('\'')
+		code.WriteString("cdist_write bytes" + mode + word + " " + shell.PrintFormat(chunk))
 	}
 }

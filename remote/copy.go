@@ -175,7 +175,7 @@ func (c *copier) flush(ctx context.Context) error {
 	if c.script.Len() == 0 {
 		return nil
 	}
-	script := strings.NewReader(writeScript + "{\n" + c.script.String() + "}\n")
+	script := strings.NewReader(shell.PrintFunctions + writeScript + "{\n" + c.script.String() + "}\n")
 	c.script.Reset()
 	return c.session.execChecked(ctx, "exec "+c.session.options.shellCommand(), script, io.Discard)
 }

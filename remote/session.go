@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"cdist/internal/shell"
 )
 
 // ErrLost is wrapped by errors after which it is unknown how far the target got.
@@ -59,7 +61,8 @@ func (s *Session) startResident(ctx context.Context) (err error) {
 	s.stderr = newFrameReader(s.resident.stderr, marker)
 	half := len(marker) / 2
 	s.resident.preamble += yashInUTF8(s.options.shellCommand()) + "\n"
-	s.resident.preamble += fmt.Sprintf("cdist_mark1=%s cdist_mark2=%s\n%s%s", marker[:half], marker[half:], writeScript, residentScript)
+	s.resident.preamble += fmt.Sprintf("cdist_mark1=%s cdist_mark2=%s\n", marker[:half], marker[half:]) +
+		shell.PrintFunctions + writeScript + residentScript
 	return nil
 }
 
@@ -97,18 +100,28 @@ const stopPatience = 5 * time.Second
 // kill ends a shell on the target and what it is running, and reports whether
 // it got through. SSH's own signal request is ignored by many servers, and
 // reaches no children on others.
-func (s *Session) kill(shell *process) bool {
-	pid := shell.pid.Load()
+func (s *Session) kill(p *process) bool {
+	pid := p.pid.Load()
 	if pid <= 1 {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
 	defer cancel()
-	killer, err := s.start(ctx, fmt.Sprintf("shell=%d\n%s", pid, stopScript))
+	killer, err := s.start(ctx, fmt.Sprintf("shell=%d spare=\n%s", pid, stopScript))
 	if err == nil {
 		_, err = attend(ctx, killer, s.transport.flush, nil, nil, nil)
 	}
 	return err == nil
+}
+
+// KillChildren ends all that a process on the target is running, but not the
+// process itself. The session stays usable.
+func (s *Session) KillChildren(ctx context.Context, pid int) error {
+	if pid <= 1 {
+		return s.named(fmt.Errorf("%d is not the number of a script's process", pid))
+	}
+	_, err := s.exec(ctx, fmt.Sprintf("shell=%d spare=yes\n%s", pid, stopScript), nil, nil, nil)
+	return s.named(err)
 }
 
 // stop ends the resident shell, leaving it time for its EXIT trap.

@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2086,SC2154
-# Ends the process $shell and what it is running. Daemons that earlier
-# commands left behind are no longer its descendants, so they stay.
+# Ends what the process $shell is running and, without $spare, that process. Daemons
+# that earlier commands left behind are no longer its descendants, so they stay.
 
 # Prints "pid parent" for every live process.
 processes() {
@@ -35,7 +35,7 @@ survey() {
 
 victims=
 survey
-kill -s USR1 "$shell"
+if [ "$spare" ]; then shell=; else kill -s USR1 "$shell"; fi
 survey || exit 0
 kill -s TERM $victims
 for _ in 1 2 3 4 5; do

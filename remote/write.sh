@@ -1,17 +1,8 @@
 # shellcheck shell=sh
-# cdist_write text|bytes new|append FILE DATA: DATA is literal text, or a printf format.
+# cdist_write literal|bytes new|append FILE DATA
 cdist_write() {
-	if [ "$2" = new ]; then "cdist_$1" "$4" >|"$3"; else "cdist_$1" "$4" >>"$3"; fi
+	if [ "$2" = new ]; then "cdist_$1" "$4" >|"$3"; else "cdist_$1" "$4" >>"$3"; fi && return
+	# Shells do not say why a builtin could not write, but dd does.
+	[ ! -f "$3" ] || dd if=/dev/zero bs=65536 count=1 2>&1 >>"$3" | sed '/^dd:/!d' >&2
+	return 1
 }
-if [ -n "${KSH_VERSION-}" ]; then
-	cdist_text() { print -rn -- "$1"; }
-else
-	cdist_text() { printf %s "$1"; }
-fi
-# shellcheck disable=SC2059
-if [ -n "${YASH_VERSION-}" ]; then
-	# The builtin reads an octal escape as a character, not as a byte.
-	cdist_bytes() { env printf "$1"; }
-else
-	cdist_bytes() { printf "$1"; }
-fi

@@ -53,7 +53,7 @@ func (s *Script) KeptText() []byte { return s.text(true) }
 func (s *Script) text(redact bool) []byte {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "#!/bin/sh\n%s\ncdist_work=%s\ncdist_state=%s\nscript_number=%d\nscript_tag=%s\n\n%s",
-		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.Compact(shell.PrintFunctions+runner))
+		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.PrintFunctions+shell.Compact(runner))
 	var libraries []string
 	for _, part := range s.Parts {
 		if part.Library != "" && !slices.Contains(libraries, part.Library) {

@@ -132,7 +132,7 @@ cdist_validate() {
 
 # cdist_inspect FILE: sets $cdist_mode, $cdist_links, $cdist_owner and $cdist_size.
 cdist_inspect() {
-	cdist_text=$(LC_ALL=C BLOCK_SIZE=1 ls -dln "$1") || exit
+	cdist_text=$(LC_ALL=C LS_BLOCK_SIZE=1 ls -dln "$1") || exit
 	set -f
 	# shellcheck disable=SC2086
 	set -- $cdist_text
