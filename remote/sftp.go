@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/pkg/sftp"
 )
@@ -24,12 +25,18 @@ func (t *sshTransport) uploadBySFTP(ctx context.Context, path string, content io
 	}
 	defer p.release()
 	go func() { _, _ = io.Copy(io.Discard, p.stderr) }()
+	openSSH := strings.Contains(string(t.all()[0].client.ServerVersion()), "OpenSSH")
 	outcome := make(chan error, 1)
-	go func() { outcome <- writeBySFTP(p, path, content) }()
+	go func() { outcome <- writeBySFTP(p, path, content, openSSH) }()
 	select {
 	case err = <-outcome:
 	case <-ctx.Done():
 		return context.Cause(ctx)
+	}
+	if errors.Is(err, errNoSFTP) {
+		// The fallback can then have its place, if the server has few.
+		p.release()
+		p.exitedWithin(lastWords)
 	}
 	if cause := t.all()[0].failure(); err != nil && cause != nil {
 		return fmt.Errorf("%w (%w)", ErrLost, cause)
@@ -41,14 +48,14 @@ func (t *sshTransport) uploadBySFTP(ctx context.Context, path string, content io
 	return err
 }
 
-func writeBySFTP(p *process, path string, content io.Reader) error {
+func writeBySFTP(p *process, path string, content io.Reader, openSSH bool) error {
 	// A missing server and a talkative login both show as a failed greeting.
 	client, err := sftp.NewClientPipe(p.stdout, p.stdin)
 	if err != nil {
 		return errNoSFTP
 	}
-	if _, large := client.HasExtension("limits@openssh.com"); large {
-		// Every server with this extension takes 256 KiB a message.
+	if _, large := client.HasExtension("limits@openssh.com"); large && openSSH {
+		// OpenSSH then takes 256 KiB a message. Others need take no more than 32 KiB.
 		if err := sftp.MaxPacketUnchecked(128 << 10)(client); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // maxConnections bounds the further connections that a server with a low
-// MaxSessions makes necessary. Other servers get exactly one.
+// MaxSessions, or Dropbear, makes necessary. Other servers get exactly one.
 const maxConnections = 8
 
 // sshTransport runs each command on a channel of its own.
@@ -35,8 +36,20 @@ func (d *Dialer) openSSH(ctx context.Context, target Target, options Options) (*
 	via := d.bastionFor(e.jumps, options, 0)
 	t := &sshTransport{dialing: make(gate, 1), connect: func(ctx context.Context) (*connection, error) { return d.connect(ctx, e, via) }}
 	first, err := t.connect(ctx)
-	t.connections = []*connection{first}
+	if t.connections = []*connection{first}; err == nil {
+		first.maxSessions = safeSessions(first, 2)
+	}
 	return t, err
+}
+
+// safeSessions gives the limit for Dropbear, and none for other servers. When a
+// command ends, some of its versions also close the channels whose command has not
+// started yet, so only the resident shell, which ends last, may have company.
+func safeSessions(c *connection, limit int) int {
+	if strings.Contains(string(c.client.ServerVersion()), "dropbear") {
+		return limit
+	}
+	return 0
 }
 
 func (t *sshTransport) spawn(ctx context.Context, command string) (*process, error) {
@@ -186,6 +199,7 @@ func (t *sshTransport) occupy(ctx context.Context) (*connection, error) {
 		if c, err = t.connect(ctx); err != nil {
 			return nil, fmt.Errorf("opening another connection, as the server limits the sessions on one: %w", err)
 		}
+		c.maxSessions = safeSessions(c, 1)
 		t.mutex.Lock()
 		t.connections = append(t.connections, c)
 		if t.connections[0].failure() != nil {

@@ -373,3 +373,31 @@ func TestUploadToFullDisk(t *testing.T) {
 		mentions(t, s.Upload(t.Context(), "/small/file", bytes.NewReader(noise(size)), int64(size)), "/small/file", cause)
 	}
 }
+
+// Dropbear closes a channel that has no command yet when another one's ends.
+func TestDropbearRunsCommandsSideBySide(t *testing.T) {
+	lab := testhost.NewLab(t)
+	host := lab.BusyBox(testhost.HostOptions{RTT: 4 * time.Millisecond})
+	t.Setenv("HOME", lab.ClientHome)
+	dialer := NewDialer()
+	defer dialer.Close()
+	s, err := dialer.Open(t.Context(), Target{Host: host.Name}, Options{})
+	must(t, err)
+	defer s.Close()
+	const workers, commands = 4, 15
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() {
+			for range commands {
+				if status, err := s.Exec(t.Context(), "printf x >>/tmp/count", nil, nil, nil); status != 0 || err != nil {
+					t.Errorf("status %d, %v", status, err)
+					return
+				}
+			}
+		})
+	}
+	running.Wait()
+	if got := len(host.ReadFile("/tmp/count")); got != workers*commands {
+		t.Errorf("%d commands ran, want %d", got, workers*commands)
+	}
+}
