@@ -7,7 +7,7 @@
 #   $cdist_dig            the text of dig.awk
 # Every attempt goes into a journal, from which the controller picks the values.
 
-journal=$cdist_work/facts/journal
+journal=$cdist_work/conf/facts/journal
 
 # attempt ID SECONDS COMMAND... succeeds if the program gives a value.
 attempt() {
@@ -19,7 +19,7 @@ attempt() {
 # admits ID FACT VALUE... checks a confine. The values are in lower case.
 admits() {
 	actual="
-$("$0" "$2" 2>/dev/null | tr '[:upper:]' '[:lower:]')
+$( (print_fact "$2") 2>/dev/null | tr '[:upper:]' '[:lower:]')
 "
 	id=$1
 	shift 2
@@ -35,11 +35,11 @@ $wanted
 # aggregate ID SECONDS COMMAND... hands the chunks' output to a program, both
 # on its standard input and as files.
 aggregate() {
-	input=$cdist_work/facts/$1.$$.in
+	input=$cdist_work/conf/facts/$1.$$.in
 	: >"$input"
 	for output in $outputs; do
-		set -- "$@" "$cdist_work/facts/$output"
-		awk 1 <"$cdist_work/facts/$output" >>"$input"
+		set -- "$@" "$cdist_work/conf/facts/$output"
+		awk 1 <"$cdist_work/conf/facts/$output" >>"$input"
 	done
 	outputs=
 	attempt "$@"
@@ -50,21 +50,22 @@ aggregate() {
 # resolve NAME sets $outputs, running the fact's resolutions unless that is done.
 resolve() {
 	outputs=
-	if [ -s "$cdist_work/facts/$1.value" ]; then
-		read -r outputs <"$cdist_work/facts/$1.value"
+	if [ -s "$cdist_work/conf/facts/$1.value" ]; then
+		read -r outputs <"$cdist_work/conf/facts/$1.value"
 	else
 		export cdist_resolving="$cdist_resolving $1"
 		cdist_resolver "$1"
-		echo "$outputs" >"$cdist_work/facts/$1.value"
+		echo "$outputs" >"$cdist_work/conf/facts/$1.value"
 		cdist_resolving=${cdist_resolving% *}
 	fi
 }
 
 resolve_all() {
 	for name in $cdist_custom; do resolve "$name"; done
+	cdist_check_room
 	[ -f "$journal" ] || return 0
 	while read -r id status result; do
-		result=$cdist_work/facts/$result
+		result=$cdist_work/conf/facts/$result
 		cdist_report_result "$id"
 	done <"$journal"
 }
@@ -81,7 +82,7 @@ print_fact() {
 		case $cdist_custom in *" $name "*) resolve "$name" ;; *) outputs= ;; esac
 		if [ -n "$outputs" ]; then
 			# shellcheck disable=SC2086 # generated names
-			cd "$cdist_work/facts" && wanted=$keys LC_ALL=C awk "$cdist_dig" $outputs && return
+			cd "$cdist_work/conf/facts" && wanted=$keys LC_ALL=C awk "$cdist_dig" $outputs && return
 			echo "fact: $1 $reason" >&2
 			return 1
 		fi

@@ -130,7 +130,7 @@ func (g *gathering) queueExplorers(batch *remote.Batch, late bool) []*remote.Rep
 	return replies
 }
 
-func lateOutput(index int) string { return fmt.Sprintf(`"$cdist_work"/explored.%d`, index) }
+func lateOutput(index int) string { return fmt.Sprintf(`"$cdist_work"/conf/explored.%d`, index) }
 
 func (g *gathering) readExplorers(replies []*remote.Reply) error {
 	for i, reply := range replies {

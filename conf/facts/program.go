@@ -18,7 +18,7 @@ import (
 var runFunctions string
 
 const (
-	factDir = `"$cdist_work"/facts`
+	factDir = `"$cdist_work"/conf/facts`
 	// defaultTimeout is in seconds.
 	defaultTimeout = 30
 	// outputLimit must agree with run.sh.
@@ -71,8 +71,14 @@ func (p *program) word() string { return factDir + "/program/" + p.id }
 // invocation gives the arguments of run.sh's cdist_run.
 func (p *program) invocation(remoteShell string) string {
 	interpreter := remoteShell + " -e "
-	if bytes.HasPrefix(p.content, []byte("#!")) || binary(p.content) {
+	if binary(p.content) {
 		interpreter = ""
+	} else if rest, named := bytes.CutPrefix(p.content, []byte("#!")); named {
+		// What the kernel would do, but also where the work directory is noexec.
+		line, _, _ := strings.Cut(string(rest), "\n")
+		if words := strings.Fields(line); len(words) > 0 {
+			interpreter = shell.Join(words...) + " "
+		}
 	}
 	return fmt.Sprintf("%s %d %s%s", p.id, p.timeout, interpreter, p.word())
 }

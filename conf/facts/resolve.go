@@ -50,7 +50,7 @@ func (g *gathering) queueCustom(batch *remote.Batch) ([]customFact, *remote.Repl
 	batch.Put(factDir+"/bin/fact", []byte(g.factScript(candidates, known)))
 	batch.Setup("chmod 700 " + factDir + "/program/* " + factDir + "/bin/fact")
 	code := g.prelude() + "export cdist_work cdist_marker cdist_resolving= PATH=" + factDir + `/bin:"$PATH"` +
-		"\n" + factDir + "/bin/fact --resolve-all"
+		"\n" + g.Shell + " " + factDir + "/bin/fact --resolve-all"
 	return candidates, batch.Run(remote.Command{Label: "custom facts", Code: code})
 }
 

@@ -25,8 +25,8 @@ cdist_kill() {
 		for pid in $found; do family="$family$pid "; done
 		found=$(cdist_parents | while read -r pid parent; do
 			case $family in
-			*" $pid "*) ;;
-			*" $parent "*) echo "$pid" ;;
+			(*" $pid "*) ;;
+			(*" $parent "*) echo "$pid" ;;
 			esac
 		done)
 	done
@@ -38,7 +38,7 @@ cdist_kill() {
 # $result.out and $result.err. Files rather than pipes take the output, so a
 # process that outlives the command holds nothing up.
 cdist_run() {
-	result=$cdist_work/facts/$1.$$ seconds=$2 timer=
+	result=$cdist_work/conf/facts/$1.$$ seconds=$2 timer=
 	shift 2
 	if [ "$seconds" -gt 0 ]; then
 		sleep "$seconds" >/dev/null &
@@ -75,6 +75,15 @@ cdist_report_result() {
 	[ "$status" = 0 ] || cdist_report stderr "$1" "$result.err" 2000
 }
 
+# cdist_check_room ends the shell if the disk is full. Results may then be cut
+# short or missing, and a host must not be configured from those.
+cdist_check_room() {
+	[ -d "$cdist_work/conf/facts" ] || return 0
+	echo . 2>/dev/null >"$cdist_work/conf/facts/room.$$" && return
+	dd if=/dev/zero of="$cdist_work/conf/facts/room.$$" count=1 2>&1 | sed '/^dd:/!d' >&2
+	exit 1
+}
+
 # cdist_external DIRECTORY SECONDS reports on the target's own external facts.
 cdist_external() {
 	count=0
@@ -87,7 +96,7 @@ cdist_external() {
 			;;
 		*)
 			if [ -x "$file" ]; then
-				[ -d "$cdist_work/facts" ] || mkdir "$cdist_work/facts"
+				[ -d "$cdist_work/conf/facts" ] || mkdir -p "$cdist_work/conf/facts"
 				count=$((count + 1))
 				cdist_run "target$count" "$2" "$file"
 				cdist_report_result "$file"
@@ -97,4 +106,5 @@ cdist_external() {
 			;;
 		esac
 	done
+	cdist_check_room
 }
