@@ -7,6 +7,8 @@
 # Sets cdist_birth to what tells a process from a later one with its number.
 cdist_birth_of() {
 	cdist_birth=
+	# Without /proc it is only the name, since a start time moves with the clock.
+	[ -r /proc/self/stat ] || { cdist_birth=$(ps -o comm= -p "$1" 2>/dev/null); return 0; }
 	[ -r "/proc/$1/stat" ] && read -r cdist_stat <"/proc/$1/stat" || return 0
 	# shellcheck disable=SC2086 # the fields after the name are words
 	set -- ${cdist_stat##*") "}
@@ -27,7 +29,12 @@ cdist_alive() {
 # once cannot both miss the other, and a dead run's file is safe to remove.
 cdist_try_lock() {
 	cdist_birth_of $$
-	printf '%s\n%s\n' "$cdist_birth" "$cdist_holder" >"$cdist_lock" || return 2
+	if ! printf '%s\n%s\n' "$cdist_birth" "$cdist_holder" >"$cdist_lock"; then
+		# Shells do not say why a builtin could not write, but dd does.
+		dd if=/dev/zero of="$cdist_lock" count=1 2>&1 | sed '/^dd:/!d' >&2
+		rm -f "$cdist_lock"
+		return 2
+	fi
 	for cdist_other in "$cdist_state"/lock.*; do
 		[ "$cdist_other" != "$cdist_lock" ] || continue
 		cdist_other_birth='' cdist_other_holder=''
@@ -66,8 +73,30 @@ cdist_make() {
 	return "$1"
 }
 
+# cdist_sweep DIRECTORY...: removes those of dry runs that have died.
+cdist_sweep() {
+	for cdist_other; do
+		# shellcheck disable=SC3067 # every shell has -O
+		if [ ! -d "$cdist_other" ] || [ -h "$cdist_other" ] || [ ! -O "$cdist_other" ]; then continue; fi
+		cdist_other_birth=
+		read -r cdist_other_birth 2>/dev/null <"$cdist_other/birth" || :
+		[ "${cdist_other##*.}" != $$ ] && cdist_alive "${cdist_other##*.}" "$cdist_other_birth" || rm -rf "$cdist_other"
+	done
+}
+
+# cdist_open_dry DIRECTORY
+cdist_open_dry() {
+	cdist_work=$1
+	mkdir -m 700 "$1" || return
+	trap 'rm -rf "$cdist_work"' EXIT
+	cdist_birth_of $$
+	printf '%s\n' "$cdist_birth" >"$1/birth" || { rm -rf "$1" && false; }
+}
+
 # The root may be a directory of the user's, so only our own names are removed.
 cdist_open() {
+	# Under a umask that shuts out the owner, nothing could be written twice.
+	umask u=rwx
 	if [ -z "$cdist_root" ]; then
 		# shellcheck disable=SC3067 # every shell has -O, and id would cost a process
 		if [ -O / ]; then cdist_root=/var/lib/cdist; else cdist_root=${HOME:-$PWD}/.cdist/target; fi
@@ -79,16 +108,11 @@ cdist_open() {
 	done
 	cdist_state=$cdist_root.state cdist_work=$cdist_root cdist_lock=$cdist_root.state/lock.$$
 
-	for cdist_other in "$cdist_root"/dry-run.*; do
-		[ ! -d "$cdist_other" ] || cdist_alive "${cdist_other##*.}" '' || rm -rf "$cdist_other"
-	done
+	cdist_sweep "$cdist_root"/dry-run.* "${TMPDIR:-/tmp}"/cdist-dry-run.*
 	# shellcheck disable=SC2154
 	if [ -n "$cdist_dry" ]; then
-		cdist_work=$cdist_root/dry-run.$$
-		{ [ -d "$cdist_root" ] || cdist_make "$cdist_root"; } 2>/dev/null && [ -w "$cdist_root" ] ||
-			cdist_work=${TMPDIR:-/tmp}/cdist-dry-run.$$
-		cdist_make "${cdist_work%/*}" && mkdir -m 700 "$cdist_work" || return
-		trap 'rm -rf "$cdist_work"' EXIT
+		{ { [ -d "$cdist_root" ] || cdist_make "$cdist_root"; } && cdist_open_dry "$cdist_root/dry-run.$$"; } 2>/dev/null ||
+			cdist_open_dry "${TMPDIR:-/tmp}/cdist-dry-run.$$" || return
 	else
 		[ -d "$cdist_root" ] && [ -d "$cdist_state" ] || cdist_make "$cdist_root" "$cdist_state" || return
 		cdist_take_lock || return
