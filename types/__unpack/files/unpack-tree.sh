@@ -13,7 +13,7 @@ else
 	extract "$stage/new" >/dev/null || refuse "$archive could not be unpacked"
 	clash=$(cd "$stage/new" && find . | while IFS= read -r name; do
 		old=$destination/${name#./}
-		case $old in /*) ;; *) old=$OLDPWD/$old ;; esac
+		case $old in (/*) ;; (*) old=$OLDPWD/$old ;; esac
 		if [ -L "$old" ] || [ ! -e "$old" ]; then
 			continue
 		elif [ -d "$name" ] && [ ! -L "$name" ]; then
