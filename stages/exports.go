@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,9 @@ type exportCache struct {
 	byHost map[string][]cconfig.Export
 }
 
-func newExportCache(store cconfig.ExportStore) *exportCache { return &exportCache{store: store} }
+func newExportCache(store cconfig.ExportStore) *exportCache {
+	return &exportCache{store: store, byHost: map[string][]cconfig.Export{}}
+}
 
 type hostExport struct {
 	Host   string
@@ -35,9 +38,7 @@ func (c *exportCache) matching(wanted exportFilter, collector string) ([]hostExp
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	hosts, err := c.store.Hosts()
-	if c.byHost == nil {
-		c.byHost = map[string][]cconfig.Export{}
-	}
+	hosts = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(hosts, maps.Keys(c.byHost)))))
 	var found []hostExport
 	for _, host := range hosts {
 		if _, loaded := c.byHost[host]; host == collector {
@@ -58,10 +59,13 @@ func (c *exportCache) matching(wanted exportFilter, collector string) ([]hostExp
 	return found, err
 }
 
-func (c *exportCache) replace(host string, exports []cconfig.Export) error {
+// replace shows a dry run's exports to the other hosts of that run, and stores nothing.
+func (c *exportCache) replace(host string, exports []cconfig.Export, dryRun bool) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	delete(c.byHost, host)
+	if c.byHost[host] = exports; dryRun {
+		return nil
+	}
 	return c.store.Replace(host, exports)
 }
 
@@ -173,7 +177,7 @@ func (r *run) withdrawExports(declarer *node) (err error) {
 // manifests have still run, so the exports are whole. A one-off manifest that
 // exports nothing leaves those of the site alone.
 func (r *run) storeExports() error {
-	if r.DryRun || len(r.unseen) > 0 || r.InitialManifest != "" && len(r.ownExports) == 0 {
+	if len(r.unseen) > 0 || r.InitialManifest != "" && len(r.ownExports) == 0 {
 		return nil
 	}
 	var exports []cconfig.Export
@@ -183,7 +187,7 @@ func (r *run) storeExports() error {
 			stored[digest], exports = true, append(exports, own.export)
 		}
 	}
-	return r.exports.replace(exporterName(r.host.Name), exports)
+	return r.exports.replace(exporterName(r.host.Name), exports, r.DryRun)
 }
 
 // export keeps what the call says and what this host's data adds; defaults are

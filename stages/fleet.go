@@ -91,7 +91,7 @@ func (f *fleet) configure(ctx context.Context, m *member) {
 	m.result = r.configure(f.manifest)
 	if len(m.result.Failures) > 0 {
 		f.failures.Add(1)
-	} else if !f.DryRun && !m.result.Interrupted && len(f.members) > 1 {
+	} else if !m.result.Interrupted && len(f.members) > 1 {
 		m.collections = r.collected()
 	}
 	if len(m.collections) == 0 {
