@@ -56,7 +56,7 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 	if err != nil {
 		return plan.Outcome{}, err
 	}
-	outcome := plan.Outcome{Alias: provider.Alias, Explorers: map[string]string{"provider": provider.Name}}
+	outcome := plan.Outcome{Alias: provider.Alias}
 	c := d.decide(object, r, d.recordsOf(object, r, provider))
 	switch kind := object.Type; {
 	case c.action != "":
