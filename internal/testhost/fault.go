@@ -36,6 +36,14 @@ func (s *Server) Requests() int { return int(s.requests.Load()) }
 // clients, counting SSH's own. Zero calls it off.
 func (s *Server) CutAfter(bytes int64) { s.allowed.Store(bytes) }
 
+// Disconnect closes all connections that are open, stalled ones too.
+func (s *Server) Disconnect() {
+	s.connections.Range(func(conn, _ any) bool {
+		conn.(*faultyConn).Close()
+		return true
+	})
+}
+
 type faultyConn struct {
 	net.Conn
 	server  *Server

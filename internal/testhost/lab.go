@@ -44,7 +44,7 @@ type Lab struct {
 func NewLab(t testing.TB) *Lab {
 	t.Helper()
 	if runtime.GOOS != "linux" {
-		lack(t, "this test needs Linux")
+		Lack(t, "this test needs Linux")
 	}
 	NeedRoot(t)
 	Need(t, "nsenter", "ip", "mount", "chroot")
@@ -65,7 +65,7 @@ func NewLab(t testing.TB) *Lab {
 	holder.SysProcAttr = controllerNamespaces()
 	l.pid, err = hold(t, holder)
 	if err != nil {
-		lack(t, "this test needs permission to make namespaces: "+err.Error())
+		Lack(t, "this test needs permission to make namespaces: "+err.Error())
 	}
 	t.Cleanup(l.endStragglers)
 	return l

@@ -12,7 +12,7 @@ func Need(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
 		if find(program) == "" {
-			lack(t, "this test needs the program "+program)
+			Lack(t, "this test needs the program "+program)
 		}
 	}
 }
@@ -21,7 +21,7 @@ func Need(t testing.TB, programs ...string) {
 func NeedRoot(t testing.TB) {
 	t.Helper()
 	if os.Geteuid() != 0 {
-		lack(t, "this test needs root")
+		Lack(t, "this test needs root")
 	}
 }
 
@@ -35,7 +35,8 @@ func find(program string) string {
 	return ""
 }
 
-func lack(t testing.TB, message string) {
+// Lack skips the test for something that is missing; with CI=true it fails instead.
+func Lack(t testing.TB, message string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(message)

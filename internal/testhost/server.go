@@ -45,6 +45,7 @@ type Server struct {
 	life    chan struct{} // closed when the test ends
 	workers sync.WaitGroup
 
+	connections                          sync.Map // the keys are the open *faultyConn
 	hook                                 atomic.Pointer[func(int) Action]
 	requests, logins, transfers, allowed atomic.Int64
 }
@@ -106,6 +107,8 @@ func (s *Server) SFTPSessions() int { return int(s.transfers.Load()) }
 func (s *Server) serve(raw net.Conn) {
 	conn := &faultyConn{Conn: raw, server: s, closed: make(chan struct{})}
 	defer conn.Close()
+	s.connections.Store(conn, nil)
+	defer s.connections.Delete(conn)
 	go func() {
 		select {
 		case <-s.life:

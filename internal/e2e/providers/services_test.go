@@ -1,11 +1,9 @@
 package providers
 
 import (
-	"context"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"cdist/internal/testhost"
 )
@@ -22,16 +20,12 @@ func withSysV(t testing.TB) *scene {
 
 // OpenRC cannot be installed beside this machine's init, so it is unpacked into the host.
 func withOpenRC(t testing.TB) *scene {
-	testhost.Need(t, "apt-get", "dpkg-deb")
-	s := debian(t)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	download := exec.CommandContext(ctx, "apt-get", "download", "openrc", "librc1", "libeinfo1")
-	download.Dir = t.TempDir()
-	if output, err := download.CombinedOutput(); err != nil {
-		t.Skipf("OpenRC is not to be had: %v\n%s", err, output)
+	testhost.Need(t, "dpkg-deb")
+	packages, _ := filepath.Glob(os.Getenv("CDIST_TEST_OPENRC") + "/*.deb") // a bad pattern finds nothing
+	if len(packages) == 0 {
+		testhost.Lack(t, "CDIST_TEST_OPENRC must name a directory with Debian's openrc, librc1 and libeinfo1 packages")
 	}
-	packages, _ := filepath.Glob(download.Dir + "/*.deb") // the pattern is valid
+	s := debian(t)
 	for _, path := range packages {
 		s.Install(path, "/tmp/package.deb", 0o644)
 		s.Run("dpkg-deb --fsys-tarfile /tmp/package.deb | tar -x --keep-directory-symlink -C /")
