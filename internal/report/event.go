@@ -15,6 +15,8 @@ type Reporter interface {
 	Begin(hosts []string, dryRun bool)
 	HostStarted(host string)
 	Log(host string, level Level, text string)
+	// Output lets through what a script printed on a stream, "stdout" or "stderr".
+	Output(host, script, stream, text string)
 	// Uploading reports the progress of a long upload.
 	Uploading(host string, sent, total int64)
 	Object(host string, object Object)

@@ -57,6 +57,12 @@ func (j *jsonLines) Log(host string, level Level, message string) {
 	}
 }
 
+func (j *jsonLines) Output(host, script, stream, output string) {
+	if j.level <= Warning {
+		j.emit(jsonLog{header("log", host), "info", script + ": " + stream + "| " + strings.TrimRight(output, "\n")})
+	}
+}
+
 // Uploading is for the status line, which JSON does not have.
 func (j *jsonLines) Uploading(string, int64, int64) {}
 

@@ -81,6 +81,14 @@ func (t *text) Log(host string, level Level, message string) {
 	t.console.diagnostic(b.String())
 }
 
+func (t *text) Output(host, script, stream, output string) {
+	if t.style.Level <= Warning {
+		b := &block{colored: t.style.ColorStderr}
+		b.quote(t.heading(host)+oneLine(script)+": "+stream+"| ", plain, output)
+		t.console.diagnostic(b.String())
+	}
+}
+
 func (t *text) Abort(err error) { t.fail("", AsFailure(err)) }
 
 func (t *text) fail(host string, f *Failure) {
