@@ -174,11 +174,17 @@ func (n *node) storeContext() error {
 func (r *run) preRunChecks() error {
 	failed := false
 	for _, n := range r.ordered {
-		if n.checked || n.kind.PreRunCheck == "" || !n.admitted || !n.selected || n.kind.Install || r.isSpeculative(n) {
+		if n.checked || !n.admitted || n.kind.PreRunCheck == "" && !hasTemplate(n.view) || !n.selected || n.kind.Install || r.isSpeculative(n) {
 			continue
 		}
 		n.checked = true
-		if _, err := r.runHook(n, n.kind.PreRunCheck); err != nil {
+		var err error
+		if n.kind.PreRunCheck != "" {
+			_, err = r.runHook(n, n.kind.PreRunCheck)
+		} else if !n.failed {
+			err = r.checkTemplate(n)
+		}
+		if err != nil {
 			r.fail(n, "pre-run-check", err)
 			failed = true
 		}

@@ -67,6 +67,10 @@ func (m *manifestRun) execute(scripts []string) (messages []string, err error) {
 		result, lines, err := m.runWithMessages(script, m.declarer == nil || m.view.Type.WritesMessages)
 		m.awaitTurn()
 		if err = m.explainExit(err); err != nil {
+			if !m.speculative {
+				// The failure holds stderr, and matters more than an error in keeping this.
+				_ = m.keepOutput(m.declarer, name, output{stdout: result.stdout})
+			}
 			return nil, err
 		}
 		messages = append(messages, lines...)
@@ -100,7 +104,7 @@ func (m *manifestRun) explainExit(err error) error {
 			m.log(report.Warning, "a call failed and its manifest went on: "+failure.Error())
 		}
 		return nil
-	case len(rejected) > 0:
+	case len(rejected) > 0 && !errors.As(err, new(*unheededFailure)):
 		return &rejection{rejected[len(rejected)-1]}
 	}
 	failure := asFailure(err)

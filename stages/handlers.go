@@ -117,9 +117,9 @@ func (r *run) concat(n *node, contributions []*cconfig.Declaration) (cconfig.Val
 func (r *run) contentOf(d *cconfig.Declaration, kind *types.Type) ([]byte, error) {
 	parameters := d.Values().Parameters
 	source, text := parameters.Get("source"), parameters.Get("text")
-	switch {
-	case parameters.Has("template") && kind.Attribute("source") != nil:
-		return r.renderTemplate(&plan.Object{Name: d.Name, Type: kind, Parameters: parameters}, parameters.Get("template"))
+	switch object := (&plan.Object{Name: d.Name, Type: kind, Parameters: parameters}); {
+	case hasTemplate(object):
+		return r.renderDeclared(d, object)
 	case source != "" && source != "-":
 		return os.ReadFile(source)
 	case text != "" && text != "-":

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"cdist/internal/localrun"
 	"cdist/internal/plan"
@@ -36,6 +37,12 @@ type localScript struct {
 	depth   int
 }
 
+// unheededFailure is a failed query whose output was used. It is the cause of
+// whatever else goes wrong in its script.
+type unheededFailure struct{ *report.Failure }
+
+func (u *unheededFailure) Unwrap() error { return u.Failure }
+
 type output struct{ stdout, stderr []byte }
 
 // runLocal may be called from any goroutine. A failure carries the script's stderr.
@@ -51,9 +58,23 @@ func (r *run) runLocal(ctx context.Context, script localScript) (output, error) 
 	}
 	script.Env = slices.Concat(r.localEnv, script.Env)
 	script.Stdout, script.Stderr = stdout, stderr
-	script.Handler = func(call localrun.Call) int { return r.serve(script, call) }
+	var unheeded atomic.Pointer[localrun.Call]
+	script.Handler = func(call localrun.Call) int {
+		status := r.serve(script, call)
+		if status != 0 && call.Command == "cdist" && call.Unheeded() {
+			unheeded.CompareAndSwap(nil, &call)
+		}
+		return status
+	}
 	err := r.runner.Run(ctx, script.Script)
 	result := output{stdout.bytes(), stderr.bytes()}
+	if call := unheeded.Load(); call != nil && ctx.Err() == nil {
+		return result, &unheededFailure{&report.Failure{
+			Position: call.Position.String(), Stderr: string(result.stderr),
+			Message: "a cdist command failed, and the script went on with its empty output",
+			Hint:    "if that is meant, give it --default VALUE, or follow it with || true",
+		}}
+	}
 	if stdout.strict && stdout.overflowed {
 		err = fmt.Errorf("the script printed more than the limit of %d MiB", largestCode>>20)
 	}
@@ -122,13 +143,6 @@ func (r *run) runFunction(ctx context.Context, object *plan.Object, path string,
 	return result.stdout, err
 }
 
-func (r *run) renderTemplate(object *plan.Object, path string) ([]byte, error) {
-	if err := r.reach(); err != nil {
-		return nil, err
-	}
-	return r.data.Render(r.ctx, r.scope(object, 0), path)
-}
-
 func (r *run) runForDriver(script plan.Script) ([]byte, error) {
 	env := r.typeEnv(script.Type)
 	if script.Object != nil {
@@ -182,14 +196,16 @@ func (r *run) keepOutput(n *node, name string, result output) error {
 	if n != nil {
 		dir, label = n.dir, n.Name.String()+": "+name
 	}
-	for stream, text := range map[string][]byte{"stdout/": result.stdout, "stderr/": result.stderr} {
-		if len(text) == 0 {
+	for i, printed := range [][]byte{result.stdout, result.stderr} {
+		if len(printed) == 0 {
 			continue
 		}
-		if r.ShowOutput {
-			r.reporter.Log(r.host.Name, report.Warning, r.secrets.scrub(label+": "+string(bytes.TrimRight(text, "\n"))))
+		stream, text := []string{"stdout", "stderr"}[i], r.secrets.scrub(string(printed))
+		// What code prints is reported with its object.
+		if r.ShowOutput && !strings.HasPrefix(name, "code-") {
+			r.reporter.Output(r.host.Name, label, stream, text)
 		}
-		if err := dir.Write(stream+name, []byte(r.secrets.scrub(string(text)))); err != nil {
+		if err := dir.Write(stream+"/"+name, []byte(text)); err != nil {
 			return err
 		}
 	}

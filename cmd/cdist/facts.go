@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -19,7 +20,7 @@ func factsCommand() *cli.Command {
   cdist facts web1                 # every fact, as name=value lines
   cdist facts web1 os.family
   cdist facts @local --json
-  cdist facts web1 role --debug    # also say where each fact came from`,
+  cdist facts web1 role --debug    # also say where it came from`,
 		Flags: slices.Concat([]cli.Flag{
 			switchFlag("json", "", "Print JSON"),
 			switchFlag("debug", "", "Tell on stderr which sources were tried for each fact"),
@@ -43,12 +44,12 @@ func printFacts(c *cli.Context, call hostCall) error {
 	if err != nil {
 		return err
 	}
-	if c.Bool("debug") {
-		for _, origin := range gathered.Origins() {
+	name, fact := c.Args().Get(1), gathered.Tree()
+	for _, origin := range gathered.Origins() {
+		if c.Bool("debug") && (name == "" || strings.HasPrefix(strings.ToLower(name+"."), strings.ToLower(origin.Fact+"."))) {
 			fmt.Fprintln(c.App.ErrWriter, report.Printable(origin.String()))
 		}
 	}
-	name, fact := c.Args().Get(1), gathered.Tree()
 	if name != "" {
 		var found bool
 		if fact, found = gathered.Get(name); !found {

@@ -10,6 +10,9 @@ import (
 
 // noFact says that a fact does not exist, and which one may have been meant.
 func noFact(scope Scope, name string) string {
+	if scope.Host == "" {
+		return fmt.Sprintf("there is no fact %q without --host", name)
+	}
 	message := fmt.Sprintf("%s has no fact %q", scope.Host, name)
 	parent, prefix := scope.Facts, ""
 	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
@@ -29,6 +32,9 @@ func noFact(scope Scope, name string) string {
 // noKey says that a key has no value, and why if the site has no data at all.
 func (s *Service) noKey(scope Scope, key string) string {
 	message := fmt.Sprintf("no value for the key %q on %s", key, scope.Host)
+	if scope.Host == "" {
+		message = fmt.Sprintf("no value for the key %q without --host", key)
+	}
 	segments, _ := value.SplitKey(key)
 	if namespace, _, _ := strings.Cut(key, "::"); s.data.IsEmpty(namespace) {
 		message += " (no conf dir has a hiera.yaml)"

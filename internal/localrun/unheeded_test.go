@@ -1,0 +1,38 @@
+package localrun
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"cdist/cconfig"
+)
+
+func TestUnheeded(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "script")
+	for script, want := range map[string]bool{
+		`cdist lookup k | __file /f --source -`:               true,
+		`cdist lookup "$key" | sort | __file /f --source -`:   true,
+		`__line l --line "x=$(cdist lookup k)"`:               true,
+		"__file /f --source - <<E\n$(cdist lookup k)\nE":      true,
+		`if true; then echo "$(cdist lookup k)"; fi`:          true,
+		`cdist lookup other || :; echo "$(cdist lookup k)"`:   true,
+		`cdist lookup k || __file /f`:                         false,
+		`cdist lookup k | grep -q x && __file /f`:             false,
+		`x=$(cdist lookup k) || x=`:                           false,
+		`[ -n "$(cdist lookup k)" ]`:                          false,
+		`echo "$(cdist lookup k || echo none)"`:               false,
+		`echo "$(cdist lookup k 2>/dev/null)"`:                false,
+		`cdist lookup "$key" || :; echo "$(cdist lookup k)"`:  false,
+		`if cdist lookup k; then echo; fi | __file /f --mode`: false,
+		`helper k`: false,
+	} {
+		if err := os.WriteFile(path, []byte(script+"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		call := Call{Command: "cdist", Args: []string{"lookup", "k"}, Position: cconfig.Position{File: path}}
+		if got := call.Unheeded(); got != want {
+			t.Errorf("%s: got %v", script, got)
+		}
+	}
+}
