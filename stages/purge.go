@@ -70,7 +70,7 @@ func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
 		n.purged = map[string]bool{}
 	}
 	for _, listing := range listings {
-		if isKept(kind, listing, n.Parameters["keep"]) || n.purged[listing.Key] || len(r.claims[listing.Key]) > 0 {
+		if listing.Needed || isKept(kind, listing, n.Parameters["keep"]) || n.purged[listing.Key] || len(r.claims[listing.Key]) > 0 {
 			continue
 		}
 		stray, err := r.strayObject(n, kind, filter, listing)

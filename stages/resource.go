@@ -35,7 +35,10 @@ func Resources(ctx context.Context, options Options, host Host, reporter report.
 				return err
 			}
 		}
-		if call.ID != noID && setsRecord(kind, call.Given) {
+		if setsRecord(kind, call.Given) {
+			if call.ID == noID {
+				return fmt.Errorf("these parameters set a record, so give its id after %s; to list records, leave them out", kind.Name)
+			}
 			manifest = shell.Join(append([]string{kind.Name}, args...)...) + "\n"
 			return nil
 		}
@@ -50,7 +53,7 @@ func Resources(ctx context.Context, options Options, host Host, reporter report.
 
 // setsRecord tells parameters that want something from those that say where to look.
 func setsRecord(kind *types.Type, given cconfig.Parameters) bool {
-	steering := []string{"file", "provider", "delimiter", "section", "key", "user", "match", "family"}
+	steering := []string{"file", "provider", "delimiter", "section", "key", "name", "user", "match", "family"}
 	return slices.ContainsFunc(given.Names(), func(name string) bool {
 		attribute := kind.Attribute(name)
 		return attribute.Property || !attribute.Namevar && !slices.Contains(steering, name)
@@ -87,7 +90,7 @@ func (r *run) listResources(kind *types.Type, call types.Call) (string, error) {
 	var text strings.Builder
 	used := map[string]bool{}
 	for _, listing := range listings {
-		if call.ID == noID || matchesCall(kind, call, listing) {
+		if listing.Named || isInPart(kind, call.Given, listing) && (call.ID == noID || matchesCall(kind, call, listing)) {
 			text.WriteString(manifestLine(kind, listing, used))
 		}
 	}
@@ -96,6 +99,14 @@ func (r *run) listResources(kind *types.Type, call types.Call) (string, error) {
 		return manifestLine(kind, plan.Listing{ID: call.ID, Parameters: call.Given}, used), nil
 	}
 	return text.String(), nil
+}
+
+// isInPart reports whether a record is in the part of its file that the call names.
+func isInPart(kind *types.Type, given cconfig.Parameters, listing plan.Listing) bool {
+	parameters := withDefaults(kind, listing.Parameters)
+	return !slices.ContainsFunc([]string{"section", "match", "family"}, func(name string) bool {
+		return given.Has(name) && !strings.EqualFold(given.Get(name), parameters.Get(name))
+	})
 }
 
 func matchesCall(kind *types.Type, call types.Call, listing plan.Listing) bool {

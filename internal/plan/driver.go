@@ -116,6 +116,10 @@ type Listing struct {
 	Parameters cconfig.Parameters
 	// Key is the claim of the objects that own this record.
 	Key string
+	// Needed is set if an object relies on the record without owning it.
+	Needed bool
+	// Named is set if the filter's id means this record, whatever its own id is.
+	Named bool
 }
 
 // Host is what a driver knows of the run that it serves.

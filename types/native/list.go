@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"cdist/cconfig"
@@ -18,7 +19,7 @@ func (d *driver) listRecords(kind *types.Type, filter cconfig.Parameters) ([]pla
 	if err != nil {
 		return nil, err
 	}
-	filter = maps.Clone(filter)
+	id, filter := filter.Get("id"), maps.Clone(filter)
 	delete(filter, "id")
 	patterns, err := f.mapper.TargetFiles(filemapper.Wish{Parameters: filter}, targetFiles{d, f})
 	if err != nil {
@@ -26,14 +27,16 @@ func (d *driver) listRecords(kind *types.Type, filter cconfig.Parameters) ([]pla
 	}
 	files, err := d.expand(patterns, "")
 	var listings []plan.Listing
-	listed := map[*ledger]bool{}
+	listed, holder := map[*ledger]bool{}, ""
 	for _, file := range files {
 		v := visit{edit: &edit{format: f, file: file}}
 		fileErr := d.open(&v)
 		if fileErr == nil && !listed[v.ledger] {
 			listed[v.ledger] = true
 			var found []plan.Listing
-			found, fileErr = d.listFile(v, filter)
+			if found, fileErr = d.listFile(v, filter); fileErr == nil && id != "" && v.markNamed(found, filter, id) {
+				holder = file
+			}
 			listings = append(listings, found...)
 		}
 		err = weightier(err, fileErr)
@@ -41,7 +44,29 @@ func (d *driver) listRecords(kind *types.Type, filter cconfig.Parameters) ([]pla
 	if err != nil {
 		return nil, err
 	}
+	if holder != "" && !slices.ContainsFunc(listings, func(l plan.Listing) bool { return l.Named || l.ID == id }) {
+		return nil, fmt.Errorf("%s has %s, but in a form that no call of %s can state; look at the file itself", holder, id, kind.Name)
+	}
 	return listings, nil
+}
+
+// markNamed finds the records that a call with this id is about, and reports
+// whether the file holds any, listed or not.
+func (v visit) markNamed(listings []plan.Listing, filter cconfig.Parameters, id string) bool {
+	e := v.removal(filter, plan.Listing{ID: id})
+	claim, err := e.format.mapper.Claim(e.wish)
+	if err != nil {
+		return false
+	}
+	change, err := v.ledger.round.draft.check(e)
+	for _, record := range append([]string{claim.Record}, change.Touched...) {
+		key := recordClaim(e.format, record, path.Clean(e.file))
+		if i := slices.IndexFunc(listings, func(l plan.Listing) bool { return l.Key == key }); i >= 0 {
+			listings[i].Named = true
+			return true
+		}
+	}
+	return err == nil && change.Action != filemapper.None
 }
 
 // listFile gives a declared record its object's claim, however that spells the file.
@@ -65,7 +90,11 @@ func (d *driver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, e
 	if err == nil {
 		entries, err = filemapper.InEffect(s.document, entries, targetFiles{d, f})
 	}
+	if err != nil {
+		return nil, err
+	}
 	listings := make([]plan.Listing, len(entries))
+	var unclaimed []*plan.Listing
 	for i, entry := range entries {
 		parameters := cconfig.Parameters{}
 		maps.Copy(parameters, entry.Properties)
@@ -74,11 +103,11 @@ func (d *driver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, e
 		}
 		key, isDeclared := claims[entry.Key]
 		if !isDeclared {
-			key = recordClaim(f, entry.Key, path.Clean(file))
+			key, unclaimed = recordClaim(f, entry.Key, path.Clean(file)), append(unclaimed, &listings[i])
 		}
 		listings[i] = plan.Listing{ID: entry.ID, Parameters: parameters, Key: key}
 	}
-	return listings, err
+	return listings, v.markNeeded(unclaimed, filter, declared)
 }
 
 // listEntry describes the one path that the filter's id names.

@@ -97,6 +97,9 @@ func (d *driver) generateEdit(e *edit, queue plan.Queue) (outcome plan.Outcome, 
 	if err := visits[0].checkClaim(); err != nil {
 		return outcome, err
 	}
+	if err := carryOver(visits[0], visits[1:]); err != nil {
+		return outcome, err
+	}
 	for i := range visits {
 		if err := d.prepare(&visits[i], queue); err != nil {
 			return outcome, err
