@@ -55,6 +55,8 @@ func runGroup(app *cli.App, group *cli.Command, path, words []string) error {
 		return usagef("a command is missing: %s", strings.Join(names, ", "))
 	case len(words) == 0:
 		return printHelp(app.Writer, group, path)
+	case len(path) == 1 && strings.HasPrefix(words[0], "__"):
+		return usagef("%[1]s is a type; call it in a manifest, or apply one object with 'cdist resource HOST %[1]s ...'", words[0])
 	case !strings.HasPrefix(words[0], "-"):
 		return unknownWord("command", words[0], names)
 	}

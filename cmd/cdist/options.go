@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -162,9 +163,16 @@ func optionsFrom(c *cli.Context, s conf.Settings) (stages.Options, error) {
 			Family: family, Timeout: timeout, RemoteExec: s.RemoteExec, RemoteCopy: s.RemoteCopy,
 		},
 		DryRun: c.Bool("dry-run"), Diff: c.Bool("dry-run") || c.Bool("diff"),
-		Timeout: timeout, Jobs: max(s.Jobs, 0),
+		Timeout: timeout, Jobs: jobsOf(s),
 		LogLevel: s.Level, Colored: wantsColor(s, c.App.Writer), ShowOutput: s.ShowOutput,
 	}, nil
+}
+
+func jobsOf(s conf.Settings) int {
+	if s.Jobs == automatic {
+		return runtime.NumCPU()
+	}
+	return max(s.Jobs, 1)
 }
 
 func wantsColor(s conf.Settings, w io.Writer) bool {

@@ -51,9 +51,23 @@ func runResource(c *cli.Context) error {
 	options := asked.options
 	options.InitialManifest, options.Stdin = "-", strings.NewReader(manifest)
 	return withPrinter(c, asked.settings, func(printer report.Printer) error {
-		_, err := configure(c, options, []stages.Host{asked.host}, printer)
+		_, err := configure(c, options, []stages.Host{asked.host}, commandLinePrinter{printer})
 		return err
 	})
+}
+
+// commandLinePrinter keeps the manifest that stands for the user's words out of failures.
+type commandLinePrinter struct{ report.Printer }
+
+func (p commandLinePrinter) HostFinished(host report.Host) {
+	const position = "stdin:1"
+	for _, failure := range host.Failures {
+		if failure.Position == position {
+			failure.Position = ""
+		}
+		failure.Message = strings.ReplaceAll(failure.Message, "("+position+")", "(the command line)")
+	}
+	p.Printer.HostFinished(host)
 }
 
 // hintAtMisplacedFlag explains an error that names one of the command's own flags.

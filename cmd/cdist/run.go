@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"cdist/conf"
+	"cdist/internal/report"
+	"cdist/stages"
+)
+
+// withPrinter gives the action a printer, and has that report the action's error.
+func withPrinter(c *cli.Context, settings conf.Settings, action func(report.Printer) error) error {
+	var printer report.Printer
+	if c.Bool("json") {
+		printer = report.NewJSON(c.App.Writer, settings.Level)
+	} else {
+		printer = report.NewText(c.App.Writer, c.App.ErrWriter, styleOf(c, settings))
+	}
+	err := action(printer)
+	_, reported := errors.AsType[exitStatus](err)
+	if err != nil && !reported {
+		printer.Abort(err)
+		if _, usage := errors.AsType[usageError](err); usage {
+			err = exitUsage
+		} else {
+			err = exitFailure
+		}
+	}
+	// A reader may leave early, but a report cut short by a full disk is a failure.
+	if writeErr := printer.Close(); writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) {
+		return fmt.Errorf("the run has ended, but its report is incomplete: %w", writeErr)
+	}
+	return err
+}
+
+// configure runs the hosts. Beside results, the error is the run's exit status.
+func configure(c *cli.Context, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
+	signals := watchInterrupts(c.Context, func() {
+		printer.Log("", report.Warning, "interrupted; stopping after the current objects. Interrupt again to stop at once")
+	})
+	defer signals.release()
+	options.Stop = signals.stop
+	results, err := stages.Configure(signals.ctx, options, hosts, printer)
+	drifted := slices.ContainsFunc(results, func(host report.Host) bool { return host.Outcome() == report.HostChanged })
+	switch {
+	case signals.happened():
+		if err != nil {
+			printer.Abort(err)
+		}
+		return results, exitInterrupted
+	case err != nil:
+		return results, err
+	case len(unfinished(results)) > 0:
+		return results, exitFailure
+	case drifted && c.Bool("check"):
+		return results, exitDrift
+	}
+	return results, nil
+}
