@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"os"
 	"syscall"
 	"time"
 
@@ -158,9 +159,23 @@ func dial(ctx context.Context, e *endpoint, tunnel *connection) (net.Conn, error
 		return nil, fmt.Errorf("cannot resolve the name: %w\ncheck its spelling, or give it a HostName in ~/.ssh/config", errors.Unwrap(err))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot connect to %s: %w\ncheck that the host is up and that SSH listens on that port", e.address(), errors.Unwrap(err))
+		return nil, dialError(e.address(), err)
 	}
 	return conn, nil
+}
+
+// dialError gives the cause without the system call's name, and the likely remedy.
+func dialError(address string, err error) error {
+	cause, remedy := errors.Unwrap(err), "check that the host is up and that SSH listens on that port"
+	if failed, ok := errors.AsType[*os.SyscallError](err); ok {
+		cause = failed.Err
+	}
+	if _, otherFamily := errors.AsType[*net.AddrError](err); otherFamily {
+		remedy = "the name has no address of the family that -4, -6 or AddressFamily asks for"
+	} else if address == "localhost:22" {
+		remedy += "; @local is this machine without SSH"
+	}
+	return fmt.Errorf("cannot connect to %s: %w\n%s", address, cause, remedy)
 }
 
 // watchdog is a time limit that does not run while a person is being asked.
