@@ -91,7 +91,7 @@ func TestInheritance(t *testing.T) {
 		"__c/inherits": "__b", "__c/attributes/path": "Namevar: yes\nKind: path",
 	}.write(t))
 	a, b, c := mustLoad(t, library, "__a"), mustLoad(t, library, "__b"), mustLoad(t, library, "__c")
-	wantEqual(t, []bool{c.Inherits(a), c.Inherits(b), a.Inherits(c), c.Inherits(c)}, []bool{true, true, false, false})
+	wantEqual(t, []bool{c.Parent == b, b.Parent == a, a.Parent == nil}, []bool{true, true, true})
 	wantEqual(t, c.HasRecords() || c.Manifest != nil, false)
 	defaults, _ := c.Defaults("etc/f", nil, nil)
 	wantEqual(t, defaults, cconfig.Parameters{"color": {"red"}, "path": {"/etc/f"}, "state": {"present"}})

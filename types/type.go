@@ -100,17 +100,6 @@ func (t *Type) Attribute(name string) *Attribute {
 // records of a provider or a mapper.
 func (t *Type) HasRecords() bool { return len(t.Providers) > 0 || t.MapperDir != "" }
 
-// Inherits reports whether ancestor is the type's parent, or that one's, and so
-// on. No type inherits itself.
-func (t *Type) Inherits(ancestor *Type) bool {
-	for parent := t.Parent; parent != nil; parent = parent.Parent {
-		if parent == ancestor {
-			return true
-		}
-	}
-	return false
-}
-
 // Identity is what an object is called on the target: its namevar, or its id.
 func (t *Type) Identity(id string, p cconfig.Parameters) string {
 	if a := t.namevar(); a != nil && p.Get(a.Name) != "" {

@@ -30,7 +30,6 @@ func (k Kind) String() string {
 const (
 	SetUID uint32 = 0o4000
 	SetGID uint32 = 0o2000
-	Sticky uint32 = 0o1000
 )
 
 // Node is what is at a path, or will be once a pending step has run.
