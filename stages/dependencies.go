@@ -105,7 +105,10 @@ func (r *run) buildGraph() error {
 	b.linkOwnExports()
 	r.selectObjects()
 	dropped, cycle := r.graph.Untangle()
-	if cycle != nil {
+	if hasty := r.hastyExpansion(cycle); hasty != nil {
+		hasty.neverEarly = true
+		return r.revoke(hasty)
+	} else if cycle != nil {
 		return r.describeCycle(cycle)
 	}
 	for _, edge := range dropped {
@@ -250,7 +253,7 @@ func (b *graphBuilder) linkFamily(n *node) {
 			continue
 		}
 		switch {
-		case child.declarers[nil] > 0 || child.generated:
+		case child.declarers[nil] > 0 || child.generated && !child.passedOver:
 		case child.Object == n.Inherited:
 			b.graph.Add(child.at(releasing), n.at(releasing), cconfig.Gate)
 		default:
@@ -272,6 +275,22 @@ func (b *graphBuilder) linkFamily(n *node) {
 			}
 		}
 	}
+}
+
+// hastyExpansion finds an early expansion that the cycle waits for. Its object may
+// require one of its own children, which a manifest that has yet to run declares too.
+func (r *run) hastyExpansion(cycle []int) *node {
+	if cycle == nil || !slices.ContainsFunc(r.ordered, (*node).unexpanded) {
+		return nil
+	}
+	for i, vertex := range cycle {
+		_, from := r.vertex(vertex)
+		declarer, to := r.vertex(cycle[(i+1)%len(cycle)])
+		if from == releasing && to == opening && declarer.expanded && declarer.timing == early && !declarer.opened {
+			return declarer
+		}
+	}
+	return nil
 }
 
 func (r *run) describeCycle(cycle []int) error {
@@ -317,7 +336,7 @@ func (r *run) checkMissing() error {
 		if phase == opening && (n.unexpanded() || n.uncertain && n.expands()) {
 			return nil
 		}
-		if !n.awaitsMissing() {
+		if !n.selected || !n.awaitsMissing() {
 			walk.Done(vertex)
 		}
 	}
@@ -331,7 +350,7 @@ func (r *run) lacksName(n *node) bool {
 
 // awaitsMissing reports whether the object must come after one that is not declared.
 func (n *node) awaitsMissing() bool {
-	return !n.generated && n.selected && slices.ContainsFunc(n.missing, func(ref reference) bool {
+	return !n.generated && (n.selected || !n.excused && !n.kind.Install) && slices.ContainsFunc(n.missing, func(ref reference) bool {
 		return slices.Contains(ref.from.Require, ref.name) || slices.Contains(ref.from.Meta.Subscribe, ref.name)
 	})
 }

@@ -31,6 +31,7 @@ type expansion struct {
 // attempts outlives the expansion, so that what failed is not tried in a loop.
 type attempts struct {
 	earlyFailed     bool
+	neverEarly      bool
 	speculatedRound int
 }
 
@@ -124,7 +125,7 @@ func (r *run) expansionTiming(n *node, afterLocalCode, behind bool) (timing, boo
 		return inOrder, true
 	case parent != nil && parent.expands() && !parent.expanded:
 		return 0, false
-	case independent && !afterLocalCode && (!n.earlyFailed || !behind) && (parent == nil || !parent.unexpanded()):
+	case independent && !afterLocalCode && !n.neverEarly && (!n.earlyFailed || !behind) && (parent == nil || !parent.unexpanded()):
 		return early, true
 	}
 	hasFindings := len(n.kind.Explorers) == 0 || n.exploredRound > 0 && n.exploreErr == nil

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"errors"
+	"slices"
 
 	"cdist/internal/plan"
 )
@@ -18,6 +19,9 @@ func (w *walker) finish(n *node) (bool, error) {
 		return false, w.landOldest()
 	}
 
+	if err := w.refreshContents(n); err != nil || slices.ContainsFunc(n.awaited, func(child *node) bool { return child.failed }) {
+		return false, err
+	}
 	own, all := w.effectsBefore(n)
 	if all.broken() {
 		return false, nil

@@ -42,8 +42,10 @@ type progress struct {
 	passedOver bool
 	// wantedLate is set once a late manifest has selected it after that.
 	wantedLate bool
-	checked    bool
-	failed     bool
+	// excused ends its wait for names that are not declared, while it is not selected.
+	excused bool
+	checked bool
+	failed  bool
 	// lacking is the driver's complaint, while pending code could answer it.
 	lacking error
 	// uncertain marks, in a dry run, an object that depends on code that did not run.

@@ -118,17 +118,15 @@ func (r *run) owesRefresh(n *node) bool {
 // awaitsNotifier holds back an object that another declarer has released while
 // the notifiers of one of its containers are still to come.
 func (r *run) awaitsNotifier(n *node) bool {
-	if len(n.kind.GencodeRefresh) == 0 || n.insisted {
+	if len(n.kind.GencodeRefresh) == 0 || n.insisted || !slices.ContainsFunc(n.withContainers()[1:], (*node).hasOpenNotifier) {
 		return false
 	}
-	open := func(d dependency) bool { return d.relation == notifiedBy && !d.on.generated }
-	for _, container := range n.withContainers()[1:] {
-		if slices.ContainsFunc(container.dependencies, open) {
-			r.patient = append(r.patient, n)
-			return true
-		}
-	}
-	return false
+	r.patient = append(r.patient, n)
+	return true
+}
+
+func (n *node) hasOpenNotifier() bool {
+	return slices.ContainsFunc(n.dependencies, func(d dependency) bool { return d.relation == notifiedBy && !d.on.generated })
 }
 
 func (r *run) refreshCauses(n *node) effects {
@@ -144,30 +142,54 @@ func (r *run) refreshCauses(n *node) effects {
 func (r *run) refreshLate() (moved bool, err error) {
 	for i := 0; i < len(r.asked); i++ {
 		for _, n := range r.asked[i].withContents() {
-			causes := r.refreshCauses(n)
-			if !n.generated || !n.selected || n.failed || n.doubt != "" || !r.owesRefresh(n) || gather(causes, n.effects).broken() {
-				continue
-			}
-			moved = true
-			if s := n.refreshStep; s != nil && s.state == queued && !s.precedesAny(causes.steps) {
-				n.refreshesServed = r.refreshAsks(n)
-				r.queueFor(n, causes).attach(s, nil)
-				continue
-			}
-			if err := r.publishMessages(); err != nil {
+			refreshed, err := r.refreshAgain(n)
+			if moved = moved || refreshed; err != nil {
 				return false, err
 			}
-			job := &gencodeJob{n: n, view: n.view, refreshAsks: r.refreshAsks(n)}
-			job.scripts[refreshCode] = n.kind.GencodeRefresh
-			if r.runGencode(job); job.err != nil {
-				r.trouble(n, job.stage, job.err)
-			} else if err := firstError(r.queueCode(job), r.conclude(n)); err != nil {
-				return false, err
-			}
-			r.passOnLateChange(n)
 		}
 	}
 	return moved, nil
+}
+
+// refreshContents does that before their container is done, where no further
+// request can come, so that what follows the container follows the refresh.
+func (r *run) refreshContents(container *node) error {
+	if len(r.asked) == 0 || r.unexpanded > 0 {
+		return nil
+	}
+	for _, n := range container.withContents()[1:] {
+		if r.owesRefresh(n) && !slices.ContainsFunc(n.withContainers(), (*node).hasOpenNotifier) {
+			if _, err := r.refreshAgain(n); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// refreshAgain serves the requests that came after the object had been generated.
+func (r *run) refreshAgain(n *node) (moved bool, err error) {
+	causes := r.refreshCauses(n)
+	if !n.generated || !n.selected || n.failed || n.doubt != "" || !r.owesRefresh(n) || gather(causes, n.effects).broken() {
+		return false, nil
+	}
+	if s := n.refreshStep; s != nil && s.state == queued && !s.precedesAny(causes.steps) {
+		n.refreshesServed = r.refreshAsks(n)
+		r.queueFor(n, causes).attach(s, nil)
+		return true, nil
+	}
+	if err := r.publishMessages(); err != nil {
+		return false, err
+	}
+	job := &gencodeJob{n: n, view: n.view, refreshAsks: r.refreshAsks(n)}
+	job.scripts[refreshCode] = n.kind.GencodeRefresh
+	if r.runGencode(job); job.err != nil {
+		r.trouble(n, job.stage, job.err)
+		return true, nil
+	}
+	err = firstError(r.queueCode(job), r.conclude(n))
+	r.passOnLateChange(n)
+	return true, err
 }
 
 // passOnLateChange lets the containers that are done already notify for the object.

@@ -101,7 +101,7 @@ func (r *run) resolveStall() (bool, error) {
 		return true, nil
 	case pending && r.waiting > 0:
 		return true, r.execute()
-	case r.endPatience():
+	case r.excuseUnselected(), r.endPatience():
 		return true, nil
 	case len(r.lacking) > 0 && (r.DryRun || !r.queue.holdsUnpredicted()):
 		for _, n := range r.lacking {

@@ -50,7 +50,7 @@ func (r *run) reconsiderLeftOut() {
 	for _, n := range r.unseen {
 		n.doubt, n.opened, n.expanded = "", false, false
 	}
-	r.unseen = nil
+	r.unseen, r.changed = nil, true
 	for _, n := range r.ordered {
 		if n.expanded && n.timing == inOrder && n.upstream.leftOut && !n.begun() {
 			if n.opened {
@@ -59,6 +59,16 @@ func (r *run) reconsiderLeftOut() {
 			n.opened, n.timing, r.speculated = false, speculative, true
 		}
 	}
+}
+
+// excuseUnselected lets objects that get no code go on without their requirements.
+func (r *run) excuseUnselected() (moved bool) {
+	for _, n := range r.ordered {
+		if !n.selected && n.awaitsMissing() {
+			n.excused, moved = true, true
+		}
+	}
+	return moved
 }
 
 // doesWithout forgives an unselected object an explorer or a manifest that fails

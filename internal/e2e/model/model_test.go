@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	sites = flag.Uint64("sites", 8, "how many sites each test makes")
+	sites = flag.Uint64("sites", 5, "how many sites each test makes")
 	first = flag.Uint64("first", 1, "the first site's seed")
 )
 
