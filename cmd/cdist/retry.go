@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cdist/conf"
+	"cdist/internal/atomicfile"
 	"cdist/internal/report"
 )
 
@@ -60,16 +61,7 @@ func (l failedList) write(hosts []string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	staged, err := os.CreateTemp(filepath.Dir(path), ".staged-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(staged.Name())
-	_, err = fmt.Fprintf(staged, "%s\n%s\n", failedListHeader, strings.Join(hosts, "\n"))
-	if err := errors.Join(err, staged.Close()); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), path)
+	return atomicfile.Write(path, []byte(failedListHeader+"\n"+strings.Join(hosts, "\n")+"\n"), 0o600)
 }
 
 // unfinished lists the hosts that failed, were interrupted or never started.

@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"golang.org/x/sys/unix"
+
+	"cdist/internal/atomicfile"
 )
 
 // AddHosts makes entries without tags. Existing entries keep theirs.
@@ -117,18 +119,9 @@ func (v *Inventory) write(name string, tags []string) error {
 	if err != nil {
 		return err
 	}
-	staged, err := os.CreateTemp(filepath.Dir(path), ".staged-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(staged.Name())
 	var content strings.Builder
 	for _, tag := range tags {
 		content.WriteString(tag + "\n")
 	}
-	_, err = staged.WriteString(content.String())
-	if err := errors.Join(err, staged.Chmod(info.Mode().Perm()), staged.Close()); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), path)
+	return atomicfile.Write(path, []byte(content.String()), info.Mode().Perm())
 }
