@@ -152,9 +152,6 @@ func (s *Site) OwnDirs() []string {
 // Home is the user's own conf dir, which need not exist, or "".
 func (s *Site) Home() string { return s.home }
 
-// Builtin is the built-in conf dir.
-func (s *Site) Builtin() string { return s.builtin }
-
 // TypeDir finds the directory of a type.
 func (s *Site) TypeDir(name string) (string, bool) {
 	found := s.merged["type"][name]

@@ -117,7 +117,7 @@ func FuzzAttributeFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := parseAttribute(text)
 		var mistake *DefinitionError
-		if err != nil && (!errors.As(err, &mistake) || mistake.Position.Line < 1 || mistake.Position.Line > strings.Count(text, "\n")+1) {
+		if err != nil && (!errors.As(err, &mistake) || mistake.position.Line < 1 || mistake.position.Line > strings.Count(text, "\n")+1) {
 			t.Errorf("the error has no line of the file: %v", err)
 		}
 	})

@@ -21,37 +21,37 @@ func (t *Type) usage(format string, args ...any) error {
 
 // ValueError is a value that an attribute does not allow.
 type ValueError struct {
-	Type      string
-	Parameter string
-	Value     string
-	// Reason says what is allowed, and never holds the value.
-	Reason string
-	// Cause is the failure of the attribute's own shell code, if it was that.
-	Cause error
-	// Sensitive keeps Value and Cause out of the message.
+	typeName  string
+	parameter string
+	value     string
+	// reason says what is allowed, and never holds the value.
+	reason string
+	// cause is the failure of the attribute's own shell code, if it was that.
+	cause error
+	// Sensitive keeps value and cause out of the message.
 	Sensitive bool
 }
 
 func (e *ValueError) Error() string {
 	if e.Sensitive {
-		return fmt.Sprintf("%s: the value of --%s is not allowed: %s", e.Type, e.Parameter, e.Reason)
+		return fmt.Sprintf("%s: the value of --%s is not allowed: %s", e.typeName, e.parameter, e.reason)
 	}
-	message := fmt.Sprintf("%s: --%s %q is not allowed: %s", e.Type, e.Parameter, e.Value, e.Reason)
-	if e.Cause != nil {
-		message += ": " + e.Cause.Error()
+	message := fmt.Sprintf("%s: --%s %q is not allowed: %s", e.typeName, e.parameter, e.value, e.reason)
+	if e.cause != nil {
+		message += ": " + e.cause.Error()
 	}
 	return message
 }
 
-func (e *ValueError) Unwrap() error { return e.Cause }
+func (e *ValueError) Unwrap() error { return e.cause }
 
 // DefinitionError is a mistake in a type's own directory.
 type DefinitionError struct {
-	Position cconfig.Position
-	Message  string
+	position cconfig.Position
+	message  string
 }
 
-func (e *DefinitionError) Error() string { return e.Position.String() + ": " + e.Message }
+func (e *DefinitionError) Error() string { return e.position.String() + ": " + e.message }
 
 func broken(file string, line int, format string, args ...any) error {
 	return &DefinitionError{cconfig.Position{File: file, Line: line}, fmt.Sprintf(format, args...)}

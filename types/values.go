@@ -41,7 +41,7 @@ func (t *Type) normalizeAll(a *Attribute, values []string, evaluate Evaluator) (
 	for i, value := range values {
 		var refusal *ValueError
 		if normal[i], refusal = a.normalize(value, evaluate); refusal != nil {
-			refusal.Type, refusal.Parameter, refusal.Value, refusal.Sensitive = t.Name, a.Name, value, a.Sensitive
+			refusal.typeName, refusal.parameter, refusal.value, refusal.Sensitive = t.Name, a.Name, value, a.Sensitive
 			return nil, refusal
 		}
 	}
@@ -58,20 +58,20 @@ func (a *Attribute) normalize(value string, evaluate Evaluator) (string, *ValueE
 		}
 		munged, err := evaluate(a.Munge, value+"\n")
 		if err != nil {
-			return "", &ValueError{Reason: fmt.Sprintf("Munge (%s) failed", a.Munge), Cause: err}
+			return "", &ValueError{reason: fmt.Sprintf("Munge (%s) failed", a.Munge), cause: err}
 		}
 		value = strings.TrimRight(munged, "\n")
 	}
 	value, ok := a.Kind.normalize(value)
 	if !ok {
-		return "", &ValueError{Reason: "give " + a.Kind.describe()}
+		return "", &ValueError{reason: "give " + a.Kind.describe()}
 	}
 	if !a.allows(value) {
-		return "", &ValueError{Reason: a.describeAllowed(value)}
+		return "", &ValueError{reason: a.describeAllowed(value)}
 	}
 	if a.Validate != "" && evaluate != nil {
 		if _, err := evaluate(a.Validate, value+"\n"); err != nil {
-			return "", &ValueError{Reason: fmt.Sprintf("Validate (%s) refused it", a.Validate), Cause: err}
+			return "", &ValueError{reason: fmt.Sprintf("Validate (%s) refused it", a.Validate), cause: err}
 		}
 	}
 	return value, nil

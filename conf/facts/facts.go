@@ -29,15 +29,15 @@ type Facts struct {
 // Origin is one source of a fact, and what became of it.
 type Origin struct {
 	Fact   string
-	Source string // a file, "core" or "built-in explorer"
-	Lost   string // why the fact's value is not from this source; empty if it is
+	source string // a file, "core" or "built-in explorer"
+	lost   string // why the fact's value is not from this source; empty if it is
 }
 
 func (o Origin) String() string {
-	if o.Lost == "" {
-		return o.Fact + ": from " + o.Source
+	if o.lost == "" {
+		return o.Fact + ": from " + o.source
 	}
-	return o.Fact + ": not from " + o.Source + ": " + o.Lost
+	return o.Fact + ": not from " + o.source + ": " + o.lost
 }
 
 // Tree returns all facts as a mapping, sorted by name.
@@ -130,7 +130,7 @@ func (found *findings) assemble() *Facts {
 	var pairs []value.Pair
 	for _, name := range slices.Sorted(maps.Keys(winners)) {
 		pairs = append(pairs, value.Pair{Key: name, Value: winners[name].value})
-		facts.origins = append(facts.origins, Origin{Fact: name, Source: winners[name].source})
+		facts.origins = append(facts.origins, Origin{Fact: name, source: winners[name].source})
 	}
 	facts.tree = value.Map(pairs...)
 	slices.SortStableFunc(facts.origins, func(a, b Origin) int { return strings.Compare(a.Fact, b.Fact) })
