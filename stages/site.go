@@ -142,10 +142,11 @@ func (s *site) findInitialManifest() ([]string, error) {
 	path := cmp.Or(s.InitialManifest, s.conf.Entries("manifest")["init"])
 	if path == "" {
 		searched := slices.Concat([]string{s.HomeDir}, s.ConfDirs)
-		return nil, &report.Failure{
-			Message: "there is no initial manifest: found no manifest/init in " + strings.Join(searched, ", "),
-			Hint:    "name the site's directory with -c DIR, or start one with `cdist init DIR`",
+		hint := "name the site's directory with -c DIR, or start one with `cdist init DIR`"
+		if _, err := os.Stat("manifest/init"); err == nil {
+			hint = "the current directory is a site; add -c . to apply it"
 		}
+		return nil, &report.Failure{Message: "there is no initial manifest: found no manifest/init in " + strings.Join(searched, ", "), Hint: hint}
 	}
 	path, err := filepath.Abs(path)
 	if err != nil {
