@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"cdist/internal/record"
 	"cdist/types/filemapper"
@@ -249,16 +250,32 @@ func (d *draft) finish(wishes []*edit) ([]byte, error) {
 			return nil, err
 		}
 	}
-	for _, e := range wishes {
+	for i, e := range wishes {
 		change, err := d.check(e)
 		if err != nil {
 			return nil, fmt.Errorf("refusing to write %s, because the new content does not suit %s: %w", e.file, e.object.Name, err)
 		}
-		if change.Action != filemapper.None {
+		if change.Action != filemapper.None && !makesWay(d.content, e, wishes[i+1:]) {
 			return nil, unmet(e, wishes)
 		}
 	}
 	return d.content, nil
+}
+
+// makesWay reports whether e removes by pattern only what later edits put back.
+// That is how many cdist 7 sites replace a line.
+func makesWay(content []byte, e *edit, later []*edit) bool {
+	if !e.wish.Absent || !e.wish.Parameters.Has("regex") {
+		return false
+	}
+	again := newDraft(content, nil)
+	for _, next := range append([]*edit{e}, later...) {
+		if again.apply(next) != nil {
+			return false
+		}
+	}
+	sorted := func(text []byte) []string { return slices.Sorted(strings.Lines(string(text))) }
+	return again.flush() == nil && slices.Equal(sorted(content), sorted(again.content))
 }
 
 func unmet(e *edit, wishes []*edit) error {
