@@ -46,10 +46,11 @@ var (
 	// The oracle's __file puts a process id after the marker.
 	markerPattern = regexp.MustCompile(`\.cdist-(object|[a-z0-9_]{8})\b(\.[0-9]+)?`)
 	// The oracle works in OUT/HASH/data, and we in OUT/run/HOST.
-	globalPattern = regexp.MustCompile(`[^\s'"=:]*/out/([0-9a-f]{32}/data|run/` + targetName + `)`)
-	dryRunPattern = regexp.MustCompile(`/dry-run\.[0-9]+`)
-	execPattern   = regexp.MustCompile(remoteExecPath + `|ssh -o User=.*?ControlPersist=\w+|[^\s'"=]*/cdist-remote-exec\b`)
-	copyPattern   = regexp.MustCompile(remoteCopyPath + `|scp -o User=.*?ControlPersist=\w+|[^\s'"=]*/cdist-remote-copy\b`)
+	globalPattern   = regexp.MustCompile(`[^\s'"=:]*/out/([0-9a-f]{32}/data|run/` + targetName + `)`)
+	dryRunPattern   = regexp.MustCompile(`/dry-run\.[0-9]+`)
+	diffTimePattern = regexp.MustCompile(`(?m)\t[0-9-]{10} [0-9:.]{18} [+-][0-9]{4}$`)
+	execPattern     = regexp.MustCompile(remoteExecPath + `|ssh -o User=.*?ControlPersist=\w+|[^\s'"=]*/cdist-remote-exec\b`)
+	copyPattern     = regexp.MustCompile(remoteCopyPath + `|scp -o User=.*?ControlPersist=\w+|[^\s'"=]*/cdist-remote-copy\b`)
 )
 
 // normalise replaces what is each program's own choice with the variable that holds it.
@@ -57,6 +58,7 @@ func normalise(text string) string {
 	text = markerPattern.ReplaceAllLiteralString(text, "$marker")
 	text = globalPattern.ReplaceAllLiteralString(text, "$__global")
 	text = dryRunPattern.ReplaceAllLiteralString(text, "")
+	text = diffTimePattern.ReplaceAllLiteralString(text, "")
 	text = execPattern.ReplaceAllLiteralString(text, "$__remote_exec")
 	return copyPattern.ReplaceAllLiteralString(text, "$__remote_copy")
 }

@@ -30,7 +30,7 @@ func TestManualHasEveryMarkedDifference(t *testing.T) {
 func checkCounts(t *testing.T, counts map[string]int) {
 	t.Helper()
 	page := readManual(t)
-	for _, outcome := range []string{sameCode, recorded, sameFailure, bothAccept, onlyWeAccept, bothRefuse} {
+	for _, outcome := range []string{sameCode, recorded, sameFailure, bothAccept, onlyWeAccept, noProvider, bothRefuse} {
 		if row := fmt.Sprintf("| %s | %d |", outcome, counts[outcome]); !strings.Contains(page, row) {
 			t.Errorf("%s lacks the row %s", manualPath, row)
 		}

@@ -20,6 +20,7 @@ const (
 	sameFailure  = "Same failure: object and error text"
 	bothAccept   = "Accepted by cdist 7, and here"
 	onlyWeAccept = "Refused by cdist 7, accepted here"
+	noProvider   = "Accepted by cdist 7, refused here for lack of the system's package manager"
 	bothRefuse   = "Refused by both"
 )
 
@@ -29,6 +30,7 @@ func TestSweep(t *testing.T) {
 	}
 	w := newWorld(t, false)
 	w.target.Run(sweepSetup)
+	w.recordGlobalExplorers()
 	calls := sweepCalls(t)
 	var (
 		results sync.Mutex
@@ -56,7 +58,7 @@ func TestSweep(t *testing.T) {
 		results.Lock()
 		oracles[call.kind] = oracle
 		results.Unlock()
-		return compareOnOurEngine(t, call, oracle, w.dryRun(t, call, ours+"-c "+oracleConf))
+		return compareOnOurEngine(t, call, oracle, w.dryRun(t, call, ours+"-c "+oracleConf+" -c "+replayDir))
 	})
 	for _, oracle := range oracles {
 		w.supplyWhatCodeNeeds(oracle.Facts)
@@ -66,7 +68,7 @@ func TestSweep(t *testing.T) {
 		if !ok {
 			t.Skip("the first pass left this type out")
 		}
-		return compareOnOurTypes(t, oracle, w.dryRun(t, call, ours+"--fallback-dir "+oracleConf))
+		return compareOnOurTypes(t, call, oracle, w.dryRun(t, call, ours+"--fallback-dir "+oracleConf))
 	})
 	swept := 0
 	for _, count := range counts {
@@ -133,13 +135,15 @@ func compareOnOurEngine(t *testing.T, call sweepCall, oracle, ours dryRun) (outc
 	return sameCode
 }
 
-func compareOnOurTypes(t *testing.T, oracle, ours dryRun) (outcome string) {
+func compareOnOurTypes(t *testing.T, call sweepCall, oracle, ours dryRun) (outcome string) {
 	t.Helper()
 	switch {
 	case oracle.refused() && ours.refused():
 		return bothRefuse
 	case oracle.refused():
 		return onlyWeAccept
+	case len(call.system) > 0 && strings.Contains(ours.Output, "no provider of "+call.kind+" suits this host"):
+		return noProvider
 	case ours.refused():
 		t.Errorf("with --fallback-dir, we refuse what the oracle accepts:\n%s", ours.Output)
 	}

@@ -28,6 +28,20 @@ type dryRun struct {
 	Facts  facts
 }
 
+// replayDir is a conf dir whose global explorers print what the oracle's have
+// found once. Running those for each type would double the sweep's time.
+const replayDir = "/sweep/replay"
+
+func (w world) recordGlobalExplorers() {
+	w.target.Run(`export __explorer=` + oracleConf + `/explorer
+		mkdir -p ` + replayDir + `/explorer ` + replayDir + `/found
+		cd ` + replayDir + `
+		for name in $(ls $__explorer); do
+			sh -e $__explorer/$name >found/$name
+			printf '#!/bin/sh\nexec cat %s\n' $PWD/found/$name >explorer/$name
+		done`)
+}
+
 func (c sweepCall) dir() string { return "/sweep/" + c.kind }
 
 func (w world) prepareSweep(t *testing.T, call sweepCall) {
@@ -61,13 +75,13 @@ func (w world) oracleDryRun(t *testing.T, call sweepCall) (result dryRun) {
 	t.Helper()
 	cache := os.Getenv("CDIST_SWEEP_CACHE")
 	if cache == "" {
-		return w.dryRun(t, call, oracleProgram+" config")
+		return w.dryRun(t, call, oracleProgram+" config -c "+replayDir)
 	}
 	path := filepath.Join(cache, fmt.Sprintf("%s-%.4x.json", call.kind, sha256.Sum256(fmt.Append(nil, sweepSetup, call.system, call.code))))
 	if kept, err := os.ReadFile(path); err == nil && json.Unmarshal(kept, &result) == nil {
 		return result
 	}
-	result = w.dryRun(t, call, oracleProgram+" config")
+	result = w.dryRun(t, call, oracleProgram+" config -c "+replayDir)
 	encoded, err := json.MarshalIndent(result, "", "\t")
 	must(t, err)
 	must(t, os.MkdirAll(cache, 0o700))

@@ -19,7 +19,9 @@ func TestTable(t *testing.T) {
 			var oracle facts
 			if !c.alone {
 				w := c.furnish(t)
-				oracle, _ = c.play(t, w, oracleProgram)
+				var transcript string
+				oracle, transcript = c.play(t, w, oracleProgram)
+				t.Log("cdist 7:", transcript)
 				c.checkSettled(t, w, "the oracle's host")
 			}
 			for _, calls := range []struct{ name, prefix string }{{"functions", ""}, {"commands", "CDIST_TYPE_CALLS=command "}} {
@@ -31,9 +33,7 @@ func TestTable(t *testing.T) {
 						c.compare(t, oracle, ours)
 					}
 					c.checkSettled(t, w, "our host")
-					if t.Failed() {
-						t.Log(transcript)
-					}
+					t.Log(transcript)
 				})
 			}
 		})

@@ -23,6 +23,7 @@ const (
 const (
 	remoteExecPath = "/opt/transport/exec"
 	remoteExec     = `#!/bin/sh
+[ "$1" != -l ] || shift 2
 shift
 umask 022
 cd /root && exec env -i HOME=/root PATH=/bin:/usr/bin:/sbin:/usr/sbin /bin/sh -c "$*"
