@@ -56,7 +56,8 @@ type awaited struct {
 const stepsPerGroup = 200
 
 // Setup runs code in the resident shell itself, so that variables, functions
-// and traps persist. A non-zero status ends the batch with a *SetupError.
+// and traps persist. The function cdist_clean_up, if the code defines it, runs
+// however that shell ends, short of SIGKILL. A non-zero status ends the batch with a *SetupError.
 func (b *Batch) Setup(code string) *Reply {
 	step := b.await(&awaited{Command: Command{Code: code, Label: "preparing the target"}, setup: true})
 	fmt.Fprintf(&b.code, "command eval %s </dev/null; cdist_frame $? || break\n", shell.Quote(code))

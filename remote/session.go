@@ -124,7 +124,7 @@ func (s *Session) KillChildren(ctx context.Context, pid int) error {
 	return s.named(err)
 }
 
-// stop ends the resident shell, leaving it time for its EXIT trap.
+// stop ends the resident shell, leaving it time to clean up.
 func (s *Session) stop() {
 	if s.kill(s.resident) {
 		s.resident.exitedWithin(lastWords)
@@ -135,7 +135,7 @@ func (s *Session) stop() {
 // RoundTrips counts the batches, uploads and commands so far.
 func (s *Session) RoundTrips() int { return int(s.roundTrips.Load()) }
 
-// Close ends the resident shell's input, so that its EXIT trap runs. Over SSH
+// Close ends the resident shell's input, so that it cleans up. Over SSH
 // it does not wait for that.
 func (s *Session) Close() error {
 	s.closing.Do(func() { s.transport.hangUp(s.resident) })

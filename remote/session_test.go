@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -389,6 +390,31 @@ func BenchmarkBatch(b *testing.B) {
 					batch.Run(Command{Code: "echo x"})
 				}
 				must(b, s.Do(b.Context(), &batch))
+			}
+		})
+	}
+}
+
+// When the connection is lost within a batch, the shell complains of a syntax
+// error into a closed pipe, and so gets SIGPIPE just as it ends.
+func TestShellCleansUpAfterHalfABatch(t *testing.T) {
+	for _, name := range []string{"dash", "bash", "mksh", "yash", "busybox sh"} {
+		t.Run(name, func(t *testing.T) {
+			words := strings.Fields(name)
+			testhost.Need(t, words[0])
+			cmd := exec.Command(words[0], words[1:]...)
+			cmd.Dir = t.TempDir()
+			reader, closed, err := os.Pipe()
+			must(t, err)
+			defer closed.Close()
+			reader.Close()
+			cmd.Stdin = strings.NewReader("{\n" + residentScript + "} 2>/dev/null\ncdist_clean_up() { echo done >>cleaned; }\nwhile :; do : 'half")
+			cmd.Stderr = closed
+			if cmd.Run() == nil {
+				t.Error("the shell took half a batch for a whole")
+			}
+			if got, _ := os.ReadFile(cmd.Dir + "/cleaned"); string(got) != "done\n" {
+				t.Errorf("the clean-up wrote %q", got)
 			}
 		})
 	}

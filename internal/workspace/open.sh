@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154,SC2317,SC2329
 # Prepares the work directory on the target and takes the lock. It runs in the
 # resident shell, so the lock ends with that shell. The caller has set
 # cdist_root (empty for the default), cdist_dry, cdist_holder and
@@ -8,7 +8,11 @@
 cdist_birth_of() {
 	cdist_birth=
 	# Without /proc it is only the name, since a start time moves with the clock.
-	[ -r /proc/self/stat ] || { cdist_birth=$(ps -o comm= -p "$1" 2>/dev/null); return 0; }
+	if [ ! -r /proc/self/stat ]; then
+		cdist_birth=$(ps -o comm= -p "$1" 2>/dev/null)
+		cdist_birth=${cdist_birth##*/}
+		return 0
+	fi
 	[ -r "/proc/$1/stat" ] && read -r cdist_stat <"/proc/$1/stat" || return 0
 	# shellcheck disable=SC2086 # the fields after the name are words
 	set -- ${cdist_stat##*") "}
@@ -26,10 +30,10 @@ cdist_alive() {
 }
 
 # Each run announces itself and then looks for others, so two that start at
-# once cannot both miss the other, and a dead run's file is safe to remove.
+# once cannot both miss the other, and a dead run's file is safe to remove. Its
+# name alone says whose it is, since a power cut may leave it empty.
 cdist_try_lock() {
-	cdist_birth_of $$
-	if ! printf '%s\n%s\n' "$cdist_birth" "$cdist_holder" >"$cdist_lock"; then
+	if ! printf '%s\n' "$cdist_holder" >"$cdist_lock"; then
 		# Shells do not say why a builtin could not write, but dd does.
 		dd if=/dev/zero of="$cdist_lock" count=1 2>&1 | sed '/^dd:/!d' >&2
 		rm -f "$cdist_lock"
@@ -37,9 +41,9 @@ cdist_try_lock() {
 	fi
 	for cdist_other in "$cdist_state"/lock.*; do
 		[ "$cdist_other" != "$cdist_lock" ] || continue
-		cdist_other_birth='' cdist_other_holder=''
-		{ read -r cdist_other_birth && read -r cdist_other_holder; } 2>/dev/null <"$cdist_other" || :
-		if cdist_alive "${cdist_other##*.}" "$cdist_other_birth"; then
+		cdist_other_birth=${cdist_other##*/lock.} cdist_other_holder=''
+		if cdist_alive "${cdist_other##*.}" "${cdist_other_birth%.*}"; then
+			read -r cdist_other_holder 2>/dev/null <"$cdist_other" || :
 			rm -f "$cdist_lock"
 			return 1
 		fi
@@ -49,13 +53,14 @@ cdist_try_lock() {
 
 # The wait covers a run that has reported and is still cleaning up.
 cdist_take_lock() {
+	cdist_birth_of $$
+	cdist_lock=$cdist_state/lock.$cdist_birth.$$
 	cdist_waited=0
 	while :; do
 		cdist_try_lock && return
 		[ $? -eq 1 ] || return 1
 		if [ "$cdist_waited" -ge 60 ]; then
 			echo "$cdist_other_holder; shell process ${cdist_other##*.} on the target" >&2
-			# shellcheck disable=SC2154
 			return "$cdist_locked_status"
 		fi
 		cdist_waited=$((cdist_waited + 1))
@@ -80,7 +85,9 @@ cdist_sweep() {
 		if [ ! -d "$cdist_other" ] || [ -h "$cdist_other" ] || [ ! -O "$cdist_other" ]; then continue; fi
 		cdist_other_birth=
 		read -r cdist_other_birth 2>/dev/null <"$cdist_other/birth" || :
-		[ "${cdist_other##*.}" != $$ ] && cdist_alive "${cdist_other##*.}" "$cdist_other_birth" || rm -rf "$cdist_other"
+		if [ "${cdist_other##*.}" = $$ ] || ! cdist_alive "${cdist_other##*.}" "$cdist_other_birth"; then
+			rm -rf "$cdist_other"
+		fi
 	done
 }
 
@@ -88,7 +95,7 @@ cdist_sweep() {
 cdist_open_dry() {
 	cdist_work=$1
 	mkdir -m 700 "$1" || return
-	trap 'rm -rf "$cdist_work"' EXIT
+	cdist_clean_up() { rm -rf "$cdist_work"; }
 	cdist_birth_of $$
 	printf '%s\n' "$cdist_birth" >"$1/birth" || { rm -rf "$1" && false; }
 }
@@ -106,10 +113,9 @@ cdist_open() {
 	for cdist_other in /usr/local/sbin /usr/local/bin /usr/sbin /sbin; do
 		case :$PATH: in *:"$cdist_other":*) ;; *) export PATH="$PATH:$cdist_other" ;; esac
 	done
-	cdist_state=$cdist_root.state cdist_work=$cdist_root cdist_lock=$cdist_root.state/lock.$$
+	cdist_state=$cdist_root.state cdist_work=$cdist_root
 
 	cdist_sweep "$cdist_root"/dry-run.* "${TMPDIR:-/tmp}"/cdist-dry-run.*
-	# shellcheck disable=SC2154
 	if [ -n "$cdist_dry" ]; then
 		{ { [ -d "$cdist_root" ] || cdist_make "$cdist_root"; } && cdist_open_dry "$cdist_root/dry-run.$$"; } 2>/dev/null ||
 			cdist_open_dry "${TMPDIR:-/tmp}/cdist-dry-run.$$" || return
@@ -117,7 +123,7 @@ cdist_open() {
 		[ -d "$cdist_root" ] && [ -d "$cdist_state" ] || cdist_make "$cdist_root" "$cdist_state" || return
 		cdist_take_lock || return
 		set -- "$cdist_work/conf" "$cdist_work/object" "$cdist_work/payload"
-		trap 'rm -rf "$cdist_work/conf" "$cdist_work/object" "$cdist_work/payload" "$cdist_lock"' EXIT
+		cdist_clean_up() { rm -rf "$cdist_work/conf" "$cdist_work/object" "$cdist_work/payload" "$cdist_lock"; }
 		if [ -e "$1" ] || [ -e "$2" ] || [ -e "$3" ]; then rm -rf "$@" || return; fi
 	fi
 	cdist_make "$cdist_work/conf" "$cdist_work/conf/explorer" "$cdist_work/conf/type" \

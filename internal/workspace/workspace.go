@@ -66,7 +66,7 @@ func (o Opening) Finish(batchErr error) (*Workspace, error) {
 		if setup.Status == lockedStatus {
 			return nil, &report.Failure{
 				Stage: "lock", Message: "another run holds the lock on this host: " + strings.TrimSpace(setup.Stderr),
-				Hint: "wait for that run to end; the lock ends with it",
+				Hint: "wait for that run to end; if its machine is gone or its code hangs, kill that shell process and its children",
 			}
 		}
 		return nil, &report.Failure{

@@ -86,7 +86,7 @@ func (h *target) holds(dir string, want ...string) {
 func TestOnlyOurOwnFilesComeAndGo(t *testing.T) {
 	eachShell(t, func(h *target) {
 		// The number is that of a process that lives, but is not the one that wrote the files.
-		h.write(fmt.Sprintf("%s.state/lock.%d", h.root, os.Getpid()), "1\nsomeone\n")
+		h.write(fmt.Sprintf("%s.state/lock.1.%d", h.root, os.Getpid()), "")
 		h.write(fmt.Sprintf("%s/dry-run.%d/birth", h.root, os.Getpid()), "1\n")
 		h.write(fmt.Sprintf("%s/cdist-dry-run.%d/birth", filepath.Dir(h.root), os.Getpid()), "1\n")
 		h.write(h.root+"/payload/left", "")
