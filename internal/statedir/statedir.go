@@ -84,6 +84,7 @@ func Open(ctx context.Context, root, host string, dryRun bool) (*Dir, error) {
 		defer close(dir.swept)
 		_ = os.RemoveAll(old) // the next run tries again
 		_ = os.Remove(filepath.Dir(old))
+		sweptTemporary.Do(sweepTemporary)
 	}()
 	if err != nil {
 		dir.Close()
@@ -94,7 +95,7 @@ func Open(ctx context.Context, root, host string, dryRun bool) (*Dir, error) {
 
 // OpenTemporary gives directories that Close removes.
 func OpenTemporary(ctx context.Context, host string) (*Dir, error) {
-	root, err := os.MkdirTemp("", "cdist-tree")
+	root, err := os.MkdirTemp("", temporaryPrefix)
 	if err != nil {
 		return nil, err
 	}

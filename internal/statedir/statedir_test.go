@@ -92,3 +92,21 @@ func TestNewerFormatIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAbandonedTemporaryTreesAreSwept(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	live, err := OpenTemporary(t.Context(), "web")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer live.Close()
+	killed, err := OpenTemporary(t.Context(), "web")
+	if err != nil {
+		t.Fatal(err)
+	}
+	killed.lock.Close()
+	sweepTemporary()
+	if !exists(live.Tree) || exists(killed.Tree) {
+		t.Errorf("the live tree exists: %v; the killed one: %v", exists(live.Tree), exists(killed.Tree))
+	}
+}
