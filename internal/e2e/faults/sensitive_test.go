@@ -1,0 +1,170 @@
+package faults
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"cdist/internal/testhost"
+)
+
+// secret is part of every sensitive value. The site reads them from $C, so that
+// they are not in any script to begin with.
+const secret = "hunter2"
+
+// snoop is shell that records its own command line and its parents', up to the test.
+var snoop = `p=$$; while [ "$p" -gt 1 ] && [ "$p" != ` + strconv.Itoa(os.Getpid()) + ` ] && read -r stat </proc/$p/stat; do ` +
+	`cat /proc/$p/cmdline; p=${stat##*) ? }; p=${p%% *}; done >>$C/commands || :`
+
+func (s *scene) withSecrets() {
+	for name, value := range map[string]string{
+		"stdin": "stdin-" + secret, "source": "source-" + secret, "value": "value-" + secret, "child": "child-" + secret,
+		"password": "pass'wörd-" + secret, "long": strings.Repeat("long-"+secret+"\n", 1000), "token": "token-" + secret,
+	} {
+		writeFile(s.t, s.expand("$S/files/"+name), value+"\n")
+	}
+	s.put("$T/stdin", "old-"+secret+"\n")
+	s.put("$T/settings", "key=old-"+secret+"\n")
+	s.site("data/common.yaml", "account::token: looked-up-"+secret)
+	s.site("hiera.yaml", "version: 5", "hierarchy:", "  - name: all", "    path: common.yaml")
+	s.site("files/template", `{{lookup "account::token"}}-rendered`)
+	s.site("type/__account/attributes/password", "The password.", "", "Sensitive: yes")
+	s.site("type/__account/attributes/token", "The token.", "", "Sensitive: yes")
+	s.site("type/__account/explorer/state", snoop, `cat "$__object/parameter/password"`, `cat "$__object/parameter/token" >&2`,
+		`[ ! -e $C/fail.explorer ]`)
+	s.site("type/__account/manifest", snoop, `cat "$__object/parameter/password" >&2`, `[ ! -e $C/fail.manifest ]`,
+		`__file "$T/child.$__object_id" --source - <$S/files/child`)
+	s.site("type/__account/gencode-remote", snoop, `cat "$__object/parameter/password" | tee -a "$__messages_out" >&2`,
+		`[ ! -e $C/fail.gencode ]`,
+		`echo "tee $T/$__object_id <<'END'"; cat "$__object/parameter/password" "$__object/parameter/token"; echo END`,
+		`echo 'cat $T/$__object_id >&2'`, `cat <<'END'`, snoop, `[ ! -e $C/fail.code ]`, `END`)
+	validate := `--validate '` + snoop + `; cat %s; [ ! -e $C/fail.validate ]'`
+	s.manifest(
+		"__file $T/stdin --source - --sensitive "+validate+" <$S/files/stdin",
+		"__file $T/source --source $S/files/source --sensitive "+validate,
+		"__line public --file $T/source --line public",
+		"__file $T/rendered --template $S/files/template --sensitive "+validate,
+		`__key_value key --file $T/settings --delimiter = --value "$(cat $S/files/value)" --sensitive`,
+		`__key_value open --file $T/settings --delimiter = --value "$(cat $C/public 2>/dev/null || echo 1)"`,
+		`__account ann --password "$(cat $S/files/password)"`,
+		`__account bob --password "$(cat $S/files/long)"`,
+		`[ ! -e $C/fail.conflict ] || __key_value key --file $T/settings --delimiter = --value "other-$(cat $S/files/value)" --sensitive`,
+		`[ ! -e $C/fail.claim ] || __key_value twin --key key --file $T/settings --delimiter = --value "other-$(cat $S/files/value)" --sensitive`,
+		`[ ! -e $C/fail.value ] || __file $T/odd --mode "$(cat $S/files/value)" --sensitive`,
+		`[ ! -e $C/fail.usage ] || __file $T/odd --sensitive --password="$(cat $S/files/token)"`)
+}
+
+// keepsSecrets looks wherever a secret must not be once a run is over.
+func (s *scene) keepsSecrets(runs ...*run) {
+	s.t.Helper()
+	check := func(place, text string) {
+		s.t.Helper()
+		if at := strings.Index(text, secret); at >= 0 {
+			s.t.Errorf("%s shows a secret: %q", place, text[max(at-200, 0):min(at+50, len(text))])
+		}
+	}
+	for _, r := range runs {
+		check(strings.Join(r.cmd.Args, " "), r.output())
+	}
+	s.tidy()
+	dirs := []string{s.base + "/home/.cdist", s.base + "/signals", s.path("$C"), s.path(s.work + ".state")}
+	for _, dir := range dirs {
+		for _, name := range below(dir) {
+			// The bucket has the old content by design, and links lead to the site.
+			if _, err := os.Readlink(dir + "/" + name); err == nil || strings.HasPrefix(name, "bucket/") {
+				continue
+			}
+			if content, err := os.ReadFile(dir + "/" + name); err == nil {
+				check(dir+"/"+name, string(content))
+			}
+		}
+	}
+}
+
+func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
+	t.Parallel()
+	s := onServer(t, testhost.ServerOptions{})
+	s.withSecrets()
+	s.keepsSecrets(s.apply("--dry-run", "-vvv"), s.apply("--dry-run", "--json", "-vvv"))
+	s.keepsSecrets(s.apply("--diff", "-vvv", "-S"), s.cdist("explain", s.host, "__account/ann").exits(0),
+		s.cdist("explain", s.host, "__key_value/key").exits(0), s.cdist("explain", s.host, "__key_value/open").exits(0))
+	s.has("$T/ann", "pass'wörd-"+secret+"\nlooked-up-"+secret+"\n")
+	s.has("$T/settings", "key=value-"+secret+"\nopen=1\n")
+	s.has("$T/source", "source-"+secret+"\npublic\n")
+
+	// Only the public neighbours of secrets change now.
+	s.put("$C/public", "2")
+	s.put("$T/source", "source-"+secret+"\n")
+	s.keepsSecrets(s.apply("--dry-run"), s.apply("--diff", "--json", "-vvv"))
+}
+
+func TestSensitiveValuesAfterAFailure(t *testing.T) {
+	t.Parallel()
+	for _, stage := range []string{"explorer", "manifest", "gencode", "code", "validate", "conflict", "claim", "value", "usage"} {
+		t.Run(stage, func(t *testing.T) {
+			s := onServer(t, testhost.ServerOptions{})
+			s.withSecrets()
+			s.put("$C/fail."+stage, "")
+			s.keepsSecrets(s.refuse("--diff", "-vvv"))
+			s.keepsSecrets(s.refuse("--keep-going", "--json", "-vvv"))
+		})
+	}
+}
+
+func TestSensitiveValuesAfterACutConnection(t *testing.T) {
+	t.Parallel()
+	s := onServer(t, testhost.ServerOptions{})
+	for request := 1; ; request++ {
+		s.withSecrets()
+		s.server.SetHook(at(request, func() testhost.Action { return testhost.CutReply }))
+		r := s.start("--diff", "-vvv")
+		status := r.wait()
+		if s.keepsSecrets(r); status == 0 || t.Failed() {
+			return
+		}
+	}
+}
+
+func TestNextRunRemovesWhatAKilledRunKept(t *testing.T) {
+	t.Parallel()
+	for _, command := range [][]string{{"config"}, {"resource"}} {
+		s := onServer(t, testhost.ServerOptions{})
+		s.site("type/__account/attributes/password", "The password.", "", "Sensitive: yes")
+		s.site("type/__account/explorer/state", gate("explorer"))
+		s.manifest("__account ann --password " + secret)
+		args := slices.Concat(command, []string{"-c", "$S"}, s.flags, []string{s.host})
+		if command[0] == "resource" {
+			args = append(args, "__account", "ann", "--password", secret)
+		}
+		r := s.cdist(args...)
+		s.awaitGate("explorer")
+		r.kill()
+		s.open("explorer")
+		s.awaitUnlocked()
+		s.keepsSecrets(s.apply())
+	}
+}
+
+// Where printf is a program, or cannot print bytes, a shell is tempted to put
+// content into arguments. The target's programs are wrapped to record theirs.
+func TestSensitiveValuesStayOutOfTheTargetsCommandLines(t *testing.T) {
+	t.Parallel()
+	for _, name := range shells {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			testhost.Need(t, name)
+			s := onDebian(t, testhost.HostOptions{})
+			s.useShell(name)
+			s.put("/usr/local/bin/record", s.expand("#!/bin/dash\necho \"$0 $*\" >>$C/commands\nexec \"/usr/bin/${0##*/}\" \"$@\"\n"))
+			s.onTarget("cd /usr/local/bin; chmod +x record; for name in printf echo env awk sed grep test [ cat dd; do ln -s record $name; done")
+			s.withSecrets()
+			s.keepsSecrets(s.apply())
+			s.has("$T/ann", "pass'wörd-"+secret+"\nlooked-up-"+secret+"\n")
+			if !strings.Contains(s.content("$C/commands"), "code-remote") {
+				t.Error("no command lines were recorded")
+			}
+		})
+	}
+}
