@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"cdist/conf/facts"
+	"cdist/internal/query"
 	"cdist/internal/report"
 	"cdist/internal/workspace"
 	"cdist/remote"
@@ -39,6 +40,8 @@ type contact struct {
 	reachErr  error
 	workspace *workspace.Workspace
 	found     atomic.Pointer[facts.Facts]
+	// earlyFailures counts the queries that failed while there were no facts.
+	earlyFailures atomic.Int64
 }
 
 // dial starts the handshake, and sets the scripts' environment.
@@ -120,7 +123,7 @@ func (r *run) connectionOptions() (remote.Options, error) {
 	r.setEnvironment([]string{"__target_host=" + r.target.Host})
 	var user, port, become string
 	for key, setting := range map[string]*string{"cdist::user": &user, "cdist::port": &port, "cdist::become": &become} {
-		found, _, err := r.data.Lookup(r.ctx, r.scope(nil, 0), key)
+		found, _, err := r.data.Lookup(r.ctx, r.earlyScope(), key)
 		if err != nil {
 			return options, err
 		}
@@ -138,6 +141,22 @@ func (r *run) connectionOptions() (remote.Options, error) {
 		options.Port = int(number)
 	}
 	return options, nil
+}
+
+// earlyScope serves lookups before there are facts. A back end that fails for
+// want of them has no data yet; it is asked again once they are there.
+func (r *run) earlyScope() query.Scope {
+	scope := r.scope(nil, 0)
+	exec := scope.Exec
+	scope.Exec = func(ctx context.Context, path string, args []string, stdin []byte, depth int) ([]byte, error) {
+		before := r.earlyFailures.Load()
+		output, err := exec(ctx, path, args, stdin, depth)
+		if err != nil && r.earlyFailures.Load() > before {
+			return nil, nil //nolint:nilerr // See above.
+		}
+		return output, err
+	}
+	return scope
 }
 
 // lookUpNames gives $__target_host, $__target_hostname and $__target_fqdn.

@@ -107,7 +107,11 @@ func (r *run) serve(script localScript, call localrun.Call) int {
 	case isQuery:
 		scope := r.scope(script.object, script.depth)
 		scope.Dir = call.Dir
-		return r.data.Command(call.Context, scope, call.Args, call.Stdout, call.Stderr)
+		status := r.data.Command(call.Context, scope, call.Args, call.Stdout, call.Stderr)
+		if status != 0 && r.found.Load() == nil {
+			r.earlyFailures.Add(1)
+		}
+		return status
 	case call.Command == "remote-exec" && r.session != nil:
 		return r.session.ExecTool(call.Context, call.Args, call.Stdin, call.Stdout, call.Stderr)
 	case call.Command == "remote-copy" && r.session != nil:

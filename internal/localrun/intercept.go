@@ -49,8 +49,9 @@ func isQuery(args []string) bool {
 	if len(args) == 0 || !slices.Contains([]string{"fact", "lookup", "call", "render", "collect"}, args[0]) {
 		return false
 	}
-	for _, arg := range args[1:] {
-		if arg == "--" {
+	for i, arg := range args[1:] {
+		// All that follows a function's name is the function's.
+		if arg == "--" || i == 0 && args[0] == "call" && !strings.HasPrefix(arg, "-") {
 			break
 		}
 		if arg == "--host" || strings.HasPrefix(arg, "--host=") {
