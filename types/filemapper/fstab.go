@@ -202,7 +202,7 @@ func (f fstabFields) parameters(id string) cconfig.Parameters {
 	for i, name := range fstabNames() {
 		p[name] = []string{fstabArgument(f[i])}
 	}
-	if f.hasMountPoint() && "/"+id == f.key() && id != "none" && id != "swap" && fstabUnescape(id) == id {
+	if id != "" && f.hasMountPoint() && "/"+id == f.key() && id != "none" && id != "swap" && fstabUnescape(id) == id {
 		delete(p, "path")
 	}
 	return p

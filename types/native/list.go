@@ -59,12 +59,19 @@ func (v visit) markNamed(listings []plan.Listing, filter cconfig.Parameters, id 
 		return false
 	}
 	change, err := v.ledger.round.draft.check(e)
-	for _, record := range append([]string{claim.Record}, change.Touched...) {
+	mark := func(record string) bool {
 		key := recordClaim(e.format, record, path.Clean(e.file))
-		if i := slices.IndexFunc(listings, func(l plan.Listing) bool { return l.Key == key }); i >= 0 {
+		i := slices.IndexFunc(listings, func(l plan.Listing) bool { return l.Key == key })
+		if i >= 0 {
 			listings[i].Named = true
-			return true
 		}
+		return i >= 0
+	}
+	if mark(claim.Record) {
+		return true
+	}
+	for _, record := range change.Touched {
+		mark(record)
 	}
 	return err == nil && change.Action != filemapper.None
 }

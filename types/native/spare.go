@@ -2,6 +2,7 @@ package native
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"cdist/cconfig"
@@ -30,7 +31,8 @@ func (v visit) markNeeded(listings []*plan.Listing, filter cconfig.Parameters, d
 		return err
 	}
 	met := metBy(draft.content, declared)
-	// Halving costs one trial if nothing is needed, and few for each record that is.
+	listings = v.markOwned(listings, filter, met)
+	// Halving costs one trial if nothing else is needed, and few for each record that is.
 	var try func(content []byte, listings []*plan.Listing) []byte
 	try = func(content []byte, listings []*plan.Listing) []byte {
 		rest, err := v.without(content, filter, listings)
@@ -40,6 +42,8 @@ func (v visit) markNeeded(listings []*plan.Listing, filter cconfig.Parameters, d
 			return content
 		case len(metBy(rest, met)) == len(met):
 			return rest
+		case len(listings) == 0:
+			return content
 		case len(listings) == 1:
 			listings[0].Needed = true
 			return content
@@ -48,6 +52,36 @@ func (v visit) markNeeded(listings []*plan.Listing, filter cconfig.Parameters, d
 	}
 	try(draft.content, listings)
 	return nil
+}
+
+// markOwned marks the records that would go with those of the edits, and gives
+// the others. It only saves trials, so on an error it marks nothing.
+func (v visit) markOwned(listings []*plan.Listing, filter cconfig.Parameters, edits []*edit) []*plan.Listing {
+	trial := newDraft(v.ledger.round.draft.content, nil)
+	for _, e := range edits {
+		if trial.apply(e.on(e.file, false)) != nil {
+			return listings
+		}
+	}
+	if trial.flush() != nil {
+		return listings
+	}
+	s, err := trial.sheet(v.edit)
+	if err != nil {
+		return listings
+	}
+	entries, err := s.document.Entries(filter)
+	if err != nil {
+		return listings
+	}
+	left := map[string]bool{}
+	for _, entry := range entries {
+		left[recordClaim(v.edit.format, entry.Key, path.Clean(v.edit.file))] = true
+	}
+	for _, listing := range listings {
+		listing.Needed = !left[listing.Key]
+	}
+	return slices.DeleteFunc(listings, func(listing *plan.Listing) bool { return listing.Needed })
 }
 
 func (v visit) without(content []byte, filter cconfig.Parameters, listings []*plan.Listing) ([]byte, error) {
