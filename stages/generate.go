@@ -99,7 +99,7 @@ func (w *walker) compare(n *node, driver plan.Driver, queue *objectQueue) (bool,
 	var outcome plan.Outcome
 	var err error
 	if driver == nil {
-		outcome, err = w.purge(n, queue)
+		err = w.purge(n, queue)
 		n.effects = queue.effects
 	} else {
 		outcome, err = driver.Generate(n.view, queue)

@@ -56,15 +56,15 @@ func withDefaults(kind *types.Type, filter cconfig.Parameters) cconfig.Parameter
 
 // purge removes the records that no object claims. It may be called again after
 // an error, and then goes on where it stopped.
-func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
+func (r *run) purge(n *node, queue plan.Queue) error {
 	kind, filter, err := r.purgedType(n)
 	if err = firstError(err, r.checkWholeTree(n)); err != nil {
-		return plan.Outcome{}, err
+		return err
 	}
 	driver := r.driverOf(kind)
 	listings, err := driver.List(kind, filter)
 	if err != nil {
-		return plan.Outcome{}, err
+		return err
 	}
 	if n.purged == nil {
 		n.purged = map[string]bool{}
@@ -75,11 +75,11 @@ func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
 		}
 		stray, err := r.strayObject(n, kind, filter, listing)
 		if err != nil {
-			return plan.Outcome{}, err
+			return err
 		}
 		outcome, err := driver.Generate(stray, queue)
 		if err != nil {
-			return plan.Outcome{}, err
+			return err
 		}
 		n.purged[listing.Key] = true
 		if len(outcome.Actions) > 0 {
@@ -87,7 +87,7 @@ func (r *run) purge(n *node, queue plan.Queue) (plan.Outcome, error) {
 			r.messages.add(n.Name.String(), []string{"removed " + listing.ID})
 		}
 	}
-	return plan.Outcome{}, nil
+	return nil
 }
 
 // isKept also matches the record's own name, which its id may only be made from.

@@ -17,6 +17,9 @@ import (
 type refreshState struct {
 	// askedBy holds the objects that have asked; nil stands for an earlier run.
 	askedBy map[*node]bool
+	// askedAgainBy holds those that have changed once more, by a late refresh.
+	// Each counts once, so that objects that notify each other come to an end.
+	askedAgainBy map[*node]bool
 	// causes is the code that the refresh must come after.
 	causes effects
 	// refreshesServed is how many requests, its containers' included, have an answer.
@@ -106,7 +109,7 @@ func (r *run) askOwedRefreshes() {
 
 func (r *run) refreshAsks(n *node) (asks int) {
 	for _, member := range n.withContainers() {
-		asks += len(member.askedBy)
+		asks += len(member.askedBy) + len(member.askedAgainBy)
 	}
 	return asks
 }
@@ -187,18 +190,31 @@ func (r *run) refreshAgain(n *node) (moved bool, err error) {
 		r.trouble(n, job.stage, job.err)
 		return true, nil
 	}
-	err = firstError(r.queueCode(job), r.conclude(n))
+	before := n.refreshStep
+	if err := r.queueCode(job); err != nil || n.refreshStep == before {
+		return true, err
+	}
 	r.passOnLateChange(n)
-	return true, err
+	return true, r.conclude(n)
 }
 
-// passOnLateChange lets the containers that are done already notify for the object.
+// passOnLateChange notifies for the object and for its containers that are done.
 func (r *run) passOnLateChange(n *node) {
-	for _, container := range n.withContainers()[1:] {
-		if container.generated && n.containsChange {
-			container.containsChange, container.effects = true, gather(container.effects, n.effects)
-			r.notify(container)
+	for _, source := range n.withContainers() {
+		if !source.generated {
+			continue
 		}
+		source.containsChange, source.effects = true, gather(source.effects, n.effects)
+		for _, target := range source.notifies {
+			if target.askedBy[source] {
+				if target.askedAgainBy == nil {
+					target.askedAgainBy = map[*node]bool{}
+				}
+				target.askedAgainBy[source], target.noted = true, true
+				target.causes.steps = append(target.causes.steps, n.effects.steps...)
+			}
+		}
+		r.notify(source)
 	}
 }
 

@@ -53,7 +53,7 @@ func (r *run) walk(generating bool) error {
 		switch n, phase := r.vertex(vertex); {
 		case n.failed || r.nodes[n.Name] != n:
 		case phase == releasing:
-			done, err = w.release(n)
+			done = w.release(n)
 		case phase == opening:
 			done, err = w.open(n)
 		case n.generated:
@@ -81,12 +81,12 @@ type walker struct {
 	interrupt bool
 }
 
-func (w *walker) release(n *node) (bool, error) {
+func (w *walker) release(n *node) bool {
 	if n.generated {
-		return true, nil
+		return true
 	}
 	if n.awaitsMissing() {
-		return false, nil
+		return false
 	}
 	var before []effects
 	for _, dependency := range n.dependencies {
@@ -98,13 +98,14 @@ func (w *walker) release(n *node) (bool, error) {
 		before = append(before, declarer.upstream)
 	}
 	if n.upstream = gather(before...); n.upstream.broken() {
-		return false, nil
+		return false
 	}
 	if !n.admitted {
-		return false, w.complete(n)
+		w.complete(n)
+		return false
 	}
 	n.released = true
-	return true, nil
+	return true
 }
 
 // releasingDeclarer picks, of the declarers that allow the object to start, the
@@ -125,20 +126,19 @@ func (w *walker) releasingDeclarer(n *node) *node {
 }
 
 // complete settles the values of an object that waited for more declarations.
-func (w *walker) complete(n *node) error {
+func (w *walker) complete(n *node) {
 	if !n.incomplete() || w.waitsForTree(n) || w.awaits(n, n.upstream.latestLocal) {
-		return nil
+		return
 	}
 	n.insisted, w.changed = true, true
 	w.unadmitted = append(w.unadmitted, n)
 	if n.Handler() == "" {
-		return nil
+		return
 	}
 	err := w.applyHandler(n)
 	if err != nil && w.trouble(n, "conflicthandler", err) {
 		n.merged, n.compared = []cconfig.Declaration{}, true
 	}
-	return nil
 }
 
 func (w *walker) open(n *node) (bool, error) {

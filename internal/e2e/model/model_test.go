@@ -119,7 +119,14 @@ func (w *world) checkRefreshes(stale set, runs int) {
 		if due[o] == nil && len(done) == 0 {
 			continue
 		}
-		if possible[o] == nil || len(done) == 0 || len(done) > runs {
+		most := runs
+		for cause := range possible[o] {
+			// A shared object may run before the container that has it refreshed is declared.
+			if cause.refreshes && len(cause.declarers) > 1 {
+				most = runs + 1
+			}
+		}
+		if possible[o] == nil || len(done) == 0 || len(done) > most {
 			w.t.Fatalf("%s was refreshed %d times, with %d causes", o.id, len(done), len(due[o]))
 		}
 		last := done[len(done)-1]
