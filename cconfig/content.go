@@ -37,13 +37,12 @@ func ReadContent(from io.Reader, spoolDir string) (*Content, error) {
 	return &Content{file: file.Name(), sum: [sha256.Size]byte(hash.Sum(nil))}, errors.Join(err, file.Close())
 }
 
-// Empty reports whether there are no bytes.
-func (c *Content) Empty() bool { return c == nil || c.file == "" && len(c.data) == 0 }
+func (c *Content) empty() bool { return c == nil || c.file == "" && len(c.data) == 0 }
 
 // Equal compares the bytes.
 func (c *Content) Equal(other *Content) bool {
-	if c.Empty() || other.Empty() {
-		return c.Empty() == other.Empty()
+	if c.empty() || other.empty() {
+		return c.empty() == other.empty()
 	}
 	return c.sum == other.sum
 }

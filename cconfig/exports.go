@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
+
+	"cdist/internal/atomicfile"
 )
 
 // exportsFormat is the version of the files in an export store.
@@ -170,14 +172,5 @@ func (s ExportStore) Replace(host string, exports []Export) error {
 	if err := os.MkdirAll(string(s), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(string(s), ".new")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(append(content, '\n'))
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), s.path(host))
+	return atomicfile.Write(s.path(host), append(content, '\n'), 0o600)
 }

@@ -10,8 +10,8 @@ import (
 
 type listSchema struct{}
 
-func (listSchema) Multiple(parameter string) bool  { return parameter == "list" }
-func (listSchema) Sensitive(string) bool { return false }
+func (listSchema) Multiple(parameter string) bool { return parameter == "list" }
+func (listSchema) Sensitive(string) bool          { return false }
 
 func randomDeclarations(random *rand.Rand) []*Declaration {
 	pick := func(words ...string) string { return words[random.IntN(len(words))] }

@@ -30,7 +30,7 @@ func (o *Object) Merge() (Values, error) {
 	}
 	if !merged.Parameters.ReadStdin() {
 		for _, d := range declarations {
-			if merged.Stdin.Empty() || !d.Stdin.Empty() {
+			if merged.Stdin.empty() || !d.Stdin.empty() {
 				merged.Stdin = d.Stdin
 			}
 		}
@@ -47,7 +47,7 @@ func (o *Object) Merge() (Values, error) {
 // as they are. It spares Merge where one object is declared many times.
 func (o *Object) Repeats(d *Declaration) bool {
 	plain := !d.Override && d.Meta.ConflictHandler == "" && o.Declarations[0].Meta.ConflictHandler == ""
-	return plain && o.Equal(d.Values()) && (d.Stdin.Empty() || d.Stdin.Equal(o.Stdin))
+	return plain && o.Equal(d.Values()) && (d.Stdin.empty() || d.Stdin.Equal(o.Stdin))
 }
 
 // stance is what one declaration insists on.

@@ -2,8 +2,6 @@ package stages
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +9,6 @@ import (
 	"cdist/cconfig"
 	"cdist/internal/plan"
 	"cdist/internal/report"
-	"cdist/internal/shell"
 	"cdist/types"
 )
 
@@ -58,26 +55,4 @@ func (r *run) manifestEnv(script string) []string {
 		"__cdist_type_base_path=" + r.dir.Global + "/conf/type",
 		"__cdist_colored_log=" + strconv.FormatBool(r.Colored),
 	}
-}
-
-// workPath is a path below the work directory on the target.
-type workPath string
-
-func (p workPath) join(elements ...string) workPath {
-	return workPath(path.Join(string(p), path.Join(elements...)))
-}
-
-// word leaves the directory to the target's shell, which may know it before we do.
-func (p workPath) word() string { return `"$cdist_work"/` + shell.Quote(string(p)) }
-
-func targetObjectDir(name cconfig.Name) workPath {
-	return workPath("object").join(name.Type, name.ID, cconfig.Marker)
-}
-
-func targetTypeDir(kind *types.Type) workPath { return workPath("conf/type").join(kind.Name) }
-
-// runOnTarget gives the code that starts one of an object's scripts there, as its last act.
-func (r *run) runOnTarget(n *node, script workPath) string {
-	return fmt.Sprintf("export __object=%s __object_id=%s __type=%s\nexec %s -e %s\n",
-		targetObjectDir(n.Name).word(), shell.Quote(n.Name.ID), targetTypeDir(n.kind).word(), r.remoteShell(), script.word())
 }

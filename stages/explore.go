@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
@@ -163,69 +161,6 @@ func (r *run) worthExploring(n *node, round, latest int, near bool) bool {
 		return latest < round || r.DryRun || r.speculating
 	}
 	return near && !r.DryRun && n.exploredRound <= latest && latest < round && (!n.opened || !n.expands())
-}
-
-// place puts the objects' parameters and their types' explorers on the target.
-func (r *run) place(batch *remote.Batch, nodes []*node) error {
-	var dirs, programs []string
-	files := map[workPath][]byte{}
-	for _, n := range nodes {
-		if !r.placedTypes[n.kind] && len(n.kind.Explorers) > 0 {
-			r.placedTypes[n.kind] = true
-			dirs = append(dirs, targetTypeDir(n.kind).join("explorer").word())
-			for _, explorer := range n.kind.Explorers {
-				code, err := readTargetScript(explorer)
-				if err != nil {
-					return n.failure("explore", err)
-				}
-				programs = append(programs, targetExplorer(n.kind, explorer).word())
-				files[targetExplorer(n.kind, explorer)] = code
-			}
-			if n.kind.RunsGlobalExplorers && !r.placedExplorers {
-				r.placedExplorers = true
-				r.facts.Install(batch, r.found.Load())
-			}
-		}
-		if !n.placed {
-			n.placed = true
-			dir := targetObjectDir(n.Name).join("parameter")
-			dirs = append(dirs, dir.word())
-			if r.placedNames[n.Name] {
-				batch.Setup("rm -rf " + dir.word())
-			}
-			r.placedNames[n.Name] = true
-			for name, values := range n.Parameters {
-				files[dir.join(name)] = cconfig.EncodeParameter(values, n.Schema.Multiple(name))
-			}
-		}
-	}
-	const pathsPerCommand = 200
-	for group := range slices.Chunk(dirs, pathsPerCommand) {
-		batch.Setup("(umask 077 && exec mkdir -p " + strings.Join(group, " ") + ")")
-	}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		batch.Put(path.word(), files[path])
-	}
-	if len(programs) > 0 {
-		batch.Setup("chmod 700 " + strings.Join(programs, " "))
-	}
-	return nil
-}
-
-// readTargetScript names the cause of what the target's shell would report as nonsense.
-func readTargetScript(path string) ([]byte, error) {
-	code, err := os.ReadFile(path)
-	if firstLine, _, _ := bytes.Cut(code, []byte("\n")); bytes.HasSuffix(firstLine, []byte("\r")) {
-		return nil, &report.Failure{
-			Position: path + ":1", Message: "the script has CRLF (Windows) line endings, which a shell cannot run",
-			Hint: "save it with LF line endings",
-		}
-	}
-	return bytes.TrimPrefix(code, []byte("\xef\xbb\xbf")), err
-}
-
-func targetExplorer(kind *types.Type, explorer string) workPath {
-	return targetTypeDir(kind).join("explorer", filepath.Base(explorer))
 }
 
 func (r *run) askExplorersOf(batch *remote.Batch, n *node) (answered func() error) {

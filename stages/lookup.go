@@ -2,6 +2,7 @@ package stages
 
 import (
 	"fmt"
+	"maps"
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
@@ -56,4 +57,27 @@ func parameterFromData(attribute *types.Attribute, found value.Value) (cconfig.P
 		return nil, nil
 	}
 	return cconfig.Parameters{attribute.Name: texts}, nil
+}
+
+func (r *run) imply(d *cconfig.Declaration, kind *types.Type) error {
+	if r.hasData || kind.HasData || kind.Parent != nil {
+		if err := r.reach(); err != nil {
+			return err
+		}
+	}
+	object := &plan.Object{Name: d.Name, Type: kind, Parameters: d.Given}
+	scope, evaluate := r.scope(object, 0), r.evaluator(object)
+	d.Implied = cconfig.Parameters{}
+	for _, attribute := range kind.Attributes {
+		if !d.Given.Has(attribute.Name) {
+			if err := r.lookUpParameter(d, kind, attribute, scope); err != nil {
+				return err
+			}
+		}
+	}
+	object.Parameters = d.Values().Parameters
+	defaults, err := kind.Defaults(d.Name.ID, object.Parameters, evaluate)
+	maps.Copy(d.Implied, defaults)
+	r.secrets.learn(kind, d.Values().Parameters)
+	return err
 }

@@ -81,16 +81,6 @@ func (r *run) advance() (bool, error) {
 	return r.resolveStall()
 }
 
-// speculate has the remaining objects expanded from their current findings, and
-// reports whether that is new in this round.
-func (r *run) speculate() bool {
-	if r.speculating {
-		return false
-	}
-	r.speculating, r.speculated, r.mayExpand, r.wanted = true, true, true, true
-	return true
-}
-
 // resolveStall is the move when no object can go on as things are.
 func (r *run) resolveStall() (bool, error) {
 	pending := len(r.queue.steps) > 0
