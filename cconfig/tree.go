@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
+
+	"cdist/internal/rawfile"
 )
 
 // Dir is an object's directory, $__object.
@@ -175,27 +176,11 @@ func makeDirs(path string) error {
 	return err
 }
 
-// writeFile takes three system calls where os.WriteFile takes eight, which
-// counts at a dozen files for each object.
+// writeFile makes the file's directory if need be.
 func writeFile(path string, content []byte, flag int) error {
-	flag |= os.O_WRONLY | os.O_CREATE | syscall.O_CLOEXEC
-	fd, err := syscall.Open(path, flag, 0o600)
-	for errors.Is(err, syscall.EINTR) {
-		fd, err = syscall.Open(path, flag, 0o600)
-	}
+	err := rawfile.Write(path, content, flag, 0o600)
 	if errors.Is(err, fs.ErrNotExist) && makeDirs(filepath.Dir(path)) == nil {
-		fd, err = syscall.Open(path, flag, 0o600)
+		err = rawfile.Write(path, content, flag, 0o600)
 	}
-	if err != nil {
-		return &fs.PathError{Op: "create", Path: path, Err: err}
-	}
-	for len(content) > 0 && (err == nil || errors.Is(err, syscall.EINTR)) {
-		var written int
-		written, err = syscall.Write(fd, content)
-		content = content[max(written, 0):]
-	}
-	if err = errors.Join(err, syscall.Close(fd)); err != nil {
-		return &fs.PathError{Op: "write", Path: path, Err: err}
-	}
-	return nil
+	return err
 }

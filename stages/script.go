@@ -45,6 +45,10 @@ func (r *run) assemble(steps []*step) (*script.Script, error) {
 		part.Sensitive = part.Sensitive || r.secrets.scrub(s.code.Shell) != s.code.Shell
 		combined.Parts = append(combined.Parts, part)
 	}
+	// Under --timeout each part has its own limit.
+	if r.Timeout == 0 {
+		addShortcuts(combined.Parts, steps)
+	}
 	return combined, r.messages.global.Write(fmt.Sprintf("script/%d.sh", r.scripts), combined.KeptText())
 }
 

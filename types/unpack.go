@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"embed"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"cdist/conf"
 	"cdist/internal/cachedir"
+	"cdist/internal/rawfile"
 )
 
 // The Go tool ignores directories that start with an underscore, so these are
@@ -31,18 +33,29 @@ func Unpack(cacheDir string) (confDir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return cachedir.Ensure(filepath.Join(cacheDir, "builtin"), digest.Sum(nil), func(dir string) error {
-		return walkBuiltin(func(name string, content []byte) error {
-			path := filepath.Join(dir, name)
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-				return err
-			}
-			mode := fs.FileMode(0o644)
-			if bytes.HasPrefix(content, []byte("#!")) {
-				mode = 0o755
-			}
-			return os.WriteFile(path, content, mode)
-		})
+	return cachedir.Ensure(filepath.Join(cacheDir, "builtin"), digest.Sum(nil), writeBuiltin)
+}
+
+// writeBuiltin is on the path of a first run, so it spends few system calls.
+func writeBuiltin(dir string) error {
+	made := map[string]bool{".": true}
+	var makeDir func(name string) error
+	makeDir = func(name string) error {
+		if made[name] {
+			return nil
+		}
+		made[name] = true
+		return errors.Join(makeDir(filepath.Dir(name)), os.Mkdir(filepath.Join(dir, name), 0o755))
+	}
+	return walkBuiltin(func(name string, content []byte) error {
+		mode := uint32(0o644)
+		if bytes.HasPrefix(content, []byte("#!")) {
+			mode = 0o755
+		}
+		if err := makeDir(filepath.Dir(name)); err != nil {
+			return err
+		}
+		return rawfile.Write(filepath.Join(dir, name), content, os.O_TRUNC, mode)
 	})
 }
 

@@ -58,8 +58,7 @@ type Failer interface {
 type Code struct {
 	// Shell runs in a subshell of the combined script under set -e, with stdin
 	// from /dev/null and the login's umask. $cdist_work and $cdist_state hold
-	// Host.WorkDir and Host.StateDir. $cdist_streak is the same for predicted
-	// steps between which no other has run.
+	// Host.WorkDir and Host.StateDir.
 	Shell string
 	// Library defines the shell functions that Shell calls, all named cdist_*.
 	// Each distinct library stands once at the head of the script.
@@ -67,12 +66,23 @@ type Code struct {
 	// Foreign marks Shell as a type author's or a user's. It then runs as a
 	// script of its own, with $__object and $__object_id set.
 	Foreign bool
+	// Simple is set if the step can be done together with its neighbours.
+	Simple Simple
 	// Uploads are copied to the target before the script starts.
 	Uploads []Upload
 	// Diff is a unified diff, given only if Host.WantDiffs is set.
 	Diff string
 	// Messages are those that were not known before rendering, as "name:line".
 	Messages []string
+}
+
+// Simple is a step that is cheaper when it is done with others of its kind.
+type Simple interface {
+	// Rank orders the work of a shortcut: lower ones are done first.
+	Rank() int
+	// Shortcut gives code for all of the steps, this one among them, that runs as
+	// Code.Shell does. If it fails, each step's own code runs instead.
+	Shortcut(all []Simple) string
 }
 
 // Upload is content that is too large to stand in the script.

@@ -27,3 +27,15 @@ part_end() {
 	printf '\n%s end %s %s\n' "$script_tag" "$part_number" "$1"
 	[ "$1" -eq 0 ] || exit 0
 }
+
+# part_shortcut STATUS FIRST LAST: reports the parts as done, if their shortcut was.
+part_shortcut() {
+	[ "$1" -eq 0 ] || return 1
+	printf '\n%s done %s %s\n' "$script_tag" "$2" "$3" || exit
+}
+
+part_copy() {
+	while IFS= read -r part_line; do
+		cdist_literal "$part_line" && echo || return
+	done
+}

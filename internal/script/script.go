@@ -27,6 +27,9 @@ type Part struct {
 	MayStartDaemons bool
 	// Sensitive code is left out of the copy that is kept.
 	Sensitive bool
+	// Shortcut, if it succeeds, stands in for ShortcutParts parts from this one on.
+	Shortcut      string
+	ShortcutParts int
 }
 
 // Script is a combined script.
@@ -61,6 +64,7 @@ func (s *Script) text(redact bool) []byte {
 			text.WriteString("\n" + part.Library + "\n")
 		}
 	}
+	last := -1
 	for i, part := range s.Parts {
 		code, output := strings.TrimSuffix(part.Code, "\n"), "2>&1"
 		if redact && part.Sensitive {
@@ -69,10 +73,15 @@ func (s *Script) text(redact bool) []byte {
 		if part.MayStartDaemons {
 			output = `>"$part_out" 2>"$part_err"`
 		}
-		if !part.MayStartDaemons && (i == 0 || s.Parts[i-1].MayStartDaemons) {
-			fmt.Fprintf(&text, "\ncdist_streak=%d.%d\n", s.Number, i)
+		if part.Shortcut != "" {
+			last = i + part.ShortcutParts - 1
+			fmt.Fprintf(&text, "\n# Parts %d to %d at once; if that fails, one by one.\npart_begin %[1]d\n(\nset -e\n%[3]s) </dev/null >/dev/null 2>&1\n"+
+				"if ! part_shortcut $? %[1]d %[2]d; then\n", i, last, part.Shortcut)
 		}
 		fmt.Fprintf(&text, "\n%s\npart_begin %d\n(\nset -e\n%s\n) </dev/null %s\npart_end $?\n", comment(part.Heading), i, code, output)
+		if i == last {
+			text.WriteString("fi\n")
+		}
 	}
 	return text.Bytes()
 }
@@ -107,7 +116,12 @@ func WriteFile(word string, content []byte) string {
 		for bytes.Contains(content, []byte(end)) {
 			end += "_"
 		}
-		return fmt.Sprintf("cat >%s <<'%s'\n%s%s\n", word, end, content, end)
+		// The shell reads a byte at a time, which beats a process only for little text.
+		copier := "cat"
+		if len(content) <= 512 {
+			copier = "part_copy"
+		}
+		return fmt.Sprintf("%s >%s <<'%s'\n%s%s\n", copier, word, end, content, end)
 	}
 	code := ": >" + word + "\n"
 	for chunk := range slices.Chunk(content, shell.PrintChunk) {

@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# A write notes its staged path in staging.1, and a write in place notes its
-# backup in torn.1. The digit is the version of the note's format.
+# A write notes its staged path in staging.1, a shortcut its many in
+# staging-many.1, and a write in place its backup in torn.1.
+# The digit is the version of the note's format.
 
 # cdist_slurp FILE: puts the exact content in $cdist_text.
 cdist_slurp() {
@@ -12,6 +13,12 @@ cdist_slurp() {
 # it tore its old content back. That file's name is left in $cdist_repaired.
 cdist_recover() {
 	cdist_repaired='' cdist_litter=''
+	if [ -s "$cdist_state/staging-many.1" ]; then
+		while IFS= read -r cdist_text; do
+			case $cdist_text in /*.cdist-staged-????????) rm -rf "$cdist_text" || : ;; esac
+		done <"$cdist_state/staging-many.1"
+		true >"$cdist_state/staging-many.1"
+	fi
 	if [ -s "$cdist_state/staging.1" ]; then
 		cdist_slurp "$cdist_state/staging.1" || return
 		# The note itself may be cut short, and then names an ancestor.

@@ -35,6 +35,10 @@ type Script struct {
 	fs      *FS
 	text    strings.Builder
 	uploads []plan.Upload
+	// expected is the length of the text while it holds only one Expect, and
+	// created its length after the creation that followed that.
+	expected, created int
+	creation          *creation
 }
 
 // NewScript starts a step's code. The target must have answered a request.
@@ -45,7 +49,11 @@ func (s *Script) Code() plan.Code {
 	if s.text.Len() == 0 {
 		return plan.Code{}
 	}
-	return plan.Code{Shell: s.fs.system.assignments() + s.text.String(), Library: library(), Uploads: s.uploads}
+	code := plan.Code{Shell: s.fs.system.assignments() + s.text.String(), Library: library(), Uploads: s.uploads}
+	if s.creation != nil && s.created == s.text.Len() {
+		code.Simple = s.creation
+	}
+	return code
 }
 
 // Run adds a command that ends the step if it fails.
@@ -65,6 +73,9 @@ type Old struct {
 // Expect ends the step with plan.StaleStatus if the path is not as expected.
 // The other methods work on the path that was last expected.
 func (s *Script) Expect(old Old) {
+	if s.text.Len() == 0 {
+		defer func() { s.expected = s.text.Len() }()
+	}
 	switch {
 	case old.Read != "":
 		fmt.Fprintf(&s.text, "cdist_path=%s\n(umask 077 && /bin/sh -c %s >%s) || exit\n",
@@ -124,6 +135,19 @@ func (s *Script) backup(old Old) {
 
 func (s *Script) stagedIn(dir string) string { return path.Join(dir, ".cdist-staged-"+s.fs.token) }
 
+// MakeDirectory creates a directory where nothing is; an empty mode is the umask's.
+func (s *Script) MakeDirectory(old Old, mode string) {
+	defer s.mayBeSimple(old, creation{kind: Directory, attributes: Attributes{Mode: mode}})()
+	command := []string{"mkdir"}
+	if old.Unreachable {
+		command = append(command, "-p")
+	}
+	if mode != "" {
+		command = append(command, "-m", mode)
+	}
+	s.Run(append(command, old.Path)...)
+}
+
 // Link puts a link in the place of whatever is there.
 func (s *Script) Link(old Old, source string, symbolic, force bool) {
 	command := []string{"ln", "--", source}
@@ -131,6 +155,9 @@ func (s *Script) Link(old Old, source string, symbolic, force bool) {
 		command = []string{"ln", "-s", "--", source}
 	}
 	if old.Node.Kind == Missing {
+		if symbolic {
+			defer s.mayBeSimple(old, creation{kind: Symlink, text: source})()
+		}
 		s.Run(append(command, old.Path)...)
 		return
 	}
@@ -171,7 +198,15 @@ func (s *Script) Write(old Old, w Write) error {
 		staged = s.stagedIn(s.fs.workDir + "/payload")
 	}
 	if !elsewhere && inline && old.Node.Kind == Missing && s.fs.isOurs(old.Parent) {
-		s.stageNew(staged, w)
+		// BusyBox's mkdir would cost the staged files an inherited group.
+		if size <= tinyContent && len(w.Validators) == 0 && old.Parent.Mode&SetGID == 0 {
+			data, err := w.Content.Bytes()
+			if err != nil {
+				return err
+			}
+			defer s.mayBeSimple(old, creation{kind: File, text: string(data), attributes: w.Attributes})()
+		}
+		s.call("cdist_stage", staged)
 	} else {
 		s.call("cdist_stage_privately", staged)
 		staged += "/new"
@@ -206,18 +241,6 @@ func (s *Script) Write(old Old, w Write) error {
 		s.call("cdist_create", w.Attributes.Owner, w.Attributes.Mode)
 	}
 	return nil
-}
-
-// stageNew lets the umask give the mode, where nobody can read the staged file
-// who may not read the finished one. Only GNU's ls is sure to show an ACL.
-func (s *Script) stageNew(staged string, w Write) {
-	mode, err := strconv.ParseUint(w.Attributes.Mode, 8, 12)
-	byUmask := err == nil && mode&^0o666 == 0 && mode&0o200 != 0
-	if byUmask && w.Attributes.Owner == "" && len(w.Validators) == 0 && s.fs.system.flavor == gnu && !strings.Contains(staged, "\n") {
-		s.call("cdist_stage_as", staged, w.Attributes.Mode, fmt.Sprintf("%03o", 0o777&^mode))
-	} else {
-		s.call("cdist_stage", staged)
-	}
 }
 
 // isOurs reports that no other ordinary user can change a directory's entries.

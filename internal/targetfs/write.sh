@@ -40,32 +40,13 @@ cdist_stale() {
 	exit 75
 }
 
-# cdist_stage FILE [MASK]: starts the new content in a directory that only we can write to.
+# cdist_stage FILE: starts the new content in a directory that only we can write to.
 cdist_stage() {
 	cdist_begin "$1"
 	cdist_new=$1
-	umask "${2-077}"
 	set -C
 	true >"$1" || cdist_fail "cannot write $cdist_path"
 	set +C
-}
-
-# cdist_stage_as FILE MODE MASK: like cdist_stage, but the file is born with its
-# mode, which saves a process. Where a default ACL could overrule the umask, it
-# leaves $cdist_mode_due to cdist_create. One look at the directory serves until
-# foreign code has run, which changes $cdist_streak.
-cdist_stage_as() {
-	cdist_mode_due=$2 cdist_text=
-	cdist_plain=$cdist_work/payload/plain-directory cdist_parent="${cdist_streak-$$} ${1%/*}/"
-	[ ! -s "$cdist_plain" ] || read -r cdist_text <"$cdist_plain" || :
-	if [ "$cdist_text" != "$cdist_parent" ]; then
-		case $(LC_ALL=C ls -dln "${1%/*}/") in
-		'd'?????????[\ .]*) printf '%s\n' "$cdist_parent" >"$cdist_plain" || : ;;
-		*) cdist_stage "$1" && return ;;
-		esac
-	fi
-	cdist_mode_due=
-	cdist_stage "$1" "$3"
 }
 
 # cdist_stage_privately DIRECTORY: works from inside a new directory, so that no
@@ -197,7 +178,7 @@ cdist_set() {
 
 # cdist_create OWNER MODE: puts the new content where no regular file is.
 cdist_create() {
-	cdist_set "$cdist_new" "$1" "${cdist_mode_due-$2}"
+	cdist_set "$cdist_new" "$1" "$2"
 	cdist_rename
 }
 
@@ -264,4 +245,22 @@ cdist_hook() {
 
 cdist_unless_halted() {
 	[ ! -e "$cdist_work/payload/halted$1" ] || cdist_fail "$2 is not written, because a hook of $1 has failed"
+}
+
+# cdist_stage_many DIRECTORY...: like cdist_stage_privately for several at once,
+# all in directories that only we can write to.
+cdist_stage_many() {
+	umask 077
+	printf '%s\n' "$@" >>"$cdist_state/staging-many.1" && mkdir -m 700 "$@" || exit
+}
+
+# cdist_end_many DIRECTORY...: the exit trap of a shortcut. After a failure it
+# removes the directories that it made, so that the steps find what they expect.
+cdist_end_many() {
+	cdist_status=$?
+	if [ "$cdist_status" -ne 0 ]; then
+		cdist_recover || :
+		[ $# -eq 0 ] || rmdir "$@" || :
+	fi
+	exit "$cdist_status"
 }

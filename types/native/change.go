@@ -149,14 +149,11 @@ func (p *proposal) makeDirectory(old targetfs.Old, a *adjustment) {
 		p.say("remove "+noun(old.Node.Kind), "remove non directory")
 	}
 	p.say("create", "create")
-	command := []string{"mkdir"}
-	if old.Unreachable {
-		command = append(command, "-p")
-	}
+	mode := ""
 	if a.Mode != "" {
-		command = append(command, "-m", octal(a.node.Mode&0o777))
+		mode = octal(a.node.Mode & 0o777)
 	}
-	p.script.Run(append(command, old.Path)...)
+	p.script.MakeDirectory(old, mode)
 	if a.Mode == octal(a.node.Mode&0o777) {
 		a.Mode = ""
 	}
