@@ -45,6 +45,9 @@ func (g *Graph) Add(vertex, on int, strength Strength) {
 // Waits lists what a vertex waits for.
 func (g *Graph) Waits(vertex int) []Edge { return g.waits[vertex] }
 
+// Awaited reports whether any vertex waits for this one.
+func (g *Graph) Awaited(vertex int) bool { return len(g.waiters[vertex]) > 0 }
+
 // Order lists the vertices that can be reached, in the order of a full walk.
 func (g *Graph) Order() []int {
 	order := make([]int, 0, len(g.waits))

@@ -109,6 +109,7 @@ func (r *run) firstRequest(compose func(*remote.Batch) error) (first bool, err e
 	if err := compose(&batch); err != nil {
 		return true, err
 	}
+	r.dir.StartSweep()
 	if r.reached, r.reachErr = true, r.awaitSession(); r.reachErr == nil {
 		r.reachErr = r.gatherFacts(&batch, opening)
 	}

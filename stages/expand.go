@@ -164,11 +164,14 @@ func (r *run) expand(wave []expansionJob) error {
 		previous = make(chan struct{})
 	)
 	close(previous)
+	afterLoner := false
 	for _, job := range wave {
 		slots <- struct{}{}
-		if job.behind || job.n.kind.ManifestReadsMessages || job.n.expanded {
+		loner := !r.sideBySide(job.n.kind.Manifest)
+		if loner || afterLoner || job.behind || job.n.kind.ManifestReadsMessages || job.n.expanded {
 			<-previous
 		}
+		afterLoner = loner
 		r.declaring.Lock()
 		var manifest *manifestRun
 		if firstErr == nil && !r.halted() {

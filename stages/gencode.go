@@ -2,6 +2,8 @@ package stages
 
 import (
 	"bytes"
+	"cmp"
+	"runtime"
 	"slices"
 
 	"cdist/cconfig"
@@ -13,9 +15,23 @@ import (
 // mostInFlight does not depend on --jobs, so that the order of messages does not.
 const mostInFlight = 64
 
-// jobs is one unless the user asks for more: as in cdist 7, a site's scripts may
-// count on running one at a time.
-func (o Options) jobs() int { return max(o.Jobs, 1) }
+func (o Options) jobs() int { return cmp.Or(o.Jobs, runtime.NumCPU()) }
+
+// sideBySide reports whether scripts may run beside others. As in cdist 7, those
+// of a site may count on running alone, unless the user has given --jobs.
+func (r *run) sideBySide(scripts ...[]string) bool {
+	return r.jobs() > 1 && (r.Jobs > 1 || !slices.ContainsFunc(slices.Concat(scripts...), func(path string) bool {
+		return !r.runner.Footprint(path).Independent
+	}))
+}
+
+func (n *node) hasGencode() bool {
+	return len(n.kind.GencodeLocal)+len(n.kind.GencodeRemote)+len(n.kind.GencodeRefresh) > 0
+}
+
+func (r *run) generatesAlone(n *node) bool {
+	return n.kind.GencodeReadsMessages || !r.sideBySide(n.kind.GencodeLocal, n.kind.GencodeRemote, n.kind.GencodeRefresh)
+}
 
 // gencodeJob runs an object's gencode scripts, maybe beside other objects'.
 type gencodeJob struct {
@@ -64,7 +80,7 @@ func (w *walker) launch(n *node) (bool, error) {
 		defer func() { close(job.ended); <-w.slots }()
 		w.runGencode(job)
 	}()
-	if n.kind.GencodeReadsMessages || w.jobs() == 1 {
+	if w.generatesAlone(n) {
 		return false, w.landOldest()
 	}
 	return false, nil

@@ -12,8 +12,11 @@ import (
 // landOldest finishes it.
 func (w *walker) finish(n *node) (bool, error) {
 	driver, purges := w.driverOf(n.kind), n.kind.Native == nativePurge
-	// Only gencode that neither reads nor predicts may overtake what is running.
-	inSequence := driver != nil || purges || n.kind.GencodeReadsMessages || n.kind.Nonparallel
+	// A driver's objects keep their order, so none overtakes code that others wait for.
+	inSequence := n.kind.Nonparallel || n.kind.GencodeReadsMessages || n.hasGencode() && w.generatesAlone(n) ||
+		(driver != nil || purges) && slices.ContainsFunc(w.inFlight, func(job *gencodeJob) bool {
+			return job.n.kind.WritesMessages || w.graph.Awaited(job.n.at(finishing))
+		})
 	if len(w.inFlight) > 0 && (inSequence || len(w.inFlight) >= mostInFlight) {
 		w.Again(n.at(finishing))
 		return false, w.landOldest()

@@ -47,7 +47,7 @@ type output struct{ stdout, stderr []byte }
 
 // runLocal may be called from any goroutine. A failure carries the script's stderr.
 func (r *run) runLocal(ctx context.Context, script localScript) (output, error) {
-	if !script.Manifest || !r.runner.SelfContained(script.Path) {
+	if !script.Manifest || !r.runner.Footprint(script.Path).SelfContained {
 		if err := r.reach(); err != nil {
 			return output{}, err
 		}

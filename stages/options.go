@@ -37,7 +37,8 @@ type Options struct {
 	// Timeout limits each manifest, explorer and piece of code; 0 is no limit.
 	Timeout time.Duration
 
-	// Jobs bounds a host's scripts that run side by side; 0 means one.
+	// Jobs bounds a host's scripts that run side by side. With 0, only those do
+	// that are known to be independent.
 	Jobs int
 	// Parallel bounds the hosts that run side by side; 0 means one.
 	Parallel int

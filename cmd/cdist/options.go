@@ -117,7 +117,7 @@ func jobsOf(s conf.Settings) int {
 	if s.Jobs == automatic {
 		return runtime.NumCPU()
 	}
-	return max(s.Jobs, 1)
+	return s.Jobs
 }
 
 func wantsColor(s conf.Settings, w io.Writer) bool {

@@ -7,8 +7,8 @@ import (
 	"cdist/conf"
 )
 
-func TestJobsAreOneUnlessAskedFor(t *testing.T) {
-	for given, want := range map[int]int{0: 1, 5: 5, automatic: runtime.NumCPU()} {
+func TestOnlyBareJobsBecomeTheCPUCount(t *testing.T) {
+	for given, want := range map[int]int{0: 0, 5: 5, automatic: runtime.NumCPU()} {
 		if got := jobsOf(conf.Settings{Jobs: given}); got != want {
 			t.Errorf("jobs = %d gives %d, want %d", given, got, want)
 		}

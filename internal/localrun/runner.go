@@ -32,7 +32,7 @@ type Options struct {
 
 // Runner runs scripts for all hosts of a process. It is safe for concurrent use.
 type Runner struct {
-	contained sync.Map // the answers of SelfContained, by path
+	footprints sync.Map // by path
 
 	shell    string
 	types    map[string]bool

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -41,8 +42,9 @@ type Dir struct {
 	// Scratch is removed by Close.
 	Scratch string
 
-	lock    *os.File
-	swept   chan struct{}
+	lock *os.File
+	// sweep removes the earlier run's directories, once.
+	sweep   func()
 	discard string
 }
 
@@ -76,16 +78,15 @@ func Open(ctx context.Context, root, host string, dryRun bool) (*Dir, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	dir := &Dir{Paths: PathsOf(root, host), lock: lock, swept: make(chan struct{})}
+	dir := &Dir{Paths: PathsOf(root, host), lock: lock}
 	dir.Scratch = filepath.Join(dir.Global, ".scratch")
 	old := filepath.Join(root, "old", host)
 	err = dir.renew(old)
-	go func() {
-		defer close(dir.swept)
+	dir.sweep = sync.OnceFunc(func() {
 		_ = os.RemoveAll(old) // the next run tries again
 		_ = os.Remove(filepath.Dir(old))
 		sweptTemporary.Do(sweepTemporary)
-	}()
+	})
 	if err != nil {
 		dir.Close()
 		return nil, err
@@ -154,10 +155,14 @@ func takeLock(ctx context.Context, path string, dryRun bool) (*os.File, error) {
 	return file, nil
 }
 
+// StartSweep removes the earlier run's directories in the background. Call it
+// when the controller is about to wait; Close does it otherwise.
+func (d *Dir) StartSweep() { go d.sweep() }
+
 // Close removes the scratch files and gives up the lock.
 func (d *Dir) Close() {
 	_ = os.RemoveAll(d.Scratch) // the next run removes what is left
-	<-d.swept
+	d.sweep()
 	d.lock.Close()
 	if d.discard != "" {
 		_ = os.RemoveAll(d.discard)
