@@ -35,6 +35,7 @@ func (r *run) setEnvironment(names []string) {
 		"__files=" + r.dir.Global + "/conf/files",
 		"__remote_exec=" + r.runner.RemoteExec(),
 		"__remote_copy=" + r.runner.RemoteCopy(),
+		"__cdist_library=" + r.shellLibrary,
 		"__cdist_object_marker=" + cconfig.Marker,
 	})
 }

@@ -35,6 +35,7 @@ type site struct {
 
 	// stateRoot holds the hosts' trees, and view is $__global/conf.
 	stateRoot, view string
+	shellLibrary    string
 	// environment is the caller's, without what an outer run has set.
 	environment []string
 	// manifestText is the initial manifest, if that came from stdin.
@@ -99,6 +100,7 @@ func (s *site) load(cacheDir string) error {
 	if err != nil {
 		return err
 	}
+	s.shellLibrary = filepath.Join(builtin, "library.sh")
 	s.library, s.data = types.NewLibrary(s.conf), query.NewService(s.conf)
 	if err := s.data.Check(); err != nil {
 		return err

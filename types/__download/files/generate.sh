@@ -1,9 +1,9 @@
-# shellcheck shell=sh disable=SC1091,SC2034,SC2154
+# shellcheck shell=sh disable=SC1090,SC1091,SC2034,SC2154
 # What both gencode scripts start with. It ends them if nothing is to do.
 read -r state <"$__object/explorer/state"
 [ "$state" != present ] || exit 0
 
-. "$__type/files/lib.sh"
+. "$__cdist_library"
 . "$__type/files/fill.sh"
 
 given download

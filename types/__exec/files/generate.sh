@@ -1,6 +1,6 @@
-# shellcheck shell=sh disable=SC1091,SC2154
+# shellcheck shell=sh disable=SC1090,SC2154
 # Prints the command, with what --env, --cwd and --user ask for.
-. "$__type/files/lib.sh"
+. "$__cdist_library"
 
 filled command || fail '--command is empty'
 code=$value

@@ -1,28 +1,8 @@
 # shellcheck shell=sh disable=SC2034,SC2154
 # What the batch scripts of all package providers share.
 
-# quote WORD...: set $quoted to the words as shell code.
-quote() {
-	quoted=
-	for rest; do
-		quoted="$quoted${quoted:+ }'"
-		while [ "$rest" != "${rest#*\'}" ]; do
-			quoted="$quoted${rest%%\'*}'\\''"
-			rest=${rest#*\'}
-		done
-		quoted="$quoted$rest'"
-	done
-}
-
-# given NAME: succeed if the object has the parameter, and set $value to it.
-given() {
-	value=
-	[ -f "$__object/parameter/$1" ] || return 1
-	IFS= read -r value <"$__object/parameter/$1" || :
-}
-
-# filled NAME: like given, but an empty value counts as none.
-filled() { given "$1" && [ -n "$value" ]; }
+# shellcheck source=conf/builtin/library.sh
+. "$__cdist_library"
 
 # each_change OBJECT...: call the provider's function "add" or "remove" for each
 # object, with $name, $version and $action set.
@@ -58,9 +38,6 @@ enqueue() {
 	entry=$1$newline$quoted$newline
 	if [ "$action" = destroy ]; then removals=$removals$entry; else installs=$installs$entry; fi
 }
-newline='
-'
-
 # print_commands: print each distinct command once, with all of its packages.
 # Installs come first, so that a replacement is there before the old one goes.
 print_commands() {

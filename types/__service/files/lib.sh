@@ -3,31 +3,8 @@
 # "control VERB", which prints the code for start, stop, enable, disable or any
 # other command, and "is_running", which prints a test.
 
-# quote WORD...: set $quoted to the words as shell code.
-quote() {
-	quoted=
-	for rest; do
-		quoted="$quoted${quoted:+ }'"
-		while [ "$rest" != "${rest#*\'}" ]; do
-			quoted="$quoted${rest%%\'*}'\\''"
-			rest=${rest#*\'}
-		done
-		quoted="$quoted$rest'"
-	done
-}
-
-# emit WORD...: print one command for the target.
-emit() {
-	quote "$@"
-	printf '%s\n' "$quoted"
-}
-
-# given NAME: succeed if the object has the parameter, and set $value to it.
-given() {
-	value=
-	[ -f "$__object/parameter/$1" ] || return 1
-	IFS= read -r value <"$__object/parameter/$1" || :
-}
+# shellcheck source=conf/builtin/library.sh
+. "$__cdist_library"
 
 # changed NAME: like given, for a property that differs.
 changed() {

@@ -1,31 +1,8 @@
 # shellcheck shell=sh disable=SC2016,SC2034,SC2154
 # What the scripts of all providers share.
 
-# quote WORD...: set $quoted to the words as shell code.
-quote() {
-	quoted=
-	for rest; do
-		quoted="$quoted${quoted:+ }'"
-		while [ "$rest" != "${rest#*\'}" ]; do
-			quoted="$quoted${rest%%\'*}'\\''"
-			rest=${rest#*\'}
-		done
-		quoted="$quoted$rest'"
-	done
-}
-
-# emit WORD...: print one command for the target.
-emit() {
-	quote "$@"
-	printf '%s\n' "$quoted"
-}
-
-# given NAME: succeed if the object has the parameter, and set $value to it.
-given() {
-	value=
-	[ -f "$__object/parameter/$1" ] || return 1
-	IFS= read -r value <"$__object/parameter/$1" || :
-}
+# shellcheck source=conf/builtin/library.sh
+. "$__cdist_library"
 
 # changed NAME: like given, for a property that differs.
 changed() {
@@ -44,8 +21,8 @@ emit_secret() {
 	printf '%s\n' "$quoted <<':END'" "$line" ':END'
 }
 
-# assign NAME VALUE: print the code that exports a variable.
-assign() {
+# emit_export NAME VALUE: print the code that exports a variable.
+emit_export() {
 	quote "$2"
 	printf 'export %s=%s\n' "$1" "$quoted"
 }

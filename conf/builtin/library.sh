@@ -1,4 +1,9 @@
 # shellcheck shell=sh disable=SC2034,SC2154
+# For types' scripts on the controller: . "$__cdist_library"
+# None of these starts a process. They use the variable $rest.
+
+newline='
+'
 
 # quote WORD...: set $quoted to the words as shell code.
 quote() {
@@ -13,22 +18,32 @@ quote() {
 	done
 }
 
-# emit WORD...: print one command for the target.
+# emit WORD...: print code that runs the words as a command.
 emit() {
 	quote "$@"
 	printf '%s\n' "$quoted"
 }
 
-# given NAME: succeed if the object has the parameter, and set $value to it.
+# assign NAME VALUE: print code that sets a variable.
+assign() {
+	quote "$2"
+	printf '%s=%s\n' "$1" "$quoted"
+}
+
+# given NAME: succeed if the object has the parameter, and set $value to its lines.
 given() {
 	value=
 	[ -f "$__object/parameter/$1" ] || return 1
-	IFS= read -r value <"$__object/parameter/$1" || :
+	while IFS= read -r rest; do
+		value=$value$rest$newline
+	done <"$__object/parameter/$1"
+	value=${value%"$newline"}
 }
 
 # filled NAME: like given, but an empty value counts as none.
 filled() { given "$1" && [ -n "$value" ]; }
 
+# fail WORD...: end the script with this message.
 fail() {
 	printf '%s\n' "$*" >&2
 	exit 1
