@@ -1,6 +1,7 @@
 package testhost
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"sync"
@@ -113,8 +114,17 @@ func (c *faultyChannel) Read(p []byte) (int, error) {
 }
 
 func (c *faultyChannel) Write(p []byte) (int, error) {
-	c.answering()
+	if !isGreeting(p) {
+		c.answering()
+	}
 	return c.Channel.Write(p)
+}
+
+// isGreeting recognises "MARKER 0 PID", with which the resident shell starts. It
+// answers nothing, and may come while a long first request is still arriving.
+func isGreeting(output []byte) bool {
+	fields := bytes.Fields(output)
+	return len(fields) == 3 && string(fields[1]) == "0" && bytes.Count(output, []byte("\n")) == 1
 }
 
 func (c *faultyChannel) answering() {

@@ -10,9 +10,15 @@ import (
 	"cdist/internal/testhost"
 )
 
-// peakMemory is in MiB, and covers the children too.
+// peakMemory is in MiB, and covers the children too. Linux starts a child's
+// figure at its parent's, so one that does not exceed the test's own counts as 0.
 func (r *run) peakMemory() int64 {
-	peak := int64(r.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // its type depends on the system
+	var own syscall.Rusage
+	usage := r.cmd.ProcessState.SysUsage().(*syscall.Rusage)
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) == nil && usage.Maxrss <= own.Maxrss {
+		return 0
+	}
+	peak := int64(usage.Maxrss) //nolint:unconvert // its type depends on the system
 	if runtime.GOOS == "darwin" {
 		return peak >> 20
 	}
