@@ -14,7 +14,7 @@ import (
 // Limits on the tree, far above real use, that end a runaway expansion.
 const (
 	deepestNesting = 100
-	mostObjects    = 100_000
+	mostObjects    = 50_000
 )
 
 func (r *run) expansionOf(declarer *node) *expansion {

@@ -95,17 +95,21 @@ func (s *scene) data(text string) {
 	s.site("type/__big/manifest", "cdist lookup key")
 }
 
-// So many objects take 2 GB of disk, and more time than all other tests.
 func TestObjectLimit(t *testing.T) {
-	if os.Getenv("CDIST_TEST_LARGE") == "" {
-		t.Skip("set CDIST_TEST_LARGE to run this test")
+	if os.Getenv("CI") != "true" {
+		t.Skip("so many objects take half a minute; set CI=true to run this test")
 	}
+	out, err := os.MkdirTemp("/dev/shm", "tree")
+	must(t, err)
+	t.Cleanup(func() { os.RemoveAll(out) })
 	s := onServer(t, testhost.ServerOptions{})
 	s.site("type/__one/gencode-remote", ":")
 	s.manifest(`i=0; while i=$((i + 1)); do __one "$((i / 1000))/$i"; done`)
-	r := s.start()
+	r := s.start("-o", out)
 	<-r.ended
-	t.Log(r.exits(1).says("more objects than the limit").peakMemory(), "MiB")
+	if peak := r.exits(1).says("more objects than the limit of 50000").peakMemory(); peak > 500 {
+		t.Errorf("the refusal took %d MiB", peak)
+	}
 }
 
 func TestLongOutputIsCutToItsEnd(t *testing.T) {
