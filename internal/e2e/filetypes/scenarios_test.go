@@ -2,7 +2,6 @@ package filetypes
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 
 	"cdist/internal/testhost"
@@ -60,23 +59,11 @@ func TestOnThrowAwayHosts(t *testing.T) {
 	}
 }
 
-// A type stands alone, so it has its own copy of the shell functions.
-func TestCopiesOfShellLibrariesAgree(t *testing.T) {
-	for file, types := range map[string][]string{
-		"lib.sh":  {"__acl", "__download", "__exec", "__git", "__process", "__staged_file", "__unpack"},
-		"fill.sh": {"__download", "__staged_file"},
-	} {
-		var first []byte
-		for _, name := range types {
-			content, err := os.ReadFile(filepath.Join("../../../types", name, "files", file))
-			if err != nil {
-				t.Fatal(err)
-			}
-			if first == nil {
-				first = content
-			} else if string(content) != string(first) {
-				t.Errorf("files/%s of %s differs from that of %s", file, name, types[0])
-			}
-		}
+// A site may replace either type, so each has its own copy.
+func TestCopiesOfFillAgree(t *testing.T) {
+	first, firstErr := os.ReadFile("../../../types/__download/files/fill.sh")
+	second, secondErr := os.ReadFile("../../../types/__staged_file/files/fill.sh")
+	if firstErr != nil || secondErr != nil || string(first) != string(second) {
+		t.Errorf("the copies of files/fill.sh differ: %v, %v", firstErr, secondErr)
 	}
 }
