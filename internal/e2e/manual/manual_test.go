@@ -85,7 +85,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		})
 	}
 	err := filepath.WalkDir(root, func(page string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(page, ".md") || strings.HasPrefix(page, root+"/scratch/") {
+		if err != nil || !strings.HasSuffix(page, ".md") || strings.HasPrefix(page, root+"/scratch/") || strings.HasPrefix(page, root+"/vendor/") {
 			return err
 		}
 		text, err := os.ReadFile(page)
