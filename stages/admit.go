@@ -137,7 +137,7 @@ func (n *node) want(key string) string {
 
 func (n *node) side(key string) cconfig.Side {
 	want := cmp.Or(n.want(key), "as it is")
-	if holdsSecret(n.view) {
+	if n.view.HoldsSecret() {
 		want = hidden
 	}
 	return cconfig.Side{Declaration: n.Declarations[0], Want: want}

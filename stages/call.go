@@ -124,7 +124,7 @@ func (m *manifestRun) takeValues(d *cconfig.Declaration, kind *types.Type, given
 	if d.Meta.Sensitive {
 		m.secrets.learnAll(kind, given, d.Stdin)
 	}
-	d.Meta.Sensitive = d.Meta.Sensitive || m.view != nil && holdsSecret(m.view)
+	d.Meta.Sensitive = d.Meta.Sensitive || m.view != nil && m.view.HoldsSecret()
 	object := &plan.Object{Name: d.Name, Type: kind, Parameters: given}
 	if d.Given, err = kind.Normalize(given, m.evaluator(object)); err != nil {
 		if refused := new(*types.ValueError); errors.As(err, refused) && d.Meta.Sensitive {

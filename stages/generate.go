@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"cdist/cconfig"
 	"cdist/internal/plan"
 )
 
@@ -142,10 +143,7 @@ func (r *run) takeOutcome(n *node, outcome plan.Outcome) error {
 		r.warn(n, warning)
 	}
 	for name, finding := range outcome.Explorers {
-		if finding != "" && finding[len(finding)-1] != '\n' {
-			finding += "\n"
-		}
-		if err := n.dir.Write("explorer/"+name, []byte(finding)); err != nil {
+		if err := n.dir.Write("explorer/"+name, cconfig.EndLine([]byte(finding))); err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,7 @@ func (r *run) finishTree() (err error) {
 	defer r.timer.phase("finish")()
 	nodes := r.inDeclarationOrder()
 	for _, n := range nodes {
-		if holdsSecret(n.view) {
+		if n.view.HoldsSecret() {
 			err = firstError(err, n.wipe())
 		} else if len(n.steps) > 0 {
 			err = firstError(err, r.secrets.scrubFile(n.dir, "code-remote"), r.secrets.scrubFile(n.dir, "code-local"))
@@ -78,7 +78,7 @@ func (r *run) writeIndex(nodes []*node) error {
 
 func (r *run) indexEntry(n *node) indexEntry {
 	entry := indexEntry{
-		Name: cconfig.Text(n.Name.String()), Status: n.status(), Left: !n.selected, Sensitive: holdsSecret(n.view), Tags: n.Tags(),
+		Name: cconfig.Text(n.Name.String()), Status: n.status(), Left: !n.selected, Sensitive: n.view.HoldsSecret(), Tags: n.Tags(),
 	}
 	for _, d := range n.Declarations {
 		entry.Declarations = append(entry.Declarations, indexDeclaration{d.Path(), d.Exporter})

@@ -57,7 +57,7 @@ func (r *run) describeStep(object *report.Object, n *node, s *step) {
 	if s.code == nil {
 		return
 	}
-	secret := slices.ContainsFunc(s.owners, func(owner *node) bool { return holdsSecret(owner.view) })
+	secret := slices.ContainsFunc(s.owners, func(owner *node) bool { return owner.view.HoldsSecret() })
 	switch {
 	case s.refresh:
 		object.Actions = append(object.Actions, "refresh")

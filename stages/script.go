@@ -30,7 +30,7 @@ func (r *run) assemble(steps []*step) (*script.Script, error) {
 	for _, s := range steps {
 		part := script.Part{
 			Heading: nameList(s.owners), Code: s.code.Shell, Library: s.code.Library, MayStartDaemons: !s.Predicted(),
-			Sensitive: slices.ContainsFunc(s.owners, func(n *node) bool { return holdsSecret(n.view) }),
+			Sensitive: slices.ContainsFunc(s.owners, func(n *node) bool { return n.view.HoldsSecret() }),
 		}
 		switch n := s.owners[0]; {
 		case s.empty():

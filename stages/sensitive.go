@@ -25,13 +25,6 @@ const (
 	mostSecretLines = 1000
 )
 
-// holdsSecret reports whether the object's code and diffs must not be shown.
-func holdsSecret(object *plan.Object) bool {
-	return object.Sensitive || slices.ContainsFunc(object.Type.Attributes, func(attribute *types.Attribute) bool {
-		return attribute.Sensitive && object.Parameters.Has(attribute.Name)
-	})
-}
-
 // secrets is the second line of defence: it finds sensitive values in text that
 // we do not control, such as a script's stderr. It is safe for concurrent use.
 type secrets struct {

@@ -6,6 +6,7 @@ package plan
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"cdist/cconfig"
 	"cdist/internal/record"
@@ -74,6 +75,14 @@ type Object struct {
 	Order []int
 	// Sensitive objects show no values and no diffs.
 	Sensitive bool
+}
+
+// HoldsSecret reports whether the object's code and diffs must not be shown:
+// it is sensitive as a whole, or has a value for a sensitive attribute.
+func (o *Object) HoldsSecret() bool {
+	return o.Sensitive || slices.ContainsFunc(o.Type.Attributes, func(attribute *types.Attribute) bool {
+		return attribute.Sensitive && o.Parameters.Has(attribute.Name)
+	})
 }
 
 // Relations is what an object owns, and what it should come after or before.

@@ -123,7 +123,7 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 	if code := object.Parameters.Get("onchange"); code != "" && len(outcome.Actions) > 0 {
 		queue.Add(plan.Foreign(code))
 	}
-	if isSensitive(object) {
+	if object.HoldsSecret() {
 		outcome.Differences = nil
 	}
 	for _, path := range d.fs.TakeRepaired() {
@@ -178,15 +178,6 @@ func (d *driver) Forget() {
 	for _, l := range d.ledgers {
 		l.round = ledgerRound{}
 	}
-}
-
-func isSensitive(object *plan.Object) bool {
-	for _, attribute := range object.Type.Attributes {
-		if attribute.Sensitive && object.Parameters.Has(attribute.Name) {
-			return true
-		}
-	}
-	return object.Sensitive
 }
 
 // weightier picks among the errors of questions that were all asked, so that

@@ -110,7 +110,7 @@ func (d *driver) newEdit(object *plan.Object) (*edit, error) {
 		return nil, err
 	}
 	f.objects[object.Name] = object
-	e := &edit{object: object, format: f, declaredAt: d.declarations, sensitive: isSensitive(object), wish: filemapper.Wish{
+	e := &edit{object: object, format: f, declaredAt: d.declarations, sensitive: object.HoldsSecret(), wish: filemapper.Wish{
 		ID: object.Identity, Name: object.Name, Dir: object.Dir, Absent: object.Parameters.Get("state") == absent,
 		Parameters: object.Parameters, Properties: object.Type.Properties(object.Parameters),
 	}}

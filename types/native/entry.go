@@ -41,7 +41,7 @@ func newEntry(object *plan.Object) (*entry, error) {
 		owner: p.Get("owner"), group: p.Get("group"), mode: p.Get("mode"),
 		source: p.Get("source"), template: p.Get("template"), validate: p.Get("validate"),
 		hard: p.Get("type") == "hard", force: p.Has("force"), parents: p.Has("parents"), recursive: p.Has("recursive"),
-		sensitive: isSensitive(object), defaultMode: 0o600,
+		sensitive: object.HoldsSecret(), defaultMode: 0o600,
 	}
 	if e.state == "" {
 		e.state = present
