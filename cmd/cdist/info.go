@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"cdist/conf"
 	"cdist/conf/facts"
+	"cdist/internal/glob"
 	"cdist/internal/typedoc"
 	"cdist/types"
 )
@@ -118,13 +118,8 @@ func nameMatcher(pattern string, fixed bool) (func(name string) bool, error) {
 		return func(name string) bool { return name == pattern }, nil
 	case !strings.ContainsAny(pattern, "*?["):
 		return func(name string) bool { return strings.Contains(name, pattern) }, nil
-	}
-	glob := strings.ReplaceAll(pattern, "[!", "[^")
-	if _, err := path.Match(glob, ""); err != nil {
+	case !glob.Valid(pattern):
 		return nil, usagef("%q is not a valid glob; -F takes a name as it is", pattern)
 	}
-	return func(name string) bool {
-		matched, _ := path.Match(glob, name)
-		return matched
-	}, nil
+	return func(name string) bool { return glob.Match(pattern, name) }, nil
 }

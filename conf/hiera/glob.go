@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"cdist/internal/glob"
 )
 
 const globSyntax = `\*?[]{},`
@@ -20,10 +22,10 @@ func escapeGlob(s string) string {
 	return out.String()
 }
 
-// glob returns the files that an absolute pattern matches, by Ruby's rules:
+// matchingFiles returns the files that an absolute pattern matches, by Ruby's rules:
 // {a,b} are alternatives in that order, **/ is any depth of directories, matches
 // are sorted, and a wildcard passes over hidden names.
-func glob(pattern string) ([]string, error) {
+func matchingFiles(pattern string) ([]string, error) {
 	var files []string
 	for _, alternative := range expandBraces(pattern) {
 		matches, err := matchUnder("/", strings.Split(alternative, "/"))
@@ -72,6 +74,9 @@ func matchUnder(path string, segments []string) ([]string, error) {
 	if !strings.ContainsAny(segment, `\*?[`) {
 		return matchUnder(filepath.Join(path, segment), rest)
 	}
+	if !glob.Valid(segment) {
+		return nil, filepath.ErrBadPattern
+	}
 	entries, err := os.ReadDir(path)
 	if err != nil && !isAbsent(err) {
 		return nil, err
@@ -85,11 +90,7 @@ func matchUnder(path string, segments []string) ([]string, error) {
 		rest = segments
 	}
 	for _, entry := range entries {
-		matches, err := filepath.Match(strings.ReplaceAll(segment, "[!", "[^"), entry.Name())
-		if err != nil {
-			return nil, err
-		}
-		if hidden := entry.Name()[0] == '.' && segment[0] != '.'; !matches || hidden || anyDepth && !entry.IsDir() {
+		if !glob.MatchName(segment, entry.Name()) || anyDepth && !entry.IsDir() {
 			continue
 		}
 		more, err := matchUnder(filepath.Join(path, entry.Name()), rest)

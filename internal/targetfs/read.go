@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/internal/glob"
 	"cdist/internal/plan"
 )
 
@@ -160,11 +161,7 @@ func (fs *FS) match(dir, component string, last bool) ([]string, error) {
 	}
 	var matches []string
 	for _, name := range names {
-		matched, err := path.Match(strings.ReplaceAll(component, "[!", "[^"), name)
-		if err != nil {
-			matched = name == component
-		}
-		if matched && (name[0] != '.' || component[0] == '.') {
+		if glob.MatchName(component, name) {
 			matches = append(matches, dir+"/"+name)
 		}
 	}

@@ -1,11 +1,11 @@
 package provider
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"cdist/cconfig"
+	"cdist/internal/glob"
 	"cdist/internal/plan"
 	"cdist/internal/record"
 	"cdist/types"
@@ -114,8 +114,7 @@ func (r *rules) compare(object *plan.Object, found record.Record) []record.Diffe
 
 func matchesGlob(difference record.Difference) bool {
 	return difference.New[0] == "" || slices.ContainsFunc(difference.Old, func(found string) bool {
-		matches, _ := path.Match(difference.New[0], found) // what is no glob matches nothing
-		return matches
+		return glob.Match(difference.New[0], found)
 	})
 }
 
