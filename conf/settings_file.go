@@ -4,15 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
+
+	"cdist/internal/textfile"
 )
 
 // readSettingsFile reads an INI file that may have one section. A missing file
 // holds no settings.
 func readSettingsFile(path, section string) ([]setting, error) {
-	content, err := os.ReadFile(path)
+	content, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -27,11 +28,11 @@ func readSettingsFile(path, section string) ([]setting, error) {
 // line indented deeper than its key continuing the value.
 func parseSettings(path, content, section string) ([]setting, error) {
 	if strings.Contains(content, "\x00") {
-		return nil, fmt.Errorf("%s has NUL bytes, as UTF-16 has; save it as UTF-8", path)
+		return nil, fmt.Errorf("%s holds NUL bytes, so it is not text; save it as UTF-8", path)
 	}
 	var settings []setting
 	inSection, keyIndent := false, -1
-	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(content, "\ufeff"))
+	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
 	for i, raw := range strings.Split(content, "\n") {
 		origin := fmt.Sprintf("%s:%d", path, i+1)
 		line := strings.TrimSpace(raw)

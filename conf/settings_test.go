@@ -86,7 +86,8 @@ func TestSettingsMistakes(t *testing.T) {
 		"[GLOBAL]\njobs":                    `flag.cfg:2: expected "key = value"`,
 		"[GLOBAL]\njobs=1\njobs=2":          "flag.cfg:3: jobs is set already, at flag.cfg:2",
 		"[GLOBAL]\nconf_dir = a\n jobs = 2": "flag.cfg:3: this line is indented",
-		"\xff\xfe[\x00G\x00":                "save it as UTF-8",
+		"\xff\xfe[\x00G\x00]\x00":           "flag.cfg:1: unknown section [G];",
+		"[\x00G\x00":                        "save it as UTF-8",
 	} {
 		if _, err := settingsFrom(t, map[string]string{"flag.cfg": content}, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
@@ -118,13 +119,13 @@ func TestNestedRunInheritsTheLevel(t *testing.T) {
 	}
 }
 
-// checkSettingsText holds for any text: line endings and a BOM change nothing,
+// checkSettingsText holds for any text: line endings change nothing,
 // and an error says where.
 func checkSettingsText(t *testing.T, text string) {
 	t.Helper()
-	text = strings.NewReplacer("\r", "", "\ufeff", "").Replace(text)
+	text = strings.ReplaceAll(text, "\r", "")
 	plain, err := parseSettings("file", text, "GLOBAL")
-	saved, savedErr := parseSettings("file", "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"), "GLOBAL")
+	saved, savedErr := parseSettings("file", strings.ReplaceAll(text, "\n", "\r\n"), "GLOBAL")
 	if !reflect.DeepEqual(plain, saved) || !reflect.DeepEqual(err, savedErr) || err != nil && !strings.HasPrefix(err.Error(), "file") {
 		t.Fatalf("%q: %v, %v against %v, %v", text, plain, err, saved, savedErr)
 	}

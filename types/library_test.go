@@ -113,7 +113,7 @@ func TestBrokenTypes(t *testing.T) {
 		"defaultfor:1: test= belongs in confine":                    {"__x/provider/p/defaultfor": "test=true"},
 		"a is the namevar already":                                  {"__x/attributes/a": "Namevar: yes", "__x/attributes/b": "Namevar: yes"},
 		"attributes: this must be a directory":                      {"__x/attributes": "a"},
-		"save it as UTF-8":                                          {"__x/attributes/a": "\xff\xfeA\x00"},
+		"save it as UTF-8":                                          {"__x/attributes/a": "A\x00"},
 	} {
 		_, err := libraryOf(t, files.write(t)).Load("__x")
 		wantError(t, err, want)

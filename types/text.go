@@ -3,8 +3,9 @@ package types
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
+
+	"cdist/internal/textfile"
 )
 
 // line is a trimmed line of a declaration file.
@@ -14,19 +15,18 @@ type line struct {
 	indent int
 }
 
-// readText reads a declaration as editors save it, with or without a BOM and
-// with any line ending. A missing file is empty.
+// readText reads a declaration with any line ending. A missing file is empty.
 func readText(file string) (string, error) {
-	content, err := os.ReadFile(file)
+	content, err := textfile.Read(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
 	if err != nil {
 		return "", err
 	}
-	text := strings.TrimPrefix(string(content), "\ufeff")
+	text := string(content)
 	if strings.ContainsRune(text, 0) {
-		return "", broken(file, 0, "the file holds NUL bytes, as UTF-16 does; save it as UTF-8")
+		return "", broken(file, 0, "the file holds NUL bytes, so it is not text; save it as UTF-8")
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
 }

@@ -14,6 +14,7 @@ import (
 	"cdist/conf/inventory"
 	"cdist/internal/argv"
 	"cdist/internal/report"
+	"cdist/internal/textfile"
 	"cdist/remote"
 	"cdist/types"
 )
@@ -178,7 +179,7 @@ func (k knowledge) hosts() []string {
 			names = append(names, entry.Name())
 		}
 	}
-	content, _ := os.ReadFile(filepath.Join(os.Getenv("HOME"), ".ssh", "config"))
+	content, _ := textfile.Read(filepath.Join(os.Getenv("HOME"), ".ssh", "config"))
 	if config, err := ssh_config.DecodeBytes(content); err == nil {
 		for _, host := range config.Hosts {
 			for _, pattern := range host.Patterns {

@@ -3,7 +3,6 @@ package facts
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"cdist/internal/shell"
+	"cdist/internal/textfile"
 	"cdist/internal/value"
 	"cdist/remote"
 )
@@ -53,7 +53,7 @@ func (c *Catalog) loadExternal(typeDirs, confDirs []string) error {
 }
 
 func (c *Catalog) loadExternalFile(e entry, id string) error {
-	content, err := os.ReadFile(e.path)
+	content, err := textfile.Read(e.path)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (c *Catalog) loadExternalFile(e entry, id string) error {
 	switch {
 	case dataFormat(e.name) != "":
 		file.data, err = parseExternal(e.path, dataFormat(e.name), content, c.warn)
-	case e.mode&0o111 != 0, filepath.Ext(e.name) == ".sh", bytes.HasPrefix(bytes.TrimPrefix(content, byteOrderMark), []byte("#!")):
+	case e.mode&0o111 != 0, filepath.Ext(e.name) == ".sh", bytes.HasPrefix(content, []byte("#!")):
 		file.program, err = c.loadProgram(e.path, id)
 		if err == nil && (file.program.confines != nil || file.program.chunk) {
 			err = fmt.Errorf("%s: only custom facts can be confined or be chunks: move it to facts/NAME/", e.path)
@@ -97,7 +97,7 @@ func parseExternal(source, format string, content []byte, warn func(string)) ([]
 	case "json":
 		parsed, err = value.ParseJSON(source, content)
 	default:
-		if binary(content) || !utf8.Valid(content) {
+		if content = textfile.Decode(content); binary(content) || !utf8.Valid(content) {
 			line := 1 + bytes.Count(content[:bytes.IndexAny(content, "\x00\uFFFD")], []byte("\n"))
 			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text: save it as UTF-8", source, line)
 		}
@@ -126,7 +126,7 @@ func parseExternal(source, format string, content []byte, warn func(string)) ([]
 // parseAssignments reads name=value lines, and reports the numbers of others.
 func parseAssignments(text string, stray func(line int)) value.Value {
 	var pairs []value.Pair
-	for index, line := range strings.Split(unixLines(strings.TrimPrefix(text, string(byteOrderMark))), "\n") {
+	for index, line := range strings.Split(unixLines(text), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -6,11 +6,11 @@ import (
 	"crypto/rand"
 	_ "embed"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
 	"cdist/internal/shell"
+	"cdist/internal/textfile"
 	"cdist/remote"
 )
 
@@ -25,8 +25,6 @@ const (
 	outputLimit = 1 << 20
 )
 
-var byteOrderMark = []byte("\xef\xbb\xbf")
-
 // program is an external or custom fact that runs on the target.
 type program struct {
 	path    string
@@ -39,11 +37,10 @@ type program struct {
 // readScript undoes what a Windows editor does to a script, as no shell or
 // kernel on the target would.
 func readScript(path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
+	content, err := textfile.Read(path)
 	if err != nil || binary(content) {
 		return content, err
 	}
-	content = bytes.TrimPrefix(content, byteOrderMark)
 	if first, _, _ := bytes.Cut(content, []byte("\n")); bytes.Contains(first, []byte("\r")) {
 		content = []byte(unixLines(string(content)))
 	}

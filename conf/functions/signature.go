@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cdist/internal/textfile"
 	"cdist/internal/value"
 )
 
@@ -83,13 +84,13 @@ func readSignature(path string) (signature, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseSignature(path, string(head))
+	return parseSignature(path, string(textfile.Decode(head)))
 }
 
 // parseSignature reads the headers in the comments before a program's first line of code.
 func parseSignature(path, program string) (signature, error) {
 	var s signature
-	for i, line := range strings.Split(strings.TrimPrefix(program, "\ufeff"), "\n") {
+	for i, line := range strings.Split(program, "\n") {
 		line = strings.TrimSpace(line)
 		comment := strings.TrimLeft(line, "#/")
 		if line != "" && comment == line {

@@ -87,6 +87,9 @@ func TestReadList(t *testing.T) {
 	if want := []Line{{"a", "f:1"}, {"b", "f:4"}, {"c", "f:5"}}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
+	if got, err := ReadList("f", strings.NewReader("\xff\xfea\x00\r\x00\n\x00")); err != nil || !reflect.DeepEqual(got, []Line{{"a", "f:1"}}) {
+		t.Errorf("UTF-16 gives %v, %v", got, err)
+	}
 	for content, want := range map[string]string{"a\x00b\x00": "UTF-8", strings.Repeat("a", maxListSize+1): "too large"} {
 		if _, err := ReadList("f", strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"cdist/internal/textfile"
 )
 
 // maxListSize keeps a wrong file, such as /dev/zero, from filling the memory.
@@ -38,9 +40,9 @@ func ReadList(name string, r io.Reader) ([]Line, error) {
 
 // splitLines returns the lines that are not blank, trimmed.
 func splitLines(name string, content []byte) ([]Line, error) {
-	text := strings.TrimPrefix(string(content), "\ufeff")
+	text := string(textfile.Decode(content))
 	if strings.Contains(text, "\x00") {
-		return nil, fmt.Errorf("%s has NUL bytes, as UTF-16 has; save it as UTF-8", name)
+		return nil, fmt.Errorf("%s holds NUL bytes, so it is not text; save it as UTF-8", name)
 	}
 	var lines []Line
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {

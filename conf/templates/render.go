@@ -6,13 +6,13 @@
 package templates
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"text/template"
 
+	"cdist/internal/textfile"
 	"cdist/internal/value"
 )
 
@@ -43,7 +43,7 @@ type Template struct {
 // Parse reads a template. Errors, also those of Render, start with file and line.
 func Parse(file string, content []byte) (*Template, error) {
 	parsed, err := template.New(parseName).Funcs(helpers()).Funcs(Sources{}.functions()).
-		Parse(string(bytes.TrimPrefix(content, []byte("\ufeff"))))
+		Parse(string(textfile.Decode(content)))
 	if err != nil {
 		return nil, locate(file, err)
 	}

@@ -55,6 +55,7 @@ func render(t *testing.T, text string, extra ...value.Pair) (string, error) {
 func TestRender(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", ""},
+		{"\xfe\xff\x00\xe4", "ä"},
 		{"\ufeffa\r\n{{ 1 }}", "a\r\n1"},
 		{`{{ lookup "mode" }} {{ fact "version" }} {{ param "off" }} {{ lookup "list" }}`, `0644 1.10 no ["b","a",10,9]`},
 		{`{{ range list "off" "false" "zero" "empty" "nothing" "none" "country" "port" }}{{ if lookup . }}T{{ else }}F{{ end }}{{ end }}`, "FFFFFFTT"},

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"cdist/internal/textfile"
 )
 
 // role says how a script is run.
@@ -71,17 +73,13 @@ func (c *checker) checkScript(file string, r role) {
 }
 
 // checkEncoding returns the text as it was meant, so that the other checks can go on.
-func (c *checker) checkEncoding(file string, content []byte) (text []byte, isText bool) {
-	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {
-		c.report(file, 1, "the script is saved as UTF-16; save it as UTF-8")
-		return nil, false
+func (c *checker) checkEncoding(file string, saved []byte) (text []byte, isText bool) {
+	content := textfile.Decode(saved)
+	if !bytes.Equal(content, saved) {
+		c.report(file, 1, "the script starts with a byte order mark (BOM), which the shell takes for a command; save it as UTF-8 without one")
 	}
 	if bytes.Contains(content, []byte{0}) {
 		return nil, false // A compiled program.
-	}
-	content, marked := bytes.CutPrefix(content, []byte("\ufeff"))
-	if marked {
-		c.report(file, 1, "the script starts with a byte order mark (BOM), which the shell takes for a command; save it as UTF-8 without one")
 	}
 	if before, _, found := bytes.Cut(content, []byte("\r\n")); found {
 		c.report(file, bytes.Count(before, []byte("\n"))+1, "the script has Windows (CRLF) line endings, which the shell takes for text; save it with LF endings")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"cdist/internal/textfile"
 )
 
 // checkEncoding refuses a script that an editor saved in a form that neither
@@ -12,10 +14,8 @@ import (
 func checkEncoding(path string, text []byte, isShell bool) error {
 	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
-	case bytes.HasPrefix(text, []byte("\xef\xbb\xbf")):
+	case !bytes.Equal(textfile.Decode(text), text):
 		return fmt.Errorf("%s:1: the script starts with a byte order mark (BOM); save it as UTF-8 without a BOM", path)
-	case bytes.HasPrefix(text, []byte("\xff\xfe")), bytes.HasPrefix(text, []byte("\xfe\xff")):
-		return fmt.Errorf("%s:1: the script is UTF-16 with a byte order mark (BOM); save it as UTF-8 without a BOM", path)
 	case bytes.Contains(firstLine, []byte{0}):
 		return nil // a compiled program
 	case len(firstLine) == len(text) && bytes.Contains(text, []byte("\r")):

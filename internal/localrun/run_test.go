@@ -47,7 +47,7 @@ func TestHowScriptsStart(t *testing.T) {
 		{"cat <<E\nx\r\nE\necho 'y\r\n'", 0o600, "x\r\ny\r\n\n", ""},
 		{"# x\recho y", 0o600, "", "(CR)"},
 		{"\xef\xbb\xbf#!/bin/sh\n", 0o700, "", "(BOM)"},
-		{"\xff\xfex\x00", 0o600, "", "UTF-16"},
+		{"\xff\xfex\x00", 0o600, "", "(BOM)"},
 	}
 	for _, c := range cases {
 		for _, manifest := range []bool{false, true} {

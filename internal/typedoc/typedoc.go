@@ -6,11 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"cdist/internal/textfile"
 	"cdist/types"
 )
 
@@ -44,12 +44,12 @@ func readme(t *types.Type) (string, error) {
 }
 
 func readPage(t *types.Type, name string) (string, error) {
-	content, err := os.ReadFile(filepath.Join(t.Dir, name))
+	content, err := textfile.Read(filepath.Join(t.Dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
 	var text strings.Builder
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+	for line := range strings.Lines(string(content)) {
 		text.WriteString(strings.TrimRight(line, " \t\r\n") + "\n")
 	}
 	return strings.Trim(text.String(), "\n"), err

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"unicode/utf8"
+
+	"cdist/internal/textfile"
 )
 
 // ParseJSON reads one JSON value. A blank file is null. Errors start with file and line.
 func ParseJSON(file string, content []byte) (Value, error) {
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	content = textfile.Decode(content)
 	if len(bytes.TrimSpace(content)) == 0 {
 		return Value{}, nil
 	}

@@ -30,6 +30,7 @@ func TestParse(t *testing.T) {
 		{"f.yaml", "\ufeff# note\r\n\r\nb: |\r\n  x\r\n  y\r\na: 1", `{"b":"x\ny\n","a":1}`},
 		{"f.yaml", "", "null"},
 		{"f.yaml", "\ufeff", "null"},
+		{"f.json", "\xff\xfe[\x001\x00]\x00", "[1]"},
 		{"f.yaml", "---\n# nothing\n", "null"},
 		{"f.yaml", "---\na: 1\n---\n", `{"a":1}`},
 		{"f.yaml", "a: 1\na: 1\n", `{"a":1}`},

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"cdist/internal/textfile"
 )
 
 const (
@@ -24,6 +26,7 @@ const (
 // ParseYAML reads one document. A file without one, such as an empty file, is
 // null. Errors start with file and line.
 func ParseYAML(file string, content []byte) (Value, error) {
+	content = textfile.Decode(content)
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	reader := yamlReader{file: file, anchors: map[*yaml.Node]anchor{}}
 	var result Value

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"cdist/internal/textfile"
 	"cdist/types"
 )
 
@@ -36,7 +36,7 @@ func (d *driver) rulesOf(kind *types.Type) (*rules, error) {
 		return known, nil
 	}
 	path := filepath.Join(kind.Dir, "rules")
-	content, err := os.ReadFile(path)
+	content, err := textfile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -47,10 +47,10 @@ func (d *driver) rulesOf(kind *types.Type) (*rules, error) {
 
 func parseRules(kind *types.Type, path, content string) (*rules, error) {
 	if strings.ContainsRune(content, 0) {
-		return nil, fmt.Errorf("%s:1: the file holds NUL bytes, as UTF-16 does; save it as UTF-8", path)
+		return nil, fmt.Errorf("%s:1: the file holds NUL bytes, so it is not text; save it as UTF-8", path)
 	}
 	r := &rules{}
-	for i, line := range strings.Split(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(content), "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if words := strings.Fields(line); len(words) > 0 {
 			if err := r.add(kind, strings.ToLower(words[0]), words[1:]); err != nil {

@@ -22,7 +22,7 @@ func TestRulesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "form") }
 		end := pick("\n", "\r\n", "\r")
-		text := pick("", "\ufeff") + pick("", "# a comment"+end)
+		text := pick("", "# a comment"+end)
 		for _, words := range rapid.Permutation(lines).Draw(t, "order") {
 			gap := pick(" ", "\t", "  ", "\u00a0")
 			text += pick("", gap, end) + pick(words[0], strings.ToUpper(words[0])) + gap + strings.Join(words[1:], gap) + pick("", gap, " # why") + end
@@ -36,13 +36,13 @@ func TestRulesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 
 func TestBadRulesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nneed __b one":     `rules:2: unknown rule "need"`,
-		"needs one":          "rules:1: needs takes a type and a parameter",
-		"after __b two":      `rules:1: __a has no parameter "two"`,
-		"glob":               "rules:1: glob takes the name of a parameter",
-		"members one":        "Multiple",
-		"delegate one":       "manifest",
-		"\xff\xfe#\x00 \x00": "UTF-16",
+		"\nneed __b one": `rules:2: unknown rule "need"`,
+		"needs one":      "rules:1: needs takes a type and a parameter",
+		"after __b two":  `rules:1: __a has no parameter "two"`,
+		"glob":           "rules:1: glob takes the name of a parameter",
+		"members one":    "Multiple",
+		"delegate one":   "manifest",
+		"#\x00 \x00":     "save it as UTF-8",
 	} {
 		if _, err := parseRules(sampleType(), "rules", text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
