@@ -13,9 +13,11 @@ import (
 
 // authorizedKeysMapper reads the authorized_keys of sshd(8). A record is a public
 // key, whatever its options and comment.
-type authorizedKeysMapper struct{ base }
+type authorizedKeysMapper struct{ lineBased }
 
-func openAuthorizedKeys(b base) (Mapper, error) { return authorizedKeysMapper{b}, nil }
+func openAuthorizedKeys(b base) (Mapper, error) {
+	return authorizedKeysMapper{b.withEditor(newAuthorizedKeysEditor)}, nil
+}
 
 func readKeyWish(wish Wish) (keyLine, error) {
 	p := wish.Parameters
@@ -43,7 +45,7 @@ func readKeyWish(wish Wish) (keyLine, error) {
 		}
 	}
 	if p.Has("comment") {
-		comment = trimBlanks(p.Get("comment"))
+		comment = lines.Trim(p.Get("comment"))
 	}
 	if !callable(comment) {
 		return k, errors.New("--comment must be one line")
@@ -59,20 +61,16 @@ func (authorizedKeysMapper) Claim(wish Wish) (Claim, error) {
 	return claim(wish, k.fingerprint(), fmt.Sprintf("the options %q and the comment %q", k.options, k.comment())), nil
 }
 
-func (authorizedKeysMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{authorizedKeysEditor{lineFile{file}, file.Index(func(text string, add func(string)) {
+func newAuthorizedKeysEditor(file *lines.File) editor {
+	return authorizedKeysEditor{file, file.Index(func(text string, add func(string)) {
 		if k, ok := parseKeyLine(text); ok {
 			add(k.fingerprint())
 		}
-	})}}, nil
+	})}
 }
 
 type authorizedKeysEditor struct {
-	lineFile
+	*lines.File
 	byKey *lines.Index
 }
 
@@ -106,7 +104,7 @@ func (e authorizedKeysEditor) plan(wish Wish) (edit, error) {
 		k, _ := parseKeyLine(found[0].Text())
 		k.row.Fields[0] = w.kind()
 		e.Set(found[0], k.with(w.options, w.comment()).String())
-		e.removeAll(surplus(0))
+		e.Remove(surplus(0)...)
 	}).saying(added), nil
 }
 
@@ -122,8 +120,8 @@ func (e authorizedKeysEditor) remove(action Action, key string, found []*lines.L
 	if len(found) == 0 {
 		return edit{}
 	}
-	text := trimBlanks(found[0].Text())
-	return newEdit(action, key, differ("key", []string{text}, nil), func() { e.removeAll(found) }).
+	text := lines.Trim(found[0].Text())
+	return newEdit(action, key, differ("key", []string{text}, nil), func() { e.Remove(found...) }).
 		saying(fmt.Sprintf("removed from %s (%s)", e.Path(), text))
 }
 
@@ -136,7 +134,7 @@ func (e authorizedKeysEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 			continue
 		}
 		key, name := k.fingerprint(), k.comment()
-		p := cconfig.Parameters{"key": {trimBlanks(line.Text())}}
+		p := cconfig.Parameters{"key": {lines.Trim(line.Text())}}
 		if len(e.byKey.Lines(key)) > 1 {
 			p["keep-duplicates"] = nil
 		}

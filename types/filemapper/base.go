@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"cdist/types/filemapper/internal/lines"
 )
 
 // base is the part of a Mapper that formats share. A format embeds it, adds
@@ -60,7 +62,7 @@ func (b base) SelectFile(wish Wish, _ Files) (string, error) {
 	file := cmp.Or(wish.Parameters.Get("file"), b.defaultFile)
 	switch {
 	case wish.Parameters.Has("file") && wish.Parameters.Get("file") == "":
-		return "", errors.New("--file is empty; is a variable unset?")
+		return "", empty("file")
 	case file != "":
 		return file, nil
 	case b.idIsPath && wish.ID != "":
@@ -74,7 +76,26 @@ func (base) FormatFile(parsed Document) ([]byte, error) {
 	if !ok {
 		return nil, fmt.Errorf("cannot format a %T, which another mapper parsed", parsed)
 	}
-	return d.content()
+	return d.Content()
 }
 
 func (b base) Handling(string) Handling { return b.handling }
+
+// lineBased is a base with ParseFile, for a format that edits a file by its lines.
+type lineBased struct {
+	base
+	newEditor func(*lines.File) editor
+}
+
+// withEditor gives each file, as lines, to an editor of the format.
+func (b base) withEditor(newEditor func(*lines.File) editor) lineBased {
+	return lineBased{b, newEditor}
+}
+
+func (b lineBased) ParseFile(path string, content []byte) (Document, error) {
+	file, err := lines.Parse(path, content)
+	if err != nil {
+		return nil, err
+	}
+	return document{b.newEditor(file)}, nil
+}

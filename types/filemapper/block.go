@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/internal/record"
 	"cdist/types/filemapper/internal/lines"
 )
 
@@ -20,11 +19,11 @@ const (
 )
 
 // blockMapper treats the lines between two marker lines as a record.
-type blockMapper struct{ base }
+type blockMapper struct{ lineBased }
 
 func openBlock(b base) (Mapper, error) {
 	b.idIsPath = true
-	return blockMapper{b}, nil
+	return blockMapper{b.withEditor(newBlockEditor)}, nil
 }
 
 type blockWish struct {
@@ -54,7 +53,7 @@ func readBlockWish(wish Wish) (blockWish, error) {
 	case wish.Absent:
 		return w, nil
 	case !p.Has("text"):
-		return w, errors.New("--text is required unless the state is absent")
+		return w, missing("text")
 	}
 	text := strings.TrimRight(p.Get("text"), "\n") + "\n"
 	if w.loose = p.Get("text") != "-"; !w.loose {
@@ -95,16 +94,12 @@ func (blockMapper) Claim(wish Wish) (Claim, error) {
 	return claim(wish, blockMarker(w.prefix), fmt.Sprintf("the text %q", w.text())), err
 }
 
-func (blockMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{blockEditor{lineFile{file}, file.Index(func(text string, add func(string)) { add(blockMarker(text)) })}}, nil
+func newBlockEditor(file *lines.File) editor {
+	return blockEditor{file, file.Index(func(text string, add func(string)) { add(blockMarker(text)) })}
 }
 
 type blockEditor struct {
-	lineFile
+	*lines.File
 	byMarker *lines.Index
 }
 
@@ -165,7 +160,7 @@ func (e blockEditor) plan(wish Wish) (edit, error) {
 	case wish.Absent:
 		result = newEdit(Remove, key, differ("text", []string{wrong[0].text()}, nil), func() {
 			for _, b := range wrong {
-				e.removeAll(append(b.body, b.start, b.end))
+				e.Remove(append(b.body, b.start, b.end)...)
 			}
 		}).saying("remove")
 	default:
@@ -205,7 +200,7 @@ func (e blockEditor) rewrite(b block, wanted []string) {
 	for len(old) > 0 && len(wanted) > 0 && same(old[len(old)-1], wanted[len(wanted)-1]) {
 		next, old, wanted = old[len(old)-1], old[:len(old)-1], wanted[:len(wanted)-1]
 	}
-	e.removeAll(old)
+	e.Remove(old...)
 	for _, text := range wanted {
 		e.InsertBefore(next, text)
 	}
@@ -242,7 +237,7 @@ func (e blockEditor) Entries(filter cconfig.Parameters) ([]Entry, error) {
 		if id = entryID(id); prefix != blockPrefix+id || suffix != blockSuffix+id {
 			parameters["prefix"], parameters["suffix"] = []string{prefix}, []string{suffix}
 		}
-		entries = append(entries, Entry{Record: record.Record{ID: id, Properties: parameters}, Key: prefix})
+		entries = append(entries, newEntry(prefix, id, parameters))
 	}
 	return entries, nil
 }

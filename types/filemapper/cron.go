@@ -20,9 +20,9 @@ var cronTable string
 const cronLabel = "crontab:"
 
 // cronMapper reads crontab(5). A record is a job with a marker, or else a line.
-type cronMapper struct{ base }
+type cronMapper struct{ lineBased }
 
-func openCron(b base) (Mapper, error) { return cronMapper{b}, nil }
+func openCron(b base) (Mapper, error) { return cronMapper{b.withEditor(newCronEditor)}, nil }
 
 // isUserCrontab tells the tables without a column for the user.
 func isUserCrontab(name string) bool {
@@ -53,19 +53,19 @@ type cronWish struct {
 func readCronWish(wish Wish) (w cronWish, err error) {
 	p := wish.Parameters
 	w.id = wish.ID
-	command := trimBlanks(p.Get("command"))
+	command := lines.Trim(p.Get("command"))
 	if w.user, err = cronUser(wish); err != nil {
 		return w, err
 	}
 	switch isLine := p.Has("raw_command"); {
 	case !callable(command, p.Get("raw"), wish.ID):
 		return w, errors.New("a job must be one line; put a longer command in a script, or use % for a newline in its input")
-	case w.id != trimBlanks(w.id) || strings.Contains(" "+w.id, cronMarker):
+	case w.id != lines.Trim(w.id) || strings.Contains(" "+w.id, cronMarker):
 		return w, fmt.Errorf("the id %q cannot mark a job; choose a plainer one", wish.ID)
 	case isLine && p.Has("raw"):
 		return w, errors.New("--raw and --raw_command exclude each other; give the whole line as --command, or only the times as --raw")
 	case command == "" && (isLine || !wish.Absent):
-		return w, errors.New("--command is empty; is a variable unset?")
+		return w, empty("command")
 	case p.Has("replace"):
 		v, ok := parseCronVariable(command)
 		if !ok || !isLine {
@@ -84,7 +84,7 @@ func readCronWish(wish Wish) (w cronWish, err error) {
 		for _, field := range cronFields() {
 			value := "*"
 			if p.Has(field.name) {
-				value = trimBlanks(p.Get(field.name))
+				value = lines.Trim(p.Get(field.name))
 			}
 			if err := field.check(value); err != nil {
 				return w, err
@@ -93,7 +93,7 @@ func readCronWish(wish Wish) (w cronWish, err error) {
 		}
 	}
 	var ok bool
-	if w.job, ok = parseCronJob(trimBlanks(schedule)+" "+command, false); !ok || len(lines.Split(schedule, 0, "").Fields) < w.job.times {
+	if w.job, ok = parseCronJob(lines.Trim(schedule)+" "+command, false); !ok || len(lines.Split(schedule, 0, "").Fields) < w.job.times {
 		return w, fmt.Errorf("--raw %q is neither five time fields nor a word such as @reboot", schedule)
 	}
 	return w, w.job.checkTimes()
@@ -143,10 +143,6 @@ func (m cronMapper) Handling(name string) Handling {
 	return handling
 }
 
-func (cronMapper) ParseFile(name string, content []byte) (Document, error) {
-	file, err := lines.Parse(name, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{cronEditor{lineFile{file}, file.Index(indexCronLine), !isUserCrontab(name)}}, nil
+func newCronEditor(file *lines.File) editor {
+	return cronEditor{file, file.Index(indexCronLine), !isUserCrontab(file.Path())}
 }

@@ -25,7 +25,7 @@ func indexCronLine(text string, add func(string)) {
 }
 
 type cronEditor struct {
-	lineFile
+	*lines.File
 	index   *lines.Index
 	hasUser bool
 }
@@ -43,7 +43,7 @@ func (e cronEditor) plan(wish Wish) (edit, error) {
 	case wish.Absent && len(found) == 0:
 		return edit{}, nil
 	case wish.Absent:
-		return e.touching(newEdit(Remove, w.key(), differ("line", []string{found[0].Text()}, nil), func() { e.removeAll(found) }), found, ""), nil
+		return e.touching(newEdit(Remove, w.key(), differ("line", []string{found[0].Text()}, nil), func() { e.Remove(found...) }), found, ""), nil
 	case w.line == "":
 		return e.planJob(w, found), nil
 	case w.variable != "":
@@ -54,7 +54,7 @@ func (e cronEditor) plan(wish Wish) (edit, error) {
 	// The object may have been a marked job before.
 	former := e.index.Lines("job " + w.id)
 	return e.touching(newEdit(Add, w.key(), differ("line", nil, []string{w.line}), func() {
-		e.removeAll(former)
+		e.Remove(former...)
 		e.Append(w.line)
 	}), former, w.line), nil
 }
@@ -84,7 +84,7 @@ func (e cronEditor) planVariable(w cronWish, found []*lines.Line) edit {
 	if len(found) == 0 {
 		return newEdit(Add, w.key(), differ("line", nil, []string{w.line}), func() {
 			next := e.index.First(cronAnyJob)
-			for next != nil && next.Prev() != nil && strings.HasPrefix(trimBlanks(next.Prev().Text()), "#") && next.Prev() != e.First() {
+			for next != nil && next.Prev() != nil && strings.HasPrefix(lines.Trim(next.Prev().Text()), "#") && next.Prev() != e.First() {
 				next = next.Prev()
 			}
 			e.InsertBefore(next, w.line)
@@ -127,7 +127,7 @@ func (e cronEditor) planJob(w cronWish, found []*lines.Line) edit {
 	}
 	return e.touching(newEdit(Update, w.key(), differences, func() {
 		e.Set(line, text)
-		e.removeAll(found[1:])
+		e.Remove(found[1:]...)
 	}), found, "")
 }
 
@@ -168,9 +168,9 @@ func (e cronEditor) Entries(filter cconfig.Parameters) ([]Entry, error) {
 				continue
 			}
 		}
-		p := cconfig.Parameters{"user": {user}, "command": {trimBlanks(text)}, "raw_command": nil}
+		p := cconfig.Parameters{"user": {user}, "command": {lines.Trim(text)}, "raw_command": nil}
 		// The slash at the end keeps the text itself from becoming the id.
-		if id = entryID(trimBlanks(text) + "/"); isMet(e, id, p) {
+		if id = entryID(lines.Trim(text) + "/"); isMet(e, id, p) {
 			list.add(cronLineKey(text), id, p)
 		}
 	}

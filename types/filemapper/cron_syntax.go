@@ -27,7 +27,7 @@ func cronFields() []cronField {
 func (f cronField) check(text string) error {
 	for item := range strings.SplitSeq(text, ",") {
 		span, _, _ := strings.Cut(item, "/")
-		if span == "" || strings.ContainsFunc(item, func(r rune) bool { return !isWordCharacter(r) && !strings.ContainsRune("*/-~", r) }) {
+		if span == "" || strings.ContainsFunc(item, func(r rune) bool { return !lines.IsWordCharacter(r) && !strings.ContainsRune("*/-~", r) }) {
 			return fmt.Errorf("the %s %q is not a time field, such as 5, 1-5, */10 or 1,15", f.name, text)
 		}
 		for bound := range strings.SplitSeq(span, "-") {
@@ -53,16 +53,16 @@ func cutCronMarker(text string) (body, id string) {
 	if at < 0 || isCronComment(text) {
 		return text, ""
 	}
-	return text[:at], trimBlanks(text[at+len(cronMarker):])
+	return text[:at], lines.Trim(text[at+len(cronMarker):])
 }
 
 func isCronComment(text string) bool {
-	text = trimBlanks(text)
+	text = lines.Trim(text)
 	return text == "" || text[0] == '#'
 }
 
 func parseCronJob(body string, hasUser bool) (job cronJob, ok bool) {
-	if job.times = len(cronFields()); strings.HasPrefix(trimBlanks(body), "@") {
+	if job.times = len(cronFields()); strings.HasPrefix(lines.Trim(body), "@") {
 		job.times = 1
 	}
 	count := job.times + 1
@@ -96,7 +96,7 @@ type cronVariable struct{ name, head, value string }
 
 func parseCronVariable(text string) (cronVariable, bool) {
 	left, right, found := strings.Cut(text, "=")
-	v := cronVariable{name: trimBlanks(left), head: left + "=" + lines.Indent(right), value: trimBlanks(right)}
+	v := cronVariable{name: lines.Trim(left), head: left + "=" + lines.Indent(right), value: lines.Trim(right)}
 	return v, found && isShellName(v.name)
 }
 
@@ -116,5 +116,5 @@ func cronLineKey(text string) string {
 	if job, ok := parseCronJob(text, false); ok {
 		return "line " + strings.Join(job.Fields, " ")
 	}
-	return "line " + trimBlanks(text)
+	return "line " + lines.Trim(text)
 }

@@ -3,6 +3,7 @@ package filemapper
 import (
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strings"
 
 	"cdist/cconfig"
@@ -16,7 +17,7 @@ type editor interface {
 	// plan works out how to meet a wish, and changes nothing.
 	plan(wish Wish) (edit, error)
 	Entries(filter cconfig.Parameters) ([]Entry, error)
-	content() ([]byte, error)
+	Content() ([]byte, error)
 }
 
 // edit is a change and the way to make it. The zero value changes nothing.
@@ -41,18 +42,6 @@ func (d document) Apply(wish Wish) (Change, error) {
 	return e.Change, err
 }
 
-// lineFile gives an editor its lines and its content method.
-type lineFile struct{ *lines.File }
-
-//nolint:unparam // The interface editor needs the error for scripts.
-func (f lineFile) content() ([]byte, error) { return f.Bytes(), nil }
-
-func (f lineFile) removeAll(found []*lines.Line) {
-	for _, line := range found {
-		f.Remove(line)
-	}
-}
-
 // newEdit describes an edit of one record, with the usual message.
 func newEdit(action Action, key string, differences []record.Difference, do func()) edit {
 	message := [...]string{Add: "added", Update: "updated", Remove: "removed"}[action]
@@ -62,6 +51,12 @@ func newEdit(action Action, key string, differences []record.Difference, do func
 // saying replaces the usual message.
 func (e edit) saying(message string) edit {
 	e.Messages = []string{message}
+	return e
+}
+
+// touching replaces the keys of the entries that the edit alters.
+func (e edit) touching(keys ...string) edit {
+	e.Touched = keys
 	return e
 }
 
@@ -86,6 +81,16 @@ func named(wish Wish, parameter string) string {
 	return wish.ID
 }
 
+// missing is the error for a parameter that a present record needs.
+func missing(parameter string) error {
+	return fmt.Errorf("--%s is required unless the state is absent", parameter)
+}
+
+// empty is the error for a parameter that was given without a value.
+func empty(parameter string) error {
+	return fmt.Errorf("--%s is empty; is a variable unset?", parameter)
+}
+
 // singleLine refuses a parameter's value that would break out of its line.
 func singleLine(parameter, value string) error {
 	if strings.ContainsAny(value, "\n\r") {
@@ -105,14 +110,19 @@ func callable(texts ...string) bool {
 	return true
 }
 
-// newEntry gives the entry of a record called name. Where that name cannot be an
+// newEntry gives the entry of a record whose id is known.
+func newEntry(key, id string, parameters cconfig.Parameters) Entry {
+	return Entry{Record: record.Record{ID: id, Properties: parameters}, Key: key}
+}
+
+// namedEntry gives the entry of a record called name. Where that name cannot be an
 // object id, it goes into the given parameter.
-func newEntry(key, name, parameter string, parameters cconfig.Parameters) Entry {
+func namedEntry(key, name, parameter string, parameters cconfig.Parameters) Entry {
 	id := entryID(name)
 	if id != name {
 		parameters[parameter] = []string{name}
 	}
-	return Entry{Record: record.Record{ID: id, Properties: parameters}, Key: key}
+	return newEntry(key, id, parameters)
 }
 
 // entryID gives name if it can be an object id, and else one made from it.
@@ -124,10 +134,22 @@ func entryID(name string) string {
 	}
 	sum := fnv.New64a()
 	sum.Write([]byte(name))
-	words := strings.FieldsFunc(name[:min(len(name), longest/2)], func(r rune) bool { return !isWordCharacter(r) })
+	words := strings.FieldsFunc(name[:min(len(name), longest/2)], func(r rune) bool { return !lines.IsWordCharacter(r) })
 	return strings.Join(append(words, fmt.Sprintf("%016x", sum.Sum64())), "-")
 }
 
-func isWordCharacter(r rune) bool {
-	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '_'
+// those gives the items that keep accepts, in a slice of their own.
+func those[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
+}
+
+// describe words properties for Claim.Want.
+func describe(properties cconfig.Parameters) string {
+	want := "present"
+	for _, name := range properties.Names() {
+		for _, value := range properties[name] {
+			want += fmt.Sprintf(" --%s %q", name, value)
+		}
+	}
+	return want
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"cdist/cconfig"
-	"cdist/internal/record"
 )
 
 // entryList collects entries with distinct keys and ids.
@@ -26,7 +25,7 @@ func (l *entryList) add(key, id string, parameters cconfig.Parameters) {
 		free = fmt.Sprint(id, "-", n)
 	}
 	l.keys[key], l.ids[free] = true, true
-	l.entries = append(l.entries, Entry{Record: record.Record{ID: free, Properties: parameters}, Key: key})
+	l.entries = append(l.entries, newEntry(key, free, parameters))
 }
 
 // isMet reports whether a call is accepted and would change nothing.

@@ -14,9 +14,9 @@ import (
 )
 
 // fstabMapper reads fstab(5). A record is a mount point, or a swap device.
-type fstabMapper struct{ base }
+type fstabMapper struct{ lineBased }
 
-func openFstab(b base) (Mapper, error) { return fstabMapper{b}, nil }
+func openFstab(b base) (Mapper, error) { return fstabMapper{b.withEditor(newFstabEditor)}, nil }
 
 // readFstabWish leaves the columns empty that the call does not name. A value
 // may come with its escapes already in it.
@@ -27,7 +27,7 @@ func readFstabWish(wish Wish) (w fstabFields, err error) {
 		switch {
 		case !p.Has(name):
 		case w[i] == "":
-			return w, fmt.Errorf("--%s is empty; is a variable unset?", name)
+			return w, empty(name)
 		case !callable(p.Get(name)):
 			return w, fmt.Errorf("--%s holds a line break, which would break out of its column", name)
 		case i >= fstabDump && !isFstabNumber(w[i]):
@@ -57,33 +57,23 @@ func (fstabMapper) Claim(wish Wish) (Claim, error) {
 	return claim(wish, w.key(), fmt.Sprintf("%q", w)), err
 }
 
-func (fstabMapper) ParseFile(path string, content []byte) (Document, error) {
-	e, err := newFstabEditor(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{e}, nil
-}
-
 // fstabBelow starts the index keys of the lines that are mounted below a directory.
 const fstabBelow = "below "
 
 type fstabEditor struct {
-	lineFile
+	*lines.File
 	// index finds lines by their key, by fstabBelow, and markers by their text.
 	index *lines.Index
 }
 
-func newFstabEditor(name string, content []byte) (fstabEditor, error) {
-	file, err := lines.Parse(name, content)
-	if err != nil {
-		return fstabEditor{}, err
-	}
-	return fstabEditor{lineFile{file}, file.Index(func(text string, add func(string)) {
+func newFstabEditor(file *lines.File) editor { return indexFstab(file) }
+
+func indexFstab(file *lines.File) fstabEditor {
+	return fstabEditor{file, file.Index(func(text string, add func(string)) {
 		_, fields, ok := parseFstabLine(text)
 		if !ok {
 			if strings.HasPrefix(text, mountPrefix) {
-				add(trimBlanks(text))
+				add(lines.Trim(text))
 			}
 			return
 		}
@@ -92,7 +82,7 @@ func newFstabEditor(name string, content []byte) (fstabEditor, error) {
 			dir = path.Dir(dir)
 			add(fstabBelow + dir)
 		}
-	})}, nil
+	})}
 }
 
 func fstabFieldsOf(line *lines.Line) fstabFields {
@@ -169,9 +159,7 @@ func (e fstabEditor) update(w fstabFields, found []*lines.Line) edit {
 		row.Fields[i] = fstabEscape(w[i])
 		differences = append(differences, differ(fstabNames()[i], []string{old[i]}, []string{w[i]})...)
 	}
-	result := newEdit(Update, w.key(), differences, func() { e.Set(line, row.String()) })
-	result.Touched = append(result.Touched, old.key())
-	return result
+	return newEdit(Update, w.key(), differences, func() { e.Set(line, row.String()) }).touching(w.key(), old.key())
 }
 
 func (e fstabEditor) remove(found []*lines.Line) edit {
@@ -183,17 +171,14 @@ func (e fstabEditor) remove(found []*lines.Line) edit {
 		fields := fstabFieldsOf(line)
 		devices, keys = append(devices, fields[fstabDevice]), append(keys, fields.key())
 	}
-	result := newEdit(Remove, "", differ("device", devices, nil), func() {
+	return newEdit(Remove, "", differ("device", devices, nil), func() {
 		for _, line := range found {
 			if mountMarking(line) != "" {
-				e.Remove(line.Prev())
-				e.Remove(line.Next())
+				e.Remove(line.Prev(), line.Next())
 			}
 			e.Remove(line)
 		}
-	})
-	result.Touched = keys
-	return result
+	}).touching(keys...)
 }
 
 // parameters gives the call for a line. It names the path unless the id does.

@@ -16,9 +16,9 @@ import (
 const hostsMarker = "# __hosts/"
 
 // hostsMapper reads hosts(5). A record is a canonical name in one address family.
-type hostsMapper struct{ base }
+type hostsMapper struct{ lineBased }
 
-func openHosts(b base) (Mapper, error) { return hostsMapper{b}, nil }
+func openHosts(b base) (Mapper, error) { return hostsMapper{b.withEditor(newHostsEditor)}, nil }
 
 // hostsLine is an address, a name and aliases.
 type hostsLine struct {
@@ -85,7 +85,7 @@ func readHostsWish(wish Wish) (hostsWish, error) {
 }
 
 func (w hostsWish) key() string             { return hostsKey(w.name, w.address) }
-func (w hostsWish) wrote(h hostsLine) bool  { return strings.Trim(h.Tail, lines.Blanks) == w.marker }
+func (w hostsWish) wrote(h hostsLine) bool  { return lines.Trim(h.Tail) == w.marker }
 func (w hostsWish) sameIP(h hostsLine) bool { return h.address == w.address }
 func (w hostsWish) sameAliases(h hostsLine) bool {
 	return w.aliases == nil || slices.EqualFunc(h.aliases(), w.aliases, strings.EqualFold)
@@ -96,20 +96,16 @@ func (hostsMapper) Claim(wish Wish) (Claim, error) {
 	return claim(wish, w.key(), strings.Join(append([]string{w.address.String()}, w.aliases...), " ")), err
 }
 
-func (hostsMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{hostsEditor{lineFile{file}, file.Index(func(text string, add func(string)) {
+func newHostsEditor(file *lines.File) editor {
+	return hostsEditor{file, file.Index(func(text string, add func(string)) {
 		if h, ok := parseHostsLine(text); ok {
 			add(strings.ToLower(h.Fields[1]))
 		}
-	})}}, nil
+	})}
 }
 
 type hostsEditor struct {
-	lineFile
+	*lines.File
 	byName *lines.Index
 }
 
@@ -121,10 +117,6 @@ func (e hostsEditor) find(name string) []hostsLine {
 		found = append(found, h)
 	}
 	return found
-}
-
-func those[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
 }
 
 func (e hostsEditor) plan(wish Wish) (edit, error) {
@@ -168,13 +160,11 @@ func (e hostsEditor) remove(found []hostsLine) edit {
 	for _, h := range found {
 		addresses, keys = append(addresses, h.Fields[0]), append(keys, h.key())
 	}
-	result := newEdit(Remove, "", differ("ip", addresses, nil), func() {
+	return newEdit(Remove, "", differ("ip", addresses, nil), func() {
 		for _, h := range found {
 			e.Remove(h.line)
 		}
-	})
-	result.Touched = keys
-	return result
+	}).touching(keys...)
 }
 
 func (e hostsEditor) update(w hostsWish, h hostsLine, stale []hostsLine) edit {
@@ -188,14 +178,12 @@ func (e hostsEditor) update(w hostsWish, h hostsLine, stale []hostsLine) edit {
 		differences = append(differences, differ("alias", h.aliases(), w.aliases)...)
 		row.Fields = append(row.Fields[:2], w.aliases...)
 	}
-	result := newEdit(Update, w.key(), differences, func() {
+	return newEdit(Update, w.key(), differences, func() {
 		e.Set(h.line, row.String())
 		for _, other := range stale {
 			e.Remove(other.line)
 		}
-	})
-	result.Touched = append(result.Touched, h.key())
-	return result
+	}).touching(w.key(), h.key())
 }
 
 func (e hostsEditor) Entries(cconfig.Parameters) ([]Entry, error) {
@@ -209,7 +197,7 @@ func (e hostsEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 	var entries []Entry
 	for _, h := range all {
 		name := h.Fields[1]
-		entry := newEntry(h.key(), name, "name", cconfig.Parameters{"ip": h.Fields[:1]})
+		entry := namedEntry(h.key(), name, "name", cconfig.Parameters{"ip": h.Fields[:1]})
 		if len(h.aliases()) > 0 {
 			entry.Properties["alias"] = h.aliases()
 		}

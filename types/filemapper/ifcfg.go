@@ -167,12 +167,10 @@ func (m ifcfgMapper) TargetFiles(wish Wish, files Files) ([]string, error) {
 }
 
 func (ifcfgMapper) ParseFile(name string, content []byte) (Document, error) {
-	parsed, err := shellvarMapper{}.ParseFile(name, content)
+	variables, err := parseShellvar(name, content)
 	if err != nil {
 		return nil, err
 	}
-	d, _ := parsed.(document)
-	variables, _ := d.editor.(*shellvarEditor)
 	return document{ifcfgEditor{variables}}, nil
 }
 

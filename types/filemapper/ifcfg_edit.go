@@ -2,7 +2,7 @@ package filemapper
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"net/netip"
 	"path"
 	"slices"
@@ -13,18 +13,7 @@ import (
 )
 
 // ifcfgEditor reads an interface's records out of a file's shell variables.
-type ifcfgEditor struct{ variables *shellvarEditor }
-
-func (e ifcfgEditor) content() ([]byte, error) { return e.variables.content() }
-func (e ifcfgEditor) isSet(name string) bool   { return len(e.variables.byName[name]) > 0 }
-func (e ifcfgEditor) names() []string          { return slices.Sorted(maps.Keys(e.variables.byName)) }
-
-func (e ifcfgEditor) get(name string) string {
-	if found := e.variables.byName[name]; len(found) > 0 {
-		return found[len(found)-1].shown()[0]
-	}
-	return ""
-}
+type ifcfgEditor struct{ *shellvarEditor }
 
 func (e ifcfgEditor) flag(name string, otherwise bool) bool {
 	switch strings.ToLower(e.get(name)) {
@@ -38,7 +27,7 @@ func (e ifcfgEditor) flag(name string, otherwise bool) bool {
 
 // device gives the interface's name, which without DEVICE is in the file's name.
 func (e ifcfgEditor) device() string {
-	return cmp.Or(e.get("DEVICE"), strings.TrimPrefix(path.Base(e.variables.file.Path()), ifcfgPrefix))
+	return cmp.Or(e.get("DEVICE"), strings.TrimPrefix(path.Base(e.path()), ifcfgPrefix))
 }
 
 // has counts a file without any addressing, such as a bridge's port, as inet.
@@ -46,7 +35,7 @@ func (e ifcfgEditor) has(family string) bool {
 	if family == inet6 {
 		return e.flag("IPV6INIT", false)
 	}
-	return e.isSet("BOOTPROTO") || e.isSet("IPADDR") || len(e.variables.byName) > 0 && !e.has(inet6)
+	return e.isSet("BOOTPROTO") || e.isSet("IPADDR") || len(e.names()) > 0 && !e.has(inet6)
 }
 
 func (e ifcfgEditor) properties(family string) cconfig.Parameters {
@@ -96,8 +85,8 @@ func (e ifcfgEditor) plan(wish Wish) (edit, error) {
 		return edit{}, nil
 	case wish.Absent:
 		result, err = e.remove(w)
-	case !isOurs && len(e.variables.byName) > 0:
-		return edit{}, e.variables.file.Errorf(nil, "the file configures %s, not %s; give each interface a file of its own", e.device(), w.name)
+	case !isOurs && len(e.names()) > 0:
+		return edit{}, fmt.Errorf("%s: the file configures %s, not %s; give each interface a file of its own", e.path(), e.device(), w.name)
 	default:
 		result, err = e.update(w, exists)
 	}
@@ -112,9 +101,7 @@ func (e ifcfgEditor) plan(wish Wish) (edit, error) {
 func (e ifcfgEditor) remove(w networkWish) (edit, error) {
 	differences := differ("method", e.properties(w.family)["method"], nil)
 	if !e.has(inet) || !e.has(inet6) {
-		return newEdit(Remove, w.key(), differences, func() {
-			*e.variables = shellvarEditor{file: e.variables.file, mark: e.variables.mark, byName: map[string][]*shellAssignment{}, unset: map[string]bool{}}
-		}), nil
+		return newEdit(Remove, w.key(), differences, e.clear), nil
 	}
 	unwanted := []string{"BOOTPROTO", "IPADDR", "NETMASK", "PREFIX", "GATEWAY"}
 	if w.family == inet6 {
@@ -208,7 +195,7 @@ func (e ifcfgEditor) assign(wanted []networkOption, unwanted []string) (func(), 
 	}
 	var steps []func()
 	for _, wish := range wishes {
-		planned, err := e.variables.plan(wish)
+		planned, err := e.shellvarEditor.plan(wish)
 		if err != nil {
 			return nil, err
 		}

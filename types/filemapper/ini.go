@@ -2,7 +2,6 @@ package filemapper
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -11,9 +10,9 @@ import (
 )
 
 // iniMapper treats a key of a section as a record, with a value per repetition.
-type iniMapper struct{ base }
+type iniMapper struct{ lineBased }
 
-func openINI(b base) (Mapper, error) { return iniMapper{b}, nil }
+func openINI(b base) (Mapper, error) { return iniMapper{b.withEditor(newINIEditor)}, nil }
 
 // unnamedSection holds the keys under an empty or broken header. No wish can name it.
 const unnamedSection = "[]"
@@ -37,7 +36,7 @@ type iniWish struct {
 }
 
 func readINIWish(wish Wish) (iniWish, error) {
-	w := iniWish{iniName: iniName{trimBlanks(wish.Parameters.Get("section")), trimBlanks(named(wish, "key"))}}
+	w := iniWish{iniName: iniName{lines.Trim(wish.Parameters.Get("section")), lines.Trim(named(wish, "key"))}}
 	if err := w.check(); err != nil || wish.Absent {
 		return w, err
 	}
@@ -45,10 +44,10 @@ func readINIWish(wish Wish) (iniWish, error) {
 		if err := singleLine("value", value); err != nil {
 			return w, err
 		}
-		w.values = append(w.values, trimBlanks(value))
+		w.values = append(w.values, lines.Trim(value))
 	}
 	if len(w.values) == 0 {
-		return w, errors.New("--value is required unless the state is absent")
+		return w, missing("value")
 	}
 	return w, nil
 }
@@ -69,7 +68,7 @@ func (iniMapper) Claim(wish Wish) (Claim, error) {
 }
 
 type iniEditor struct {
-	lineFile
+	*lines.File
 	byName map[iniName][]*iniEntry
 	// owners gives the entry of each line that is part of one.
 	owners  map[*lines.Line]*iniEntry
@@ -92,13 +91,9 @@ type iniEntry struct {
 
 func (n *iniEntry) last() *lines.Line { return n.lines[len(n.lines)-1] }
 
-func (iniMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
+func newINIEditor(file *lines.File) editor {
 	e := &iniEditor{
-		lineFile: lineFile{file}, byName: map[iniName][]*iniEntry{}, owners: map[*lines.Line]*iniEntry{},
+		File: file, byName: map[iniName][]*iniEntry{}, owners: map[*lines.Line]*iniEntry{},
 		headers: map[*lines.Line]string{}, ends: map[string]*lines.Line{}, repeated: map[string]bool{},
 		spellings: map[iniName]iniName{},
 	}
@@ -109,7 +104,7 @@ func (iniMapper) ParseFile(path string, content []byte) (Document, error) {
 	)
 	for line := range file.All() {
 		text := line.Text()
-		if blank := trimBlanks(text) == ""; blank || isINIComment(text) {
+		if blank := lines.Trim(text) == ""; blank || isINIComment(text) {
 			afterBlank = afterBlank || blank
 			continue
 		}
@@ -123,7 +118,7 @@ func (iniMapper) ParseFile(path string, content []byte) (Document, error) {
 			e.spellings[iniName{section: section}.lower()] = iniName{section: section}
 		} else if setting, isSetting := parseINISetting(text); isSetting {
 			open, e.ends[section] = e.register(section, setting, line), line
-		} else if strings.HasPrefix(trimBlanks(text), "[") {
+		} else if strings.HasPrefix(lines.Trim(text), "[") {
 			section, open = unnamedSection, nil
 			e.headers[line] = section
 		} else {
@@ -131,7 +126,7 @@ func (iniMapper) ParseFile(path string, content []byte) (Document, error) {
 		}
 		afterBlank = false
 	}
-	return document{e}, nil
+	return e
 }
 
 func (e *iniEditor) register(section string, setting iniSetting, line *lines.Line) *iniEntry {
@@ -173,9 +168,7 @@ func (e *iniEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 			id = "/" + name.String() // Such a name is no id, so it gets one of its own.
 		}
 		ids[id] = true
-		entry := Entry{Key: name.String()}
-		entry.ID, entry.Properties = entryID(id), parameters
-		entries = append(entries, entry)
+		entries = append(entries, newEntry(name.String(), entryID(id), parameters))
 	}
 	return entries, nil
 }

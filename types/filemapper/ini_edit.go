@@ -130,7 +130,7 @@ func (e *iniEditor) style(near *lines.Line) iniSetting {
 		near = e.First()
 	}
 	for _, up := range []bool{true, false} {
-		for line := near; line != nil && len(e.owners) > 0; line = step(line, up) {
+		for line := near; line != nil && len(e.owners) > 0; line = line.Step(up) {
 			if entry := e.owners[line]; entry != nil && entry.separator != "" {
 				return iniSetting{indent: entry.indent, separator: entry.with("x", "").separator}
 			}
@@ -142,8 +142,8 @@ func (e *iniEditor) style(near *lines.Line) iniSetting {
 // beside gives the nearest line from start on that stays and is neither blank nor
 // a comment, and reports whether a blank line lies on the way.
 func (p *iniPlan) beside(start *lines.Line, up bool) (line *lines.Line, blank bool) {
-	for line = start; line != nil; line = step(line, up) {
-		if trimBlanks(line.Text()) == "" {
+	for line = start; line != nil; line = line.Step(up) {
+		if lines.Trim(line.Text()) == "" {
 			blank = true
 		} else if !p.gone[line] && !isINIComment(line.Text()) {
 			break

@@ -16,18 +16,16 @@ type iniSetting struct {
 	more []string
 }
 
-func trimBlanks(text string) string { return strings.Trim(text, lines.Blanks) }
-
 func isINIComment(text string) bool {
-	text = trimBlanks(text)
+	text = lines.Trim(text)
 	return text != "" && (text[0] == '#' || text[0] == ';')
 }
 
 func parseINIHeader(text string) (name string, ok bool) {
-	rest, ok := strings.CutPrefix(trimBlanks(text), "[")
+	rest, ok := strings.CutPrefix(lines.Trim(text), "[")
 	for end := 0; ok && end < len(rest); end++ {
 		if rest[end] == ']' && (end == len(rest)-1 || isINIComment(rest[end+1:])) {
-			return trimBlanks(rest[:end]), true
+			return lines.Trim(rest[:end]), true
 		}
 	}
 	return "", false
@@ -64,11 +62,11 @@ func parseINISetting(text string) (s iniSetting, ok bool) {
 // part of the key.
 func hasINIEquals(text string) bool {
 	word, _, found := strings.Cut(text, " =")
-	return found && isPlainINIKey(trimBlanks(word), " ")
+	return found && isPlainINIKey(lines.Trim(word), " ")
 }
 
 func isPlainINIKey(key, extra string) bool {
-	return key != "" && !strings.ContainsFunc(key, func(r rune) bool { return !isWordCharacter(r) && !strings.ContainsRune(extra, r) })
+	return key != "" && !strings.ContainsFunc(key, func(r rune) bool { return !lines.IsWordCharacter(r) && !strings.ContainsRune(extra, r) })
 }
 
 // cutINIComment splits off the blanks and the comment after a value. A comment
@@ -102,7 +100,7 @@ func (s iniSetting) value() string {
 		if i < len(s.more) {
 			text = strings.TrimSuffix(text, `\`)
 		}
-		if text = trimBlanks(text); text != "" {
+		if text = lines.Trim(text); text != "" {
 			words = append(words, text)
 		}
 	}
@@ -112,7 +110,7 @@ func (s iniSetting) value() string {
 // has also accepts what looks like a comment as part of the value, because some
 // programs know no comments there.
 func (s iniSetting) has(value string) bool {
-	return s.value() == value || len(s.more) == 0 && s.separator != "" && trimBlanks(s.first+s.tail) == value
+	return s.value() == value || len(s.more) == 0 && s.separator != "" && lines.Trim(s.first+s.tail) == value
 }
 
 // with gives the setting with another value, on one line.
@@ -126,7 +124,7 @@ func (s iniSetting) with(value, usualSeparator string) iniSetting {
 	if _, comment := cutINIComment(value); comment != "" || strings.Count(value, `"`)%2 == 1 || value == "#" || value == ";" {
 		s.tail = "" // It would become part of the value.
 	}
-	if value == "" && !strings.HasPrefix(trimBlanks(s.tail)+" ", "# ") && !strings.HasPrefix(trimBlanks(s.tail)+" ", "; ") {
+	if value == "" && !strings.HasPrefix(lines.Trim(s.tail)+" ", "# ") && !strings.HasPrefix(lines.Trim(s.tail)+" ", "; ") {
 		s.tail = ""
 	}
 	s.first, s.more = value, nil

@@ -6,14 +6,18 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"cdist/types/filemapper/internal/lines"
 )
 
 const interfacesFile = "/etc/network/interfaces"
 
 // interfacesMapper reads Debian's interfaces(5), with the files that it sources.
-type interfacesMapper struct{ base }
+type interfacesMapper struct{ lineBased }
 
-func openInterfaces(b base) (Mapper, error) { return interfacesMapper{b}, nil }
+func openInterfaces(b base) (Mapper, error) {
+	return interfacesMapper{b.withEditor(newInterfacesEditor)}, nil
+}
 
 func readInterfacesWish(wish Wish) (networkWish, error) {
 	w, err := readNetworkWish(wish)
@@ -32,14 +36,6 @@ func readInterfacesWish(wish Wish) (networkWish, error) {
 func (interfacesMapper) Claim(wish Wish) (Claim, error) {
 	w, err := readInterfacesWish(wish)
 	return w.claim(wish), err
-}
-
-func (interfacesMapper) ParseFile(name string, content []byte) (Document, error) {
-	e, err := newInterfacesEditor(name, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{e}, nil
 }
 
 // interfacesSource is a file of the configuration.
@@ -93,7 +89,7 @@ func (s interfacesSource) sourced(files Files) (sourced []string, err error) {
 				return nil, err
 			}
 			sourced = append(sourced, those(matches, func(file string) bool {
-				return !isDirectory || !strings.ContainsFunc(path.Base(file), func(r rune) bool { return r != '-' && !isWordCharacter(r) })
+				return !isDirectory || !strings.ContainsFunc(path.Base(file), func(r rune) bool { return r != '-' && !lines.IsWordCharacter(r) })
 			})...)
 		}
 	}

@@ -86,7 +86,7 @@ func (e *interfacesEditor) remove(w networkWish, found []*stanza, stops bool) ed
 	do := func() {
 		for _, s := range found {
 			for _, l := range append(s.options, s.interfacesLine) {
-				e.removeAll(l.physical)
+				e.Remove(l.physical...)
 			}
 		}
 		if e.stanzas[w.name] = those(e.stanzas[w.name], func(s *stanza) bool { return !slices.Contains(found, s) }); stops {
@@ -108,7 +108,7 @@ func (e *interfacesEditor) stop(name string) {
 		if auto.Fields = append(auto.Fields[:1], others...); len(others) > 0 {
 			e.store(auto.interfacesLine)
 		} else {
-			e.removeAll(auto.physical)
+			e.Remove(auto.physical...)
 		}
 	}
 	delete(e.autos, name)
@@ -159,7 +159,7 @@ func (e *interfacesEditor) setOptions(s *stanza, free []*interfacesLine, wanted 
 		free = slices.Delete(free, i, i+1)
 	}
 	for _, l := range free {
-		e.removeAll(l.physical)
+		e.Remove(l.physical...)
 	}
 	s.options = those(s.options, func(l *interfacesLine) bool { return !slices.Contains(free, l) })
 }

@@ -59,7 +59,7 @@ func (s *stanza) further() (found []*interfacesLine, options []networkOption) {
 }
 
 type interfacesEditor struct {
-	lineFile
+	*lines.File
 	// stanzas and autos hold the iface and the auto stanzas of each interface.
 	stanzas, autos map[string][]*stanza
 	// headers finds iface stanzas by their first line.
@@ -69,15 +69,11 @@ type interfacesEditor struct {
 	dangling *lines.Line
 }
 
-func newInterfacesEditor(name string, content []byte) (*interfacesEditor, error) {
-	file, err := lines.Parse(name, content)
-	if err != nil {
-		return nil, err
-	}
-	e := &interfacesEditor{lineFile: lineFile{file}, stanzas: map[string][]*stanza{}, autos: map[string][]*stanza{}, headers: map[*lines.Line]*stanza{}}
+func newInterfacesEditor(file *lines.File) editor {
+	e := &interfacesEditor{File: file, stanzas: map[string][]*stanza{}, autos: map[string][]*stanza{}, headers: map[*lines.Line]*stanza{}}
 	current := &stanza{}
 	for line := file.First(); line != nil; line = line.Next() {
-		if strings.HasPrefix(trimBlanks(line.Text()), "#") {
+		if strings.HasPrefix(lines.Trim(line.Text()), "#") {
 			continue
 		}
 		l, text := e.join(line)
@@ -92,7 +88,7 @@ func newInterfacesEditor(name string, content []byte) (*interfacesEditor, error)
 			current.options = append(current.options, l)
 		}
 	}
-	return e, nil
+	return e
 }
 
 func (e *interfacesEditor) join(line *lines.Line) (*interfacesLine, string) {
@@ -130,7 +126,7 @@ func (e *interfacesEditor) store(l *interfacesLine) {
 		l.Tail += " "
 	}
 	e.Set(l.first(), l.String())
-	e.removeAll(l.physical[1:])
+	e.Remove(l.physical[1:]...)
 	l.physical = l.physical[:1]
 }
 

@@ -20,7 +20,7 @@ func openKeyValue(b base) (Mapper, error) { return keyValueMapper{b}, nil }
 // delimiter is the text between a key and its value, as a call gives it.
 type delimiter string
 
-func (d delimiter) sign() string { return strings.Trim(string(d), lines.Blanks) }
+func (d delimiter) sign() string { return lines.Trim(string(d)) }
 
 // cut reads the delimiter, with any blanks around it, at the start of text.
 func (d delimiter) cut(text string) (value string, found bool) {
@@ -74,9 +74,9 @@ func (m keyValueMapper) read(wish Wish) (keyValueWish, error) {
 	}
 	switch {
 	case w.key == "":
-		return w, errors.New("--key is empty; is a variable unset?")
+		return w, empty("key")
 	case !wish.Absent && !p.Has("value"):
-		return w, errors.New("--value is required unless the state is absent")
+		return w, missing("value")
 	case wish.Absent:
 		w.value = ""
 	}
@@ -121,11 +121,11 @@ func (m keyValueMapper) ParseFile(path string, content []byte) (Document, error)
 	if err != nil {
 		return nil, err
 	}
-	return document{&keyValueEditor{lineFile{file}, m, content == nil, map[keyShape]*lines.Index{}}}, nil
+	return document{&keyValueEditor{file, m, content == nil, map[keyShape]*lines.Index{}}}, nil
 }
 
 type keyValueEditor struct {
-	lineFile
+	*lines.File
 	mapper  keyValueMapper
 	missing bool
 	indexes map[keyShape]*lines.Index
@@ -171,7 +171,7 @@ func (e *keyValueEditor) plan(wish Wish) (edit, error) {
 	case wish.Absent:
 		result = newEdit(Remove, w.key, differ("value", old, nil), func() {
 			for _, line := range found {
-				e.removeAll(append(commentAbove(line, w.comment), line))
+				e.Remove(append(commentAbove(line, w.comment), line)...)
 			}
 		}).saying("remove")
 	case len(found) == 0:
@@ -237,7 +237,7 @@ func (e *keyValueEditor) Entries(filter cconfig.Parameters) ([]Entry, error) {
 			if !fixed || filter.Has("delimiter") {
 				parameters["delimiter"] = []string{string(d)}
 			}
-			entries = append(entries, newEntry(key, key, "key", parameters))
+			entries = append(entries, namedEntry(key, key, "key", parameters))
 		}
 		seen[key] = true
 	}

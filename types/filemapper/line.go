@@ -8,20 +8,21 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/internal/record"
 	"cdist/types/filemapper/internal/ere"
 	"cdist/types/filemapper/internal/lines"
 )
 
 // lineMapper treats each whole line as a record.
 type lineMapper struct {
-	base
+	lineBased
 	patterns map[string]*ere.Pattern
 }
 
 func openLine(b base) (Mapper, error) {
 	b.idIsPath = true
-	return &lineMapper{base: b, patterns: map[string]*ere.Pattern{}}, nil
+	m := &lineMapper{patterns: map[string]*ere.Pattern{}}
+	m.lineBased = b.withEditor(m.newEditor)
+	return m, nil
 }
 
 type lineWish struct {
@@ -49,7 +50,7 @@ func (m *lineMapper) read(wish Wish) (lineWish, error) {
 	case w.absent && w.text == "":
 		return w, errors.New("--line and --regex are missing or empty, so nothing says which line to remove; for blank lines write --regex '^$'")
 	case !p.Has("line"):
-		return w, errors.New("--line is required unless the state is absent")
+		return w, missing("line")
 	case w.before && p.Get("after") != "":
 		return w, errors.New("--before and --after exclude each other; keep one")
 	case w.before:
@@ -82,16 +83,12 @@ func (m *lineMapper) Claim(wish Wish) (Claim, error) {
 	return claim(wish, w.text, "present"), nil
 }
 
-func (m *lineMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{&lineEditor{lineFile: lineFile{file}, mapper: m, search: newLineSearch(file), neighbours: map[neighbour]bool{}}}, nil
+func (m *lineMapper) newEditor(file *lines.File) editor {
+	return &lineEditor{File: file, mapper: m, search: newLineSearch(file), neighbours: map[neighbour]bool{}}
 }
 
 type lineEditor struct {
-	lineFile
+	*lines.File
 	mapper *lineMapper
 	search *lineSearch
 	// neighbours holds the lines that earlier wishes want beside an anchor. Later
@@ -115,7 +112,7 @@ func (e *lineEditor) plan(wish Wish) (edit, error) {
 		if w.regex == nil {
 			matches = e.search.equal(w.text)
 		}
-		return e.change(w, Remove, matches, func() { e.removeAll(matches) }), nil
+		return e.change(w, Remove, matches, func() { e.Remove(matches...) }), nil
 	}
 
 	// Each line in good meets the wish but for its place; each in stale must go.
@@ -130,17 +127,17 @@ func (e *lineEditor) plan(wish Wish) (edit, error) {
 	case anchor != nil && !placed:
 		old := slices.Concat(good, stale)
 		return e.change(w, Update, old, func() {
-			e.removeAll(old)
+			e.Remove(old...)
 			e.insertBeside(w, anchor)
 		}), nil
 	case len(good) > 0 && len(stale) == 0:
 		return edit{}, nil
 	case len(good) > 0:
-		return e.change(w, Update, stale, func() { e.removeAll(stale) }), nil
+		return e.change(w, Update, stale, func() { e.Remove(stale...) }), nil
 	case len(stale) > 0:
 		return e.change(w, Update, stale, func() {
 			e.Set(stale[0], w.written)
-			e.removeAll(stale[1:])
+			e.Remove(stale[1:]...)
 		}), nil
 	}
 	return e.change(w, Update, nil, func() { e.Append(w.written) }), nil
@@ -161,9 +158,7 @@ func (e *lineEditor) change(w lineWish, action Action, old []*lines.Line, do fun
 	} else if len(old) == 0 {
 		action = Add
 	}
-	result := newEdit(action, "", differ("line", texts, wanted), do)
-	result.Touched = slices.Concat(texts, wanted)
-	return result
+	return newEdit(action, "", differ("line", texts, wanted), do).touching(slices.Concat(texts, wanted)...)
 }
 
 // findPlace gives the first anchor, or nil if there is none, and reports whether
@@ -174,7 +169,7 @@ func (e *lineEditor) findPlace(w lineWish, good []*lines.Line) (anchor *lines.Li
 	}
 	e.neighbours[neighbour{w.anchor, w.before, w.text}] = true
 	for _, line := range good {
-		for near := step(line, !w.before); near != nil; near = step(near, !w.before) {
+		for near := line.Step(!w.before); near != nil; near = near.Step(!w.before) {
 			if w.anchor.Match(near.Text()) {
 				return near, true
 			}
@@ -192,8 +187,8 @@ func (e *lineEditor) findPlace(w lineWish, good []*lines.Line) (anchor *lines.Li
 }
 
 func (e *lineEditor) insertBeside(w lineWish, anchor *lines.Line) {
-	for next := step(anchor, w.before); next != nil && e.neighbours[neighbour{w.anchor, w.before, next.Text()}]; {
-		anchor, next = next, step(next, w.before)
+	for next := anchor.Step(w.before); next != nil && e.neighbours[neighbour{w.anchor, w.before, next.Text()}]; {
+		anchor, next = next, next.Step(w.before)
 	}
 	if w.before {
 		e.InsertBefore(anchor, w.written)
@@ -202,18 +197,11 @@ func (e *lineEditor) insertBeside(w lineWish, anchor *lines.Line) {
 	}
 }
 
-func step(line *lines.Line, up bool) *lines.Line {
-	if up {
-		return line.Prev()
-	}
-	return line.Next()
-}
-
 func (e *lineEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 	var entries []Entry
 	for line := range e.All() {
 		if text := line.Text(); text != "" && callable(text) && e.search.byText.First(text) == line {
-			entries = append(entries, Entry{Key: text, Record: record.Record{ID: entryID(text), Properties: cconfig.Parameters{"line": {text}}}})
+			entries = append(entries, newEntry(text, entryID(text), cconfig.Parameters{"line": {text}}))
 		}
 	}
 	return entries, nil

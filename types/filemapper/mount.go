@@ -17,9 +17,9 @@ const (
 )
 
 // mountMapper keeps the line of a __mount in fstab. A record is a marked line.
-type mountMapper struct{ base }
+type mountMapper struct{ lineBased }
 
-func openMount(b base) (Mapper, error) { return mountMapper{b}, nil }
+func openMount(b base) (Mapper, error) { return mountMapper{b.withEditor(newMountEditor)}, nil }
 
 // mountMarking gives the id in the markers around a line, or "".
 func mountMarking(line *lines.Line) string {
@@ -27,7 +27,7 @@ func mountMarking(line *lines.Line) string {
 		return ""
 	}
 	id, found := strings.CutPrefix(line.Prev().Text(), mountPrefix)
-	if id = strings.TrimRight(id, lines.Blanks); !found || trimBlanks(line.Next().Text()) != mountSuffix+id {
+	if id = strings.TrimRight(id, lines.Blanks); !found || lines.Trim(line.Next().Text()) != mountSuffix+id {
 		return ""
 	}
 	return id
@@ -56,16 +56,10 @@ func (mountMapper) Claim(wish Wish) (Claim, error) {
 	if wish.Parameters.Has("nofstab") {
 		return Claim{}, err
 	}
-	return claim(wish, trimBlanks(wish.ID), fmt.Sprintf("%q", w)), err
+	return claim(wish, lines.Trim(wish.ID), fmt.Sprintf("%q", w)), err
 }
 
-func (mountMapper) ParseFile(path string, content []byte) (Document, error) {
-	e, err := newFstabEditor(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{mountEditor{e}}, nil
-}
+func newMountEditor(file *lines.File) editor { return mountEditor{indexFstab(file)} }
 
 type mountEditor struct{ fstabEditor }
 
@@ -90,7 +84,7 @@ func (e mountEditor) plan(wish Wish) (edit, error) {
 	if err != nil || wish.Parameters.Has("nofstab") {
 		return edit{}, err
 	}
-	id := trimBlanks(wish.ID)
+	id := lines.Trim(wish.ID)
 	own, err := e.marked(id)
 	if err != nil {
 		return edit{}, err
@@ -123,7 +117,7 @@ func (e mountEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 	list := newEntryList()
 	for line := range e.All() {
 		id := mountMarking(line)
-		if clean, err := cconfig.CleanID(id); err != nil || clean != id || trimBlanks(id) != id {
+		if clean, err := cconfig.CleanID(id); err != nil || clean != id || lines.Trim(id) != id {
 			continue
 		}
 		if p := fstabFieldsOf(line).parameters(id); isMet(e, id, p) {

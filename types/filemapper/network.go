@@ -11,6 +11,7 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
+	"cdist/types/filemapper/internal/lines"
 )
 
 // The address families that both styles of network configuration have.
@@ -23,12 +24,13 @@ const (
 // a record is an interface in one address family.
 type networkMapper struct {
 	base
-	debian interfacesMapper
-	redHat ifcfgMapper
+	debian, redHat Mapper
 }
 
 func openNetwork(b base) (Mapper, error) {
-	return networkMapper{b, interfacesMapper{b}, ifcfgMapper{b}}, nil
+	debian, err := openInterfaces(b)
+	redHat, otherErr := openIfcfg(b)
+	return networkMapper{b, debian, redHat}, errors.Join(err, otherErr)
 }
 
 func (m networkMapper) styleOf(file string) Mapper {
@@ -95,7 +97,7 @@ func readNetworkWish(wish Wish) (networkWish, error) {
 	}
 	for _, name := range append(networkAddressFields(), "method", "onboot") {
 		if p.Has(name) {
-			w.given[name] = []string{trimBlanks(p.Get(name))}
+			w.given[name] = []string{lines.Trim(p.Get(name))}
 			if err := checkNetworkField(w.family, name, w.given.Get(name)); err != nil {
 				return w, err
 			}
@@ -105,9 +107,9 @@ func readNetworkWish(wish Wish) (networkWish, error) {
 		w.options = []networkOption{}
 	}
 	for _, text := range those(p["option"], func(text string) bool { return text != "" }) {
-		text = trimBlanks(text)
+		text = lines.Trim(text)
 		end := strings.IndexAny(text+" ", " \t=")
-		o := networkOption{text[:end], trimBlanks(text[min(end+1, len(text)):])}
+		o := networkOption{text[:end], lines.Trim(text[min(end+1, len(text)):])}
 		if !isNetworkWord(o.name) || !callable(text) {
 			return w, fmt.Errorf("--option %q is not a name and a value on one line", text)
 		}

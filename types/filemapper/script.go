@@ -56,17 +56,6 @@ func (m *scriptMapper) Claim(wish Wish) (Claim, error) {
 	return claim(wish, wish.ID, describe(scriptProperties(wish))), nil
 }
 
-// describe words properties for Claim.Want.
-func describe(properties cconfig.Parameters) string {
-	want := "present"
-	for _, name := range properties.Names() {
-		for _, value := range properties[name] {
-			want += fmt.Sprintf(" --%s %q", name, value)
-		}
-	}
-	return want
-}
-
 func (m *scriptMapper) ParseFile(path string, content []byte) (Document, error) {
 	version := fileVersion{path, sha256.Sum256(content)}
 	result, known := m.parsed[version]
@@ -160,12 +149,12 @@ func (e *scriptEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 				declared[name] = r.Properties[name]
 			}
 		}
-		entries = append(entries, Entry{Record: record.Record{ID: r.ID, Properties: declared}, Key: r.ID})
+		entries = append(entries, newEntry(r.ID, r.ID, declared))
 	}
 	return entries, nil
 }
 
-func (e *scriptEditor) content() ([]byte, error) {
+func (e *scriptEditor) Content() ([]byte, error) {
 	var records []record.Record
 	for _, r := range e.records {
 		if r.ID != "" {

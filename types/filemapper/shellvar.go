@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type shellvarMapper struct{ base }
 func openShellvar(b base) (Mapper, error) { return shellvarMapper{b}, nil }
 
 func isShellName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool { return !isWordCharacter(r) })
+	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool { return !lines.IsWordCharacter(r) })
 }
 
 func readShellvarWish(wish Wish) (name, value string, err error) {
@@ -29,7 +30,7 @@ func readShellvarWish(wish Wish) (name, value string, err error) {
 	case wish.Absent:
 		value = ""
 	case !wish.Parameters.Has("value"):
-		err = errors.New("--value is required unless the state is absent")
+		err = missing("value")
 	case strings.ContainsAny(value, "\r\x00"):
 		err = errors.New("--value holds a carriage return or a NUL; was it read from a file with CRLF endings?")
 	}
@@ -42,6 +43,15 @@ func (shellvarMapper) Claim(wish Wish) (Claim, error) {
 }
 
 func (shellvarMapper) ParseFile(path string, content []byte) (Document, error) {
+	e, err := parseShellvar(path, content)
+	if err != nil {
+		return nil, err
+	}
+	return document{e}, nil
+}
+
+// parseShellvar refuses content that is not valid shell.
+func parseShellvar(path string, content []byte) (*shellvarEditor, error) {
 	file, err := lines.Parse(path, content)
 	if err != nil {
 		return nil, err
@@ -51,10 +61,7 @@ func (shellvarMapper) ParseFile(path string, content []byte) (Document, error) {
 	if marked {
 		e.mark = lines.BOM
 	}
-	if err := e.read(text); err != nil {
-		return nil, err
-	}
-	return document{e}, nil
+	return e, e.read(text)
 }
 
 // shellvarEditor holds a file as pieces of text, since assignments and lines need
@@ -107,7 +114,7 @@ func (s *shellStatement) write(content *bytes.Buffer) {
 	content.WriteString(s.tail)
 }
 
-func (e *shellvarEditor) content() ([]byte, error) {
+func (e *shellvarEditor) Content() ([]byte, error) {
 	content := bytes.NewBufferString(e.mark)
 	for _, statement := range e.statements {
 		statement.write(content)
@@ -160,6 +167,28 @@ func (e *shellvarEditor) plan(wish Wish) (edit, error) {
 	return newEdit(Update, name, differ("value", last.shown(), []string{value}), func() { last.set(value, e.file.Newline()) }), nil
 }
 
+// path gives the name that the file was parsed under.
+func (e *shellvarEditor) path() string { return e.file.Path() }
+
+// names lists the variables that are assigned, sorted.
+func (e *shellvarEditor) names() []string { return slices.Sorted(maps.Keys(e.byName)) }
+
+// isSet reports whether a variable is assigned.
+func (e *shellvarEditor) isSet(name string) bool { return len(e.byName[name]) > 0 }
+
+// get gives a variable's value, or its source where that holds an expansion.
+func (e *shellvarEditor) get(name string) string {
+	if found := e.byName[name]; len(found) > 0 {
+		return found[len(found)-1].shown()[0]
+	}
+	return ""
+}
+
+// clear removes everything, comments included.
+func (e *shellvarEditor) clear() {
+	*e = shellvarEditor{file: e.file, mark: e.mark, byName: map[string][]*shellAssignment{}, unset: map[string]bool{}}
+}
+
 func (a *shellAssignment) shown() []string {
 	if a.literal {
 		return []string{a.value}
@@ -170,7 +199,7 @@ func (a *shellAssignment) shown() []string {
 // set keeps the kind of quotes where it can. Double quotes are the choice
 // otherwise, because systemd and readers of os-release understand them too.
 func (a *shellAssignment) set(value, newline string) {
-	special := func(r rune) bool { return !isWordCharacter(r) && !strings.ContainsRune("-./:,@+%", r) }
+	special := func(r rune) bool { return !lines.IsWordCharacter(r) && !strings.ContainsRune("-./:,@+%", r) }
 	word := value
 	switch {
 	case strings.HasPrefix(a.source, "='") && !strings.Contains(value, "'"):
@@ -188,7 +217,7 @@ func (e *shellvarEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 		for _, word := range statement.words {
 			found := e.byName[word.name]
 			if len(found) > 0 && found[len(found)-1] == word && word.literal && !e.unset[word.name] && !strings.ContainsAny(word.value, "\r\x00") {
-				entries = append(entries, newEntry(word.name, word.name, "name", cconfig.Parameters{"value": {word.value}}))
+				entries = append(entries, namedEntry(word.name, word.name, "name", cconfig.Parameters{"value": {word.value}}))
 			}
 		}
 	}

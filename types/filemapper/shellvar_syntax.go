@@ -93,7 +93,7 @@ func (e *shellvarEditor) read(text string) error {
 		}
 	}
 	e.rest = text[source.locate(done):]
-	if last := e.file.Last(); last != nil && !strings.HasPrefix(trimBlanks(last.Text()), "#") {
+	if last := e.file.Last(); last != nil && !strings.HasPrefix(lines.Trim(last.Text()), "#") {
 		e.dangling = (len(last.Text())-len(strings.TrimRight(last.Text(), `\`)))%2 == 1
 	}
 	return nil
@@ -157,7 +157,7 @@ func (e *shellvarEditor) readStatement(source shellSource, done int, node *synta
 	lineStart := done + len(strings.TrimRight(plain[done:start], lines.Blanks))
 	if startsLine := lineStart == 0 || plain[lineStart-1] == '\n' && !strings.HasSuffix(plain[:lineStart], "\\\n"); startsLine {
 		after, _, ended := strings.Cut(plain[end:], "\n")
-		if rest := trimBlanks(after); rest == "" || rest[0] == '#' {
+		if rest := lines.Trim(after); rest == "" || rest[0] == '#' {
 			start, end = lineStart, end+len(after)
 			if ended {
 				end++

@@ -18,9 +18,9 @@ var sshdCheck string
 
 // sshdMapper reads sshd_config(5). A record is a keyword under some Match
 // criteria; where lines accumulate, it is one value of the keyword.
-type sshdMapper struct{ base }
+type sshdMapper struct{ lineBased }
 
-func openSSHD(b base) (Mapper, error) { return sshdMapper{b}, nil }
+func openSSHD(b base) (Mapper, error) { return sshdMapper{b.withEditor(newSSHDEditor)}, nil }
 
 // sshdWish is a setting, whose value is empty where all values are to go.
 type sshdWish struct {
@@ -31,8 +31,8 @@ type sshdWish struct {
 
 func readSSHDWish(wish Wish) (sshdWish, error) {
 	p := wish.Parameters
-	name, value := cmp.Or(p.Get("option"), wish.ID), trimBlanks(p.Get("value"))
-	w := sshdWish{sshdSetting: sshdSetting{name: name, keyword: strings.ToLower(name)}, match: trimBlanks(strings.Join(p["match"], " "))}
+	name, value := cmp.Or(p.Get("option"), wish.ID), lines.Trim(p.Get("value"))
+	w := sshdWish{sshdSetting: sshdSetting{name: name, keyword: strings.ToLower(name)}, match: lines.Trim(strings.Join(p["match"], " "))}
 	switch {
 	case !isSSHDKeyword(name):
 		return w, fmt.Errorf("%q is not a keyword of sshd_config; give one as the id or as --option", name)
@@ -41,7 +41,7 @@ func readSSHDWish(wish Wish) (sshdWish, error) {
 	case !callable(value, w.match):
 		return w, errors.New("--value and --match must be one line each")
 	case value == "" && !wish.Absent:
-		return w, errors.New("--value is required unless the state is absent")
+		return w, missing("value")
 	}
 	if w.match != "" {
 		header, ok := parseSSHDSetting("Match " + w.match)
@@ -84,14 +84,6 @@ func (m sshdMapper) Handling(path string) Handling {
 		handling.Validate = "set -- %s " + old + "\n" + shell.Compact(sshdCheck)
 	}
 	return handling
-}
-
-func (sshdMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{newSSHDEditor(file)}, nil
 }
 
 func (e *sshdEditor) Entries(cconfig.Parameters) ([]Entry, error) {

@@ -28,7 +28,7 @@ type sshdLine struct {
 func (s *sshdLine) key() string { return sshdKey(s.block.context, s.record()) }
 
 type sshdEditor struct {
-	lineFile
+	*lines.File
 	top, last *sshdBlock
 	blocks    map[string][]*sshdBlock
 	settings  map[*lines.Line]*sshdLine
@@ -37,20 +37,20 @@ type sshdEditor struct {
 	includes *lines.Index
 }
 
-func newSSHDEditor(file *lines.File) *sshdEditor {
+func newSSHDEditor(file *lines.File) editor {
 	e := &sshdEditor{
-		lineFile: lineFile{file}, top: &sshdBlock{}, blocks: map[string][]*sshdBlock{},
+		File: file, top: &sshdBlock{}, blocks: map[string][]*sshdBlock{},
 		settings: map[*lines.Line]*sshdLine{}, byName: map[string][]*sshdLine{},
 	}
 	e.last = e.top
 	e.includes = file.Index(func(text string, add func(string)) {
 		const keyword = "include"
-		if text = trimBlanks(text); len(text) > len(keyword) && strings.EqualFold(text[:len(keyword)], keyword) {
+		if text = lines.Trim(text); len(text) > len(keyword) && strings.EqualFold(text[:len(keyword)], keyword) {
 			add("")
 		}
 	})
 	for line := range file.All() {
-		text, commented := strings.CutPrefix(trimBlanks(line.Text()), "#")
+		text, commented := strings.CutPrefix(lines.Trim(line.Text()), "#")
 		if !commented {
 			text = line.Text()
 		}
@@ -167,16 +167,14 @@ func (e *sshdEditor) plan(wish Wish) (edit, error) {
 	if len(wrong) > 0 {
 		action, old = Update, []string{wrong[0].value}
 	}
-	result := newEdit(action, w.key(), differ("value", old, []string{w.value}), func() {
+	return newEdit(action, w.key(), differ("value", old, []string{w.value}), func() {
 		for _, s := range wrong {
 			e.rewrite(s, w.value)
 		}
 		if !present {
 			e.add(w)
 		}
-	})
-	result.Touched = append(result.Touched, sshdKey(w.context, sshdSynonym(w.keyword)))
-	return result.saying(w.message("set")), nil
+	}).touching(w.key(), sshdKey(w.context, sshdSynonym(w.keyword))).saying(w.message("set")), nil
 }
 
 func (e *sshdEditor) unset(w sshdWish) edit {
@@ -201,7 +199,7 @@ func (e *sshdEditor) unset(w sshdWish) edit {
 		rest, _ := parseSSHDSetting(s.head + remainders[i])
 		touched = append(touched, sshdKey(w.context, rest.record()))
 	}
-	result := newEdit(Remove, "", differ("value", old, nil), func() {
+	return newEdit(Remove, "", differ("value", old, nil), func() {
 		for i, s := range found {
 			if remainders[i] == "" {
 				e.drop(s)
@@ -209,9 +207,7 @@ func (e *sshdEditor) unset(w sshdWish) edit {
 				e.rewrite(s, remainders[i])
 			}
 		}
-	})
-	result.Touched = touched
-	return result.saying(w.message("unset"))
+	}).touching(touched...).saying(w.message("unset"))
 }
 
 func (e *sshdEditor) rewrite(s *sshdLine, value string) {
@@ -263,10 +259,10 @@ func (e *sshdEditor) place(w sshdWish) (*sshdBlock, *lines.Line) {
 			after = after.Next()
 		}
 	} else if block.next != nil {
-		for after != block.header && strings.HasPrefix(trimBlanks(after.Text()), "#") {
+		for after != block.header && strings.HasPrefix(lines.Trim(after.Text()), "#") {
 			after = after.Prev()
 		}
-		for after != block.header && trimBlanks(after.Text()) == "" {
+		for after != block.header && lines.Trim(after.Text()) == "" {
 			after = after.Prev()
 		}
 	}

@@ -56,7 +56,7 @@ type sshdSetting struct {
 }
 
 func isSSHDKeyword(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r == '_' || !isWordCharacter(r) })
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r == '_' || !lines.IsWordCharacter(r) })
 }
 
 // parseSSHDSetting fails for comments, and for what sshd would refuse as a line.

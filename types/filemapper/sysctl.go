@@ -17,9 +17,9 @@ const (
 )
 
 // sysctlMapper reads sysctl.conf(5). A record is a key, whose last line wins.
-type sysctlMapper struct{ base }
+type sysctlMapper struct{ lineBased }
 
-func openSysctl(b base) (Mapper, error) { return sysctlMapper{b}, nil }
+func openSysctl(b base) (Mapper, error) { return sysctlMapper{b.withEditor(newSysctlEditor)}, nil }
 
 // sysctlLine is head, value and tail; the head holds the name.
 type sysctlLine struct{ name, head, value, tail string }
@@ -27,8 +27,8 @@ type sysctlLine struct{ name, head, value, tail string }
 func parseSysctlLine(text string) (s sysctlLine, ok bool) {
 	left, right, found := strings.Cut(text, "=")
 	// A minus sign only says that a failure to set the key is no error.
-	s.name = strings.TrimPrefix(trimBlanks(left), "-")
-	s.head, s.value = left+"="+lines.Indent(right), trimBlanks(right)
+	s.name = strings.TrimPrefix(lines.Trim(left), "-")
+	s.head, s.value = left+"="+lines.Indent(right), lines.Trim(right)
 	if !found || !isSysctlName(s.name) {
 		return s, false
 	}
@@ -53,12 +53,12 @@ func sysctlKey(name string) string {
 func sysctlValue(value string) string { return strings.Join(lines.Split(value, 0, "").Fields, " ") }
 
 func readSysctlWish(wish Wish) (value string, err error) {
-	switch value = trimBlanks(wish.Parameters.Get("value")); {
+	switch value = lines.Trim(wish.Parameters.Get("value")); {
 	case !isSysctlName(wish.ID):
 		err = fmt.Errorf("%q is not the name of a kernel parameter, such as net.ipv4.ip_forward", wish.ID)
 	case wish.Absent:
 	case !wish.Parameters.Has("value"):
-		err = errors.New("--value is required unless the state is absent")
+		err = missing("value")
 	case !callable(value):
 		err = errors.New("--value holds a line break, which would break out of its line")
 	}
@@ -88,20 +88,16 @@ func (m sysctlMapper) TargetFiles(wish Wish, files Files) ([]string, error) {
 	return append([]string{file}, m.also...), err
 }
 
-func (sysctlMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{sysctlEditor{lineFile{file}, file.Index(func(text string, add func(string)) {
+func newSysctlEditor(file *lines.File) editor {
+	return sysctlEditor{file, file.Index(func(text string, add func(string)) {
 		if s, ok := parseSysctlLine(text); ok {
 			add(sysctlKey(s.name))
 		}
-	})}}, nil
+	})}
 }
 
 type sysctlEditor struct {
-	lineFile
+	*lines.File
 	byKey *lines.Index
 }
 
@@ -118,7 +114,7 @@ func (e sysctlEditor) plan(wish Wish) (edit, error) {
 	last := found[len(found)-1]
 	switch s, _ := parseSysctlLine(last.Text()); {
 	case wish.Absent:
-		return newEdit(Remove, key, differ("value", []string{s.value}, nil), func() { e.removeAll(found) }), nil
+		return newEdit(Remove, key, differ("value", []string{s.value}, nil), func() { e.Remove(found...) }), nil
 	case sysctlValue(s.value) != sysctlValue(value):
 		return newEdit(Update, key, differ("value", []string{s.value}, []string{value}), func() { e.Set(last, s.head+value+s.tail) }), nil
 	}

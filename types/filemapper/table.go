@@ -14,7 +14,7 @@ import (
 // tableMapper reads rows of named columns, such as inittab or passwd. A column
 // takes its value from the parameter of the same name.
 type tableMapper struct {
-	base
+	lineBased
 	columns []string
 	// key is the position of the column that identifies a row.
 	key int
@@ -29,7 +29,7 @@ type tableMapper struct {
 func openTable(b base) (Mapper, error) {
 	use := b.use
 	m := &tableMapper{
-		base: b, columns: strings.Fields(strings.ReplaceAll(use.get("columns", ""), ",", " ")),
+		columns:   strings.Fields(strings.ReplaceAll(use.get("columns", ""), ",", " ")),
 		delimiter: use.get("delimiter", ""), comment: use.get("comment", "#"), listSeparator: use.get("list", ","),
 	}
 	if len(m.columns) == 0 {
@@ -54,6 +54,7 @@ func openTable(b base) (Mapper, error) {
 	if m.listSeparator == "" {
 		return nil, use.errorf("list", `the separator is empty; write a space as list=" "`)
 	}
+	m.lineBased = b.withEditor(m.newEditor)
 	return m, nil
 }
 
@@ -64,7 +65,7 @@ func (m *tableMapper) split(text string) (row lines.Row, ok bool) {
 		limit = len(m.columns)
 	}
 	switch {
-	case m.comment != "" && strings.HasPrefix(trimBlanks(text), m.comment):
+	case m.comment != "" && strings.HasPrefix(lines.Trim(text), m.comment):
 		return row, false
 	case m.delimiter == "":
 		row = lines.Split(text, limit, m.comment)
@@ -85,7 +86,7 @@ func (m *tableMapper) join(row lines.Row) string {
 func (m *tableMapper) read(wish Wish) (key string, cells cconfig.Parameters, err error) {
 	key, cells = named(wish, m.columns[m.key]), cconfig.Parameters{}
 	if key == "" {
-		return "", nil, fmt.Errorf("--%s is empty; is a variable unset?", m.columns[m.key])
+		return "", nil, empty(m.columns[m.key])
 	}
 	for i, column := range m.columns {
 		text := key
@@ -122,20 +123,16 @@ func (m *tableMapper) Claim(wish Wish) (Claim, error) {
 	return claim(wish, key, describe(cells)), err
 }
 
-func (m *tableMapper) ParseFile(path string, content []byte) (Document, error) {
-	file, err := lines.Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return document{tableEditor{lineFile{file}, m, file.Index(func(text string, add func(string)) {
+func (m *tableMapper) newEditor(file *lines.File) editor {
+	return tableEditor{file, m, file.Index(func(text string, add func(string)) {
 		if row, ok := m.split(text); ok {
 			add(row.Fields[m.key])
 		}
-	})}}, nil
+	})}
 }
 
 type tableEditor struct {
-	lineFile
+	*lines.File
 	table *tableMapper
 	byKey *lines.Index
 }
@@ -151,7 +148,7 @@ func (e tableEditor) plan(wish Wish) (edit, error) {
 	if wish.Absent && len(found) == 0 {
 		return edit{}, nil
 	} else if wish.Absent {
-		return newEdit(Remove, key, nil, func() { e.removeAll(found) }), nil
+		return newEdit(Remove, key, nil, func() { e.Remove(found...) }), nil
 	}
 	var row lines.Row
 	if len(found) > 0 {
@@ -180,7 +177,7 @@ func (e tableEditor) plan(wish Wish) (edit, error) {
 		}
 	}
 	if len(found) > 0 {
-		if m.delimiter == "" && m.rest && width == len(m.columns) && trimBlanks(row.Tail) != "" {
+		if m.delimiter == "" && m.rest && width == len(m.columns) && lines.Trim(row.Tail) != "" {
 			return edit{}, e.Errorf(found[0], "the comment would become part of the column %s; move it to a line of its own", m.columns[width-1])
 		}
 		return newEdit(Update, key, differences, func() { e.Set(found[0], m.join(row)) }), nil
@@ -206,7 +203,7 @@ func (e tableEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 				parameters[column] = []string{text}
 			}
 		}
-		entries = append(entries, newEntry(row.Fields[m.key], row.Fields[m.key], m.columns[m.key], parameters))
+		entries = append(entries, namedEntry(row.Fields[m.key], row.Fields[m.key], m.columns[m.key], parameters))
 	}
 	return entries, nil
 }

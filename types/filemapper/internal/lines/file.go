@@ -36,6 +36,14 @@ func (l *Line) Next() *Line { return l.next }
 // Prev gives the preceding line, or nil.
 func (l *Line) Prev() *Line { return l.prev }
 
+// Step gives the preceding line if up is set, and else the following one.
+func (l *Line) Step(up bool) *Line {
+	if up {
+		return l.prev
+	}
+	return l.next
+}
+
 // Before reports whether l comes earlier in the file than other.
 func (l *Line) Before(other *Line) bool { return l.rank < other.rank }
 
@@ -90,6 +98,9 @@ func (f *File) Bytes() []byte {
 	}
 	return content.Bytes()
 }
+
+// Content is Bytes in the form that an editor must have, so that one can embed a File.
+func (f *File) Content() ([]byte, error) { return f.Bytes(), nil }
 
 // Path gives the name that the file was parsed under.
 func (f *File) Path() string { return f.path }
@@ -147,10 +158,12 @@ func (f *File) Set(line *Line, text string) {
 	f.fill(line, text)
 }
 
-// Remove takes a line out of the file. The line must not be used afterwards.
-func (f *File) Remove(line *Line) {
-	f.retire(line)
-	f.join(line.prev, line.next)
+// Remove takes lines out of the file. They must not be used afterwards.
+func (f *File) Remove(lines ...*Line) {
+	for _, line := range lines {
+		f.retire(line)
+		f.join(line.prev, line.next)
+	}
 }
 
 func (f *File) fill(line *Line, text string) {

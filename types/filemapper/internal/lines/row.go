@@ -8,6 +8,14 @@ const Blanks = " \t"
 // Indent gives the blanks that text starts with.
 func Indent(text string) string { return text[:len(text)-len(strings.TrimLeft(text, Blanks))] }
 
+// Trim gives text without the blanks around it.
+func Trim(text string) string { return strings.Trim(text, Blanks) }
+
+// IsWordCharacter reports whether r is an ASCII letter, a digit or _.
+func IsWordCharacter(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '_'
+}
+
 // Row is a line of blank-separated fields that remembers its spacing.
 type Row struct {
 	// Fields may be changed, cut and added to.
