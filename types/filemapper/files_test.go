@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"cdist/types/filemapper/internal/format"
 )
 
 // memoryFiles is a target that consists of the given contents by path.
@@ -18,7 +20,7 @@ type memoryFiles struct {
 }
 
 func (m memoryFiles) Glob(pattern string) ([]string, error) {
-	return those(slices.Sorted(maps.Keys(m.contents)), func(name string) bool {
+	return format.Filter(slices.Sorted(maps.Keys(m.contents)), func(name string) bool {
 		matched, _ := path.Match(pattern, name)
 		return matched
 	}), nil
@@ -43,7 +45,7 @@ func (m memoryFiles) apply(w Wish) (map[string]string, error) {
 		return nil, err
 	}
 	changed := map[string]string{}
-	for _, name := range append([]string{home}, those(others, func(name string) bool { return name != home })...) {
+	for _, name := range append([]string{home}, format.Filter(others, func(name string) bool { return name != home })...) {
 		doc, err := m.Open(name)
 		if err != nil {
 			return nil, err

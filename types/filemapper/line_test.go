@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"cdist/types/filemapper/internal/line"
 )
 
 func lineLaws() laws {
@@ -65,7 +67,7 @@ func TestLine(t *testing.T) {
 func TestManyPatternsFindTheSameLines(t *testing.T) {
 	var before, want strings.Builder
 	var wishes []Wish
-	for n := range 3 * scansBeforeIndex {
+	for n := range 3 * line.ScansBeforeIndex {
 		fmt.Fprintf(&before, "key%d=old\n", n)
 		fmt.Fprintf(&want, "key%d=newer\n", n)
 		for _, value := range []string{"new", "newer"} {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cdist/cconfig"
+	"cdist/types/filemapper/internal/format"
 )
 
 // scripted adds to any mapper what a mapper directory may hold beside the
@@ -37,14 +38,14 @@ func withScripts(mapper Mapper, setup Setup) (Mapper, error) {
 	return s, nil
 }
 
-// overridden reports whether --file replaces a script's answer. It does unless
+// replacedByFile reports whether --file replaces a script's answer. It does unless
 // the script could have read it, or it is a property of the record.
-func (s *scripted) overridden(script *pathScript, wish Wish) bool {
+func (s *scripted) replacedByFile(script *pathScript, wish Wish) bool {
 	return wish.Parameters.Has("file") && !slices.Contains(s.setup.Properties, "file") && (script == nil || !script.perObject)
 }
 
 func (s *scripted) TargetFiles(wish Wish, files Files) ([]string, error) {
-	if s.targets != nil && !s.overridden(s.targets, wish) {
+	if s.targets != nil && !s.replacedByFile(s.targets, wish) {
 		return s.targets.paths(wish)
 	}
 	paths, err := s.Mapper.TargetFiles(wish, files)
@@ -60,7 +61,7 @@ func (s *scripted) SelectFile(wish Wish, files Files) (string, error) {
 	if script == nil {
 		script = s.targets
 	}
-	if script == nil || s.overridden(script, wish) {
+	if script == nil || s.replacedByFile(script, wish) {
 		return s.Mapper.SelectFile(wish, files)
 	}
 	paths, err := script.paths(wish)
@@ -69,7 +70,7 @@ func (s *scripted) SelectFile(wish Wish, files Files) (string, error) {
 		return "", err
 	case script == s.selection && len(paths) > 1:
 		return "", fmt.Errorf("%s printed %d paths; it must print one", script.path, len(paths))
-	case script == s.targets && (len(paths) > 1 || isGlob(paths[0])):
+	case script == s.targets && (len(paths) > 1 || format.IsGlob(paths[0])):
 		return "", fmt.Errorf("%s names several files; add a script select-file beside it that prints the one for an object", script.path)
 	}
 	return paths[0], nil
@@ -133,7 +134,7 @@ func (p *pathScript) paths(wish Wish) ([]string, error) {
 		return nil, err
 	}
 	for _, path := range strings.FieldsFunc(string(output), func(r rune) bool { return r == '\n' }) {
-		if !strings.HasPrefix(path, "/") || !callable(path) {
+		if !strings.HasPrefix(path, "/") || !format.Callable(path) {
 			return nil, fmt.Errorf("%s printed %q; it must print absolute paths, one a line", p.path, path)
 		}
 		answer.paths = append(answer.paths, path)

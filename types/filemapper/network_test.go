@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"cdist/internal/testhost"
+	"cdist/types/filemapper/internal/ifcfg"
+	"cdist/types/filemapper/internal/interfaces"
 )
 
 func interfacesLaws() laws {
@@ -69,7 +71,7 @@ func TestInterfaces(t *testing.T) {
 }
 
 func TestInterfacesFollowSource(t *testing.T) {
-	const part, main = "/etc/network/d/eth0", interfacesFile
+	const part, main = "/etc/network/d/eth0", interfaces.MainFile
 	tree := []string{main, "auto eth0\nsource-directory d\n", part + ".bak", "iface eth1 inet dhcp\n", part, "iface eth0 inet dhcp\nsource ../interfaces\n"}
 	runTreeExamples(t, "network", []treeExample{
 		{name: "in place", before: tree, wish: wish("eth0", "method=manual"), changed: []string{part, "iface eth0 inet manual\nsource ../interfaces\n"}},
@@ -89,7 +91,7 @@ func TestInterfacesSuitIfquery(t *testing.T) {
 }
 
 func TestIfcfg(t *testing.T) {
-	const file, other = ifcfgDirectory + "/ifcfg-eth0", ifcfgDirectory + "/ifcfg-Wired"
+	const file, other = ifcfg.Directory + "/ifcfg-eth0", ifcfg.Directory + "/ifcfg-Wired"
 	const static = "# c\nUUID=1\nBOOTPROTO=static\nIPADDR=\"10.0.0.1\"\nPREFIX=8\nMTU=1\n"
 	runTreeExamples(t, "ifcfg", []treeExample{
 		{

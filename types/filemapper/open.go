@@ -10,52 +10,50 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/types/filemapper/internal/authorizedkeys"
+	"cdist/types/filemapper/internal/block"
+	"cdist/types/filemapper/internal/cron"
+	"cdist/types/filemapper/internal/format"
+	"cdist/types/filemapper/internal/fstab"
+	"cdist/types/filemapper/internal/hosts"
+	"cdist/types/filemapper/internal/ifcfg"
+	"cdist/types/filemapper/internal/ini"
+	"cdist/types/filemapper/internal/interfaces"
+	"cdist/types/filemapper/internal/keyvalue"
+	"cdist/types/filemapper/internal/line"
 	"cdist/types/filemapper/internal/lines"
+	"cdist/types/filemapper/internal/network"
+	"cdist/types/filemapper/internal/shellvar"
+	"cdist/types/filemapper/internal/sshd"
+	"cdist/types/filemapper/internal/sysctl"
+	"cdist/types/filemapper/internal/table"
 )
 
-// Runner runs a mapper script on the controller and returns its output. The wish
-// is nil unless the script is about one object.
-type Runner func(path string, args, env []string, stdin []byte, wish *Wish) ([]byte, error)
-
-// Setup describes one type's mapper for one host.
-type Setup struct {
-	// Dir is the type's mapper directory.
-	Dir string
-	// StateDir is private scratch space, made when it is first needed.
-	StateDir string
-	Run      Runner
-	// Fact looks up a dotted fact of the host.
-	Fact func(string) (string, bool)
-	// Properties and Multiple name the attributes that are marked so.
-	Properties []string
-	Multiple   []string
-}
-
-// format is a built-in format that mapper/use can name.
-type format struct {
-	open func(base) (Mapper, error)
+// builtIn is a built-in format that mapper/use can name.
+type builtIn struct {
+	open func(format.Base) (Mapper, error)
 	// options are the keys that it takes in mapper/use, beside the common ones.
 	options []string
 }
 
-func formats() map[string]format {
-	return map[string]format{
-		"authorized_keys": {open: openAuthorizedKeys},
-		"block":           {open: openBlock},
-		"cron":            {open: openCron},
-		"fstab":           {open: openFstab},
-		"hosts":           {open: openHosts},
-		"ifcfg":           {open: openIfcfg},
-		"ini":             {open: openINI},
-		"interfaces":      {open: openInterfaces},
-		"key_value":       {open: openKeyValue, options: []string{"delimiter"}},
-		"line":            {open: openLine},
-		"mount":           {open: openMount},
-		"network":         {open: openNetwork},
-		"shellvar":        {open: openShellvar},
-		"sshd_config":     {open: openSSHD},
-		"sysctl":          {open: openSysctl},
-		"table":           {open: openTable, options: []string{"columns", "key", "delimiter", "comment", "list", "minimum", "rest"}},
+func builtIns() map[string]builtIn {
+	return map[string]builtIn{
+		"authorized_keys": {open: authorizedkeys.Open},
+		"block":           {open: block.Open},
+		"cron":            {open: cron.Open},
+		"fstab":           {open: fstab.Open},
+		"hosts":           {open: hosts.Open},
+		"ifcfg":           {open: ifcfg.Open},
+		"ini":             {open: ini.Open},
+		"interfaces":      {open: interfaces.Open},
+		"key_value":       {open: keyvalue.Open, options: []string{"delimiter"}},
+		"line":            {open: line.Open},
+		"mount":           {open: fstab.OpenMount},
+		"network":         {open: network.Open},
+		"shellvar":        {open: shellvar.Open},
+		"sshd_config":     {open: sshd.Open},
+		"sysctl":          {open: sysctl.Open},
+		"table":           {open: table.Open, options: []string{"columns", "key", "delimiter", "comment", "list", "minimum", "rest"}},
 	}
 }
 
@@ -71,7 +69,7 @@ func Open(setup Setup) (Mapper, error) {
 	if named {
 		mapper, err = openFormat(setup, text)
 	} else {
-		mapper, err = openScripts(base{Setup: setup})
+		mapper, err = openScripts(format.Base{Setup: setup})
 	}
 	if err != nil {
 		return nil, err
@@ -80,24 +78,24 @@ func Open(setup Setup) (Mapper, error) {
 }
 
 func openFormat(setup Setup, text string) (Mapper, error) {
-	use, err := parseUse(filepath.Join(setup.Dir, "use"), text)
+	use, err := format.ParseUse(filepath.Join(setup.Dir, "use"), text)
 	if err != nil {
 		return nil, err
 	}
-	chosen, known := formats()[use.format]
+	chosen, known := builtIns()[use.Format]
 	if !known {
-		return nil, use.errorf("", "there is no built-in format %q; choose one of %s",
-			use.format, strings.Join(slices.Sorted(maps.Keys(formats())), ", "))
+		return nil, use.Errorf("", "there is no built-in format %q; choose one of %s",
+			use.Format, strings.Join(slices.Sorted(maps.Keys(builtIns())), ", "))
 	}
-	if err := use.allow(chosen.options); err != nil {
+	if err := use.Allow(chosen.options); err != nil {
 		return nil, err
 	}
 	for _, script := range []string{"parse", "format"} {
 		if hasEntry(setup.Dir, script) {
-			return nil, use.errorf("", "a built-in format would ignore the script %s beside this file; remove one of the two", script)
+			return nil, use.Errorf("", "a built-in format would ignore the script %s beside this file; remove one of the two", script)
 		}
 	}
-	b, err := newBase(setup, use)
+	b, err := format.NewBase(setup, use)
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +124,10 @@ func readEntry(dir, name string) (text string, found bool, err error) {
 func hasEntry(dir, name string) bool {
 	_, err := os.Lstat(filepath.Join(dir, name))
 	return err == nil
+}
+
+// InEffect gives those of a document's entries that no other file overrides. A
+// call for one of the others would be refused.
+func InEffect(parsed Document, entries []Entry, files Files) ([]Entry, error) {
+	return format.InEffect(parsed, entries, files)
 }

@@ -9,11 +9,12 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
+	"cdist/types/filemapper/internal/format"
 )
 
 // scriptMapper reads and writes files with a type's parse and format scripts.
 type scriptMapper struct {
-	base
+	format.Base
 	parsed map[fileVersion]parseResult
 }
 
@@ -29,13 +30,13 @@ type parseResult struct {
 	environment []string
 }
 
-func openScripts(b base) (Mapper, error) {
+func openScripts(b format.Base) (Mapper, error) {
 	for _, name := range []string{"parse", "format"} {
 		if !hasEntry(b.Dir, name) {
 			return nil, fmt.Errorf("%s has no script %s; add it, or name a built-in format in a file called use", b.Dir, name)
 		}
 	}
-	return &scriptMapper{base: b, parsed: map[fileVersion]parseResult{}}, nil
+	return &scriptMapper{Base: b, parsed: map[fileVersion]parseResult{}}, nil
 }
 
 // scriptProperties gives a wish's properties as they come back from the text form.
@@ -53,7 +54,7 @@ func scriptProperties(wish Wish) cconfig.Parameters {
 }
 
 func (m *scriptMapper) Claim(wish Wish) (Claim, error) {
-	return claim(wish, wish.ID, describe(scriptProperties(wish))), nil
+	return format.Claim(wish, wish.ID, format.Describe(scriptProperties(wish))), nil
 }
 
 func (m *scriptMapper) ParseFile(path string, content []byte) (Document, error) {
@@ -70,7 +71,7 @@ func (m *scriptMapper) ParseFile(path string, content []byte) (Document, error) 
 	for _, r := range result.records {
 		e.add(r)
 	}
-	return document{e}, nil
+	return format.Document{Editor: e}, nil
 }
 
 func (m *scriptMapper) parse(path string, content []byte) (parseResult, error) {
@@ -108,28 +109,28 @@ func (e *scriptEditor) add(r record.Record) {
 	e.records = append(e.records, r)
 }
 
-func (e *scriptEditor) plan(wish Wish) (edit, error) {
+func (e *scriptEditor) Plan(wish Wish) (format.Edit, error) {
 	positions, wanted := e.positions[wish.ID], scriptProperties(wish)
 	switch {
 	case wish.Absent && len(positions) == 0:
-		return edit{}, nil
+		return format.Edit{}, nil
 	case wish.Absent:
-		return newEdit(Remove, wish.ID, nil, func() {
+		return format.NewEdit(Remove, wish.ID, nil, func() {
 			for _, position := range positions {
 				e.records[position] = record.Record{}
 			}
 			delete(e.positions, wish.ID)
 		}), nil
 	case len(positions) == 0:
-		return newEdit(Add, wish.ID, record.Record{}.Compare(wanted), func() {
+		return format.NewEdit(Add, wish.ID, record.Record{}.Compare(wanted), func() {
 			e.add(record.Record{ID: wish.ID, Properties: wanted})
 		}), nil
 	}
 	differences := e.records[positions[0]].Compare(wanted)
 	if len(differences) == 0 {
-		return edit{}, nil
+		return format.Edit{}, nil
 	}
-	return newEdit(Update, wish.ID, differences, func() {
+	return format.NewEdit(Update, wish.ID, differences, func() {
 		r := &e.records[positions[0]]
 		r.Properties = maps.Clone(r.Properties)
 		maps.Copy(r.Properties, wanted)
@@ -149,7 +150,7 @@ func (e *scriptEditor) Entries(cconfig.Parameters) ([]Entry, error) {
 				declared[name] = r.Properties[name]
 			}
 		}
-		entries = append(entries, newEntry(r.ID, r.ID, declared))
+		entries = append(entries, format.NewEntry(r.ID, r.ID, declared))
 	}
 	return entries, nil
 }

@@ -3,6 +3,8 @@ package filemapper
 import (
 	"fmt"
 	"testing"
+
+	"cdist/types/filemapper/internal/sysctl"
 )
 
 func sysctlLaws() laws {
@@ -30,7 +32,7 @@ func TestSysctl(t *testing.T) {
 		{name: "bad key", wish: wish("a.b=1", "value=1"), refused: "kernel parameter"},
 	})
 	runTreeExamples(t, "sysctl", []treeExample{
-		{name: "with sysctl.d", before: []string{"/etc/sysctl.d/README", ""}, wish: wish("a.b", "value=1"), changed: []string{sysctlFragment, "a.b=1\n"}},
-		{name: "without", wish: wish("a.b", "value=1"), changed: []string{sysctlMainFile, "a.b=1\n"}},
+		{name: "with sysctl.d", before: []string{"/etc/sysctl.d/README", ""}, wish: wish("a.b", "value=1"), changed: []string{sysctl.FragmentFile, "a.b=1\n"}},
+		{name: "without", wish: wish("a.b", "value=1"), changed: []string{sysctl.MainFile, "a.b=1\n"}},
 	})
 }

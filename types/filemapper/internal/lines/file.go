@@ -5,6 +5,7 @@ package lines
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"iter"
 	"strings"
@@ -43,6 +44,9 @@ func (l *Line) Step(up bool) *Line {
 	}
 	return l.next
 }
+
+// Compare orders lines as they stand in the file.
+func (l *Line) Compare(other *Line) int { return cmp.Compare(l.rank, other.rank) }
 
 // Before reports whether l comes earlier in the file than other.
 func (l *Line) Before(other *Line) bool { return l.rank < other.rank }

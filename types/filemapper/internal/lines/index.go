@@ -1,9 +1,6 @@
 package lines
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // Index finds lines by keys that follow from their text alone. It keeps up with
 // the edits of its file.
@@ -65,7 +62,7 @@ func (x *Index) postings(key string) []posting {
 	}
 	if b.untidy {
 		b.postings = slices.DeleteFunc(b.postings, func(p posting) bool { return p.revision != p.line.revision })
-		slices.SortFunc(b.postings, func(p, q posting) int { return cmp.Compare(p.line.rank, q.line.rank) })
+		slices.SortFunc(b.postings, func(p, q posting) int { return p.line.Compare(q.line) })
 		b.untidy = false
 	}
 	return b.postings

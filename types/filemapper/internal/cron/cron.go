@@ -1,0 +1,150 @@
+// Package cron reads crontab(5). A record is a job with a marker, or else a line.
+package cron
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"cdist/internal/shell"
+	"cdist/types/filemapper/internal/contract"
+	"cdist/types/filemapper/internal/format"
+	"cdist/types/filemapper/internal/lines"
+)
+
+//go:embed table.sh
+var tableScript string
+
+// label, followed by a user, stands for the table that crontab(1) keeps.
+const label = "crontab:"
+
+type mapper struct{ format.LineBased }
+
+func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+
+// isUserCrontab tells the tables without a column for the user.
+func isUserCrontab(name string) bool {
+	return strings.HasPrefix(name, label) || strings.HasPrefix(name, "/var/spool/cron/") ||
+		slices.Contains([]string{"crontabs", "tabs"}, path.Base(path.Dir(name)))
+}
+
+func userOf(wish contract.Wish) (string, error) {
+	user := "root"
+	if wish.Parameters.Has("user") {
+		user = wish.Parameters.Get("user")
+	}
+	if user == "" || user[0] == '-' || strings.ContainsAny(user, " \t/#*?[") || !format.Callable(user) {
+		return "", fmt.Errorf("--user %q is not the name of a user", user)
+	}
+	return user, nil
+}
+
+// request is a job, or with --raw_command a line.
+type request struct {
+	id, user string
+	job      jobLine
+	line     string
+	// variable is set if the line is to replace other assignments of it.
+	variable string
+}
+
+func readWish(wish contract.Wish) (w request, err error) {
+	p := wish.Parameters
+	w.id = wish.ID
+	command := lines.Trim(p.Get("command"))
+	if w.user, err = userOf(wish); err != nil {
+		return w, err
+	}
+	switch isLine := p.Has("raw_command"); {
+	case !format.Callable(command, p.Get("raw"), wish.ID):
+		return w, errors.New("a job must be one line; put a longer command in a script, or use % for a newline in its input")
+	case w.id != lines.Trim(w.id) || strings.Contains(" "+w.id, marker):
+		return w, fmt.Errorf("the id %q cannot mark a job; choose a plainer one", wish.ID)
+	case isLine && p.Has("raw"):
+		return w, errors.New("--raw and --raw_command exclude each other; give the whole line as --command, or only the times as --raw")
+	case command == "" && (isLine || !wish.Absent):
+		return w, format.Empty("command")
+	case p.Has("replace"):
+		v, ok := parseVariable(command)
+		if !ok || !isLine {
+			return w, errors.New("--replace is for variables; give it with --raw_command --command NAME=value")
+		}
+		w.line, w.variable = command, v.name
+		return w, nil
+	case isLine:
+		w.line = command
+		return w, nil
+	case wish.Absent:
+		return w, nil
+	}
+	schedule := p.Get("raw")
+	if !p.Has("raw") {
+		for _, field := range timeFields() {
+			value := "*"
+			if p.Has(field.name) {
+				value = lines.Trim(p.Get(field.name))
+			}
+			if err := field.check(value); err != nil {
+				return w, err
+			}
+			schedule += " " + value
+		}
+	}
+	var ok bool
+	if w.job, ok = parseJob(lines.Trim(schedule)+" "+command, false); !ok || len(lines.Split(schedule, 0, "").Fields) < w.job.times {
+		return w, fmt.Errorf("--raw %q is neither five time fields nor a word such as @reboot", schedule)
+	}
+	return w, w.job.checkTimes()
+}
+
+func (w request) key() string {
+	if w.line != "" {
+		return lineKey(w.line)
+	}
+	return "job " + w.id
+}
+
+func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+	w, err := readWish(wish)
+	want := "the line"
+	if w.line == "" {
+		want = fmt.Sprintf("%q for %s", strings.Join(w.job.Fields, " "), w.user)
+	}
+	return format.Claim(wish, w.key(), want), err
+}
+
+func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, error) {
+	if !wish.Parameters.Has("file") && m.DefaultFile == "" {
+		user, err := userOf(wish)
+		return label + user, err
+	}
+	file, err := m.Base.SelectFile(wish, files)
+	if err == nil && !path.IsAbs(file) {
+		return "", fmt.Errorf("--file %q must be an absolute path, such as /etc/cron.d/backup", file)
+	}
+	return file, err
+}
+
+func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) ([]string, error) {
+	file, err := m.SelectFile(wish, files)
+	return append([]string{file}, m.Also...), err
+}
+
+func (m mapper) Handling(name string) contract.Handling {
+	handling := m.Base.Handling(name)
+	if user, isLabel := strings.CutPrefix(name, label); isLabel {
+		functions := "user=" + shell.Quote(user) + "\n" + shell.Compact(tableScript) + "\n"
+		handling.Read, handling.Write = functions+"read_table", functions+"write_table"
+	} else if isUserCrontab(name) {
+		handling.NewMode = cmp.Or(handling.NewMode, 0o600)
+	}
+	return handling
+}
+
+func newEditor(file *lines.File) format.Editor {
+	return editor{file, file.Index(indexLine), !isUserCrontab(file.Path())}
+}

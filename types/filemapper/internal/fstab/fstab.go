@@ -1,0 +1,222 @@
+// Package fstab reads fstab(5). A record is a mount point, or a swap device. OpenMount
+// gives the format of __mount, which keeps marked lines in the same file.
+package fstab
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/record"
+	"cdist/types/filemapper/internal/contract"
+	"cdist/types/filemapper/internal/format"
+	"cdist/types/filemapper/internal/lines"
+)
+
+type mapper struct{ format.LineBased }
+
+func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+
+// readWish leaves the columns empty that the call does not name. A value
+// may come with its escapes already in it.
+func readWish(wish contract.Wish) (w lineFields, err error) {
+	p := wish.Parameters
+	for i, name := range columnNames() {
+		w[i] = unescape(p.Get(name))
+		switch {
+		case !p.Has(name):
+		case w[i] == "":
+			return w, format.Empty(name)
+		case !format.Callable(p.Get(name)):
+			return w, fmt.Errorf("--%s holds a line break, which would break out of its column", name)
+		case i >= dumpColumn && !isNumber(w[i]):
+			return w, fmt.Errorf("--%s %q is not a number", name, w[i])
+		case i == typeColumn && strings.ContainsAny(w[i], lines.Blanks), i == optionsColumn && strings.Contains(w[i], ", "):
+			return w, fmt.Errorf("--%s %q holds a blank; separate the items with commas alone", name, w[i])
+		}
+	}
+	switch point := cmp.Or(w[pathColumn], unescape(wish.ID)); {
+	case !format.Callable(wish.ID):
+		return w, errors.New("the id holds a line break, which would break out of its column")
+	case point == "none" || point == "swap" && (w[typeColumn] == "" || w[typeColumn] == "swap" || p.Has("path")):
+		w[pathColumn] = point
+	case w[typeColumn] == "swap":
+		w[pathColumn] = cmp.Or(w[pathColumn], "none")
+	default:
+		w[pathColumn] = path.Join("/", point)
+	}
+	if !w.hasMountPoint() && w[deviceColumn] == "" {
+		return w, errors.New("a line without a mount point, such as swap, is known by its device; give --device")
+	}
+	return w, nil
+}
+
+func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+	w, err := readWish(wish)
+	return format.Claim(wish, w.key(), fmt.Sprintf("%q", w)), err
+}
+
+// below starts the index keys of the lines that are mounted below a directory.
+const below = "below "
+
+type editor struct {
+	*lines.File
+	// index finds lines by their key, by below, and markers by their text.
+	index *lines.Index
+}
+
+func newEditor(file *lines.File) format.Editor { return indexFile(file) }
+
+func indexFile(file *lines.File) editor {
+	return editor{file, file.Index(func(text string, add func(string)) {
+		_, fields, ok := parseLine(text)
+		if !ok {
+			if strings.HasPrefix(text, mountPrefix) {
+				add(lines.Trim(text))
+			}
+			return
+		}
+		add(fields.key())
+		for dir := fields.key(); fields.hasMountPoint() && dir != "/"; {
+			dir = path.Dir(dir)
+			add(below + dir)
+		}
+	})}
+}
+
+func fieldsOf(line *lines.Line) lineFields {
+	_, fields, _ := parseLine(line.Text())
+	return fields
+}
+
+// changedColumns lists where a line is not as wanted.
+func (f lineFields) changedColumns(line *lines.Line) (columns []int) {
+	old := fieldsOf(line)
+	for i, value := range f {
+		if value != "" && value != old[i] && (i != pathColumn || f.key() != old.key()) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+	w, err := readWish(wish)
+	if err != nil {
+		return format.Edit{}, err
+	}
+	switch found := e.index.Lines(w.key()); {
+	case wish.Absent:
+		return e.remove(found), nil
+	case len(found) > 0:
+		return e.update(w, found), nil
+	case w[deviceColumn] == "":
+		return format.Edit{}, fmt.Errorf("%s has no line for %s; give --device to add one", e.Path(), w[pathColumn])
+	}
+	return e.add(w, "\t", func(line string) []string { return []string{line} }), nil
+}
+
+// add puts a line before any that is mounted below it, since mount -a goes in order.
+func (e editor) add(w lineFields, gap string, wrap func(string) []string) format.Edit {
+	if !w.hasMountPoint() {
+		w[typeColumn] = cmp.Or(w[typeColumn], "swap")
+		w[optionsColumn] = cmp.Or(w[optionsColumn], "sw")
+	}
+	var columns []string
+	var differences []record.Difference
+	for i, standard := range defaults() {
+		value := cmp.Or(w[i], standard)
+		columns = append(columns, escape(value))
+		if i != pathColumn {
+			differences = append(differences, format.Differ(columnNames()[i], nil, []string{value})...)
+		}
+	}
+	return format.NewEdit(contract.Add, w.key(), differences, func() {
+		next := e.index.First(below + w.key())
+		if next != nil && mountMarking(next) != "" {
+			next = next.Prev()
+		}
+		for _, text := range wrap(strings.Join(columns, gap)) {
+			e.InsertBefore(next, text)
+		}
+	})
+}
+
+// update changes one of a mount point's lines, unless one is as wanted: the one
+// with the wanted device, or else the first, which is the one that mount takes.
+func (e editor) update(w lineFields, found []*lines.Line) format.Edit {
+	if slices.ContainsFunc(found, func(line *lines.Line) bool { return w.changedColumns(line) == nil }) {
+		return format.Edit{}
+	}
+	line := found[max(0, slices.IndexFunc(found, func(line *lines.Line) bool { return fieldsOf(line)[deviceColumn] == w[deviceColumn] }))]
+	row, old, _ := parseLine(line.Text())
+	var differences []record.Difference
+	for _, i := range w.changedColumns(line) {
+		for len(row.Fields) <= i {
+			row.Fields = append(row.Fields, old[len(row.Fields)])
+		}
+		row.Fields[i] = escape(w[i])
+		differences = append(differences, format.Differ(columnNames()[i], []string{old[i]}, []string{w[i]})...)
+	}
+	return format.NewEdit(contract.Update, w.key(), differences, func() { e.Set(line, row.String()) }).Touching(w.key(), old.key())
+}
+
+func (e editor) remove(found []*lines.Line) format.Edit {
+	if len(found) == 0 {
+		return format.Edit{}
+	}
+	var devices, keys []string
+	for _, line := range found {
+		fields := fieldsOf(line)
+		devices, keys = append(devices, fields[deviceColumn]), append(keys, fields.key())
+	}
+	return format.NewEdit(contract.Remove, "", format.Differ("device", devices, nil), func() {
+		for _, line := range found {
+			if mountMarking(line) != "" {
+				e.Remove(line.Prev(), line.Next())
+			}
+			e.Remove(line)
+		}
+	}).Touching(keys...)
+}
+
+// parameters gives the call for a line. It names the path unless the id does.
+func (f lineFields) parameters(id string) cconfig.Parameters {
+	p := cconfig.Parameters{}
+	for i, name := range columnNames() {
+		p[name] = []string{argument(f[i])}
+	}
+	if id != "" && f.hasMountPoint() && "/"+id == f.key() && id != "none" && id != "swap" && unescape(id) == id {
+		delete(p, "path")
+	}
+	return p
+}
+
+func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+	list := format.NewEntryList()
+	for line := range e.All() {
+		_, fields, ok := parseLine(line.Text())
+		if !ok {
+			continue
+		}
+		id := format.EntryID(strings.TrimPrefix(fields.key(), "/"))
+		if !fields.hasMountPoint() {
+			id = format.EntryID(fields[typeColumn] + ":" + fields[deviceColumn])
+		} else if fields.key() == "/" {
+			id = "rootfs"
+		}
+		p := fields.parameters(id)
+		if strings.HasPrefix(id, "rootfs") || strings.Contains(id, ":") {
+			// The id may be taken, and then gets a number.
+			p = fields.parameters("")
+		}
+		if format.IsMet(e, id, p) {
+			list.Add(fields.key(), id, p)
+		}
+	}
+	return list.Entries, nil
+}

@@ -1,0 +1,271 @@
+// Package line treats each whole line as a record.
+package line
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/types/filemapper/internal/contract"
+	"cdist/types/filemapper/internal/ere"
+	"cdist/types/filemapper/internal/format"
+	"cdist/types/filemapper/internal/lines"
+)
+
+type mapper struct {
+	format.LineBased
+	patterns map[string]*ere.Pattern
+}
+
+func Open(b format.Base) (contract.Mapper, error) {
+	b.IDIsPath = true
+	m := &mapper{patterns: map[string]*ere.Pattern{}}
+	m.LineBased = b.WithEditor(m.newEditor)
+	return m, nil
+}
+
+type request struct {
+	// text is the line to compare. written keeps a final carriage return, with
+	// which manifests for cdist 7 ask for CRLF.
+	text, written   string
+	absent, replace bool
+	regex, anchor   *ere.Pattern
+	// before puts the line in front of the anchor rather than after it.
+	before bool
+}
+
+func (m *mapper) read(wish contract.Wish) (request, error) {
+	p := wish.Parameters
+	w := request{absent: wish.Absent, replace: p.Get("state") == "replace", before: p.Get("before") != ""}
+	w.written = strings.TrimRight(p.Get("line"), "\n")
+	w.text = strings.TrimSuffix(w.written, "\r")
+	var err error
+	if w.regex, err = m.pattern("regex", p); err != nil {
+		return w, err
+	}
+	switch {
+	case w.absent && w.regex != nil:
+		return w, nil
+	case w.absent && w.text == "":
+		return w, errors.New("--line and --regex are missing or empty, so nothing says which line to remove; for blank lines write --regex '^$'")
+	case !p.Has("line"):
+		return w, format.Missing("line")
+	case w.before && p.Get("after") != "":
+		return w, errors.New("--before and --after exclude each other; keep one")
+	case w.before:
+		w.anchor, err = m.pattern("before", p)
+	default:
+		w.anchor, err = m.pattern("after", p)
+	}
+	return w, cmp.Or(err, format.SingleLine("line", w.text))
+}
+
+// pattern compiles a parameter, and gives nil where it is missing or empty.
+func (m *mapper) pattern(parameter string, p cconfig.Parameters) (*ere.Pattern, error) {
+	expression := strings.TrimRight(p.Get(parameter), "\n")
+	if expression == "" || m.patterns[expression] != nil {
+		return m.patterns[expression], nil
+	}
+	pattern, err := ere.Compile(expression)
+	if err != nil {
+		return nil, fmt.Errorf("--%s '%s' is not an extended regular expression: %w", parameter, expression, err)
+	}
+	m.patterns[expression] = pattern
+	return pattern, nil
+}
+
+func (m *mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+	w, err := m.read(wish)
+	if err != nil || w.absent && w.regex != nil {
+		return contract.Claim{}, err
+	}
+	return format.Claim(wish, w.text, "present"), nil
+}
+
+func (m *mapper) newEditor(file *lines.File) format.Editor {
+	return &editor{File: file, mapper: m, search: newSearcher(file), neighbours: map[neighbour]bool{}}
+}
+
+type editor struct {
+	*lines.File
+	mapper *mapper
+	search *searcher
+	// neighbours holds the lines that earlier wishes want beside an anchor. Later
+	// ones queue up behind them; otherwise each would push the other away.
+	neighbours map[neighbour]bool
+}
+
+type neighbour struct {
+	anchor *ere.Pattern
+	before bool
+	text   string
+}
+
+func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
+	w, err := e.mapper.read(wish)
+	if err != nil {
+		return format.Edit{}, err
+	}
+	matches := e.search.matching(w.regex)
+	if w.absent {
+		if w.regex == nil {
+			matches = e.search.equal(w.text)
+		}
+		return e.change(w, contract.Remove, matches, func() { e.Remove(matches...) }), nil
+	}
+
+	// Each line in good meets the wish but for its place; each in stale must go.
+	good, stale := e.search.equal(w.text), []*lines.Line(nil)
+	if others := slices.DeleteFunc(matches, func(l *lines.Line) bool { return l.Text() == w.text }); w.replace {
+		stale = others
+	} else {
+		good = append(good, others...)
+	}
+	anchor, placed := e.findPlace(w, good)
+	switch {
+	case anchor != nil && !placed:
+		old := slices.Concat(good, stale)
+		return e.change(w, contract.Update, old, func() {
+			e.Remove(old...)
+			e.insertBeside(w, anchor)
+		}), nil
+	case len(good) > 0 && len(stale) == 0:
+		return format.Edit{}, nil
+	case len(good) > 0:
+		return e.change(w, contract.Update, stale, func() { e.Remove(stale...) }), nil
+	case len(stale) > 0:
+		return e.change(w, contract.Update, stale, func() {
+			e.Set(stale[0], w.written)
+			e.Remove(stale[1:]...)
+		}), nil
+	}
+	return e.change(w, contract.Update, nil, func() { e.Append(w.written) }), nil
+}
+
+// change describes an edit that replaces the old lines. Without any, an update
+// is an addition and a removal is nothing.
+func (e *editor) change(w request, action contract.Action, old []*lines.Line, do func()) format.Edit {
+	var texts, wanted []string
+	for _, line := range old {
+		texts = append(texts, line.Text())
+	}
+	if action == contract.Update {
+		wanted = []string{w.text}
+	}
+	if len(old) == 0 && action == contract.Remove {
+		return format.Edit{}
+	} else if len(old) == 0 {
+		action = contract.Add
+	}
+	return format.NewEdit(action, "", format.Differ("line", texts, wanted), do).Touching(slices.Concat(texts, wanted)...)
+}
+
+// findPlace gives the first anchor, or nil if there is none, and reports whether
+// one of the good lines is beside any anchor.
+func (e *editor) findPlace(w request, good []*lines.Line) (anchor *lines.Line, placed bool) {
+	if w.anchor == nil {
+		return nil, false
+	}
+	e.neighbours[neighbour{w.anchor, w.before, w.text}] = true
+	for _, line := range good {
+		for near := line.Step(!w.before); near != nil; near = near.Step(!w.before) {
+			if w.anchor.Match(near.Text()) {
+				return near, true
+			}
+			if !e.neighbours[neighbour{w.anchor, w.before, near.Text()}] {
+				break
+			}
+		}
+	}
+	for _, line := range e.search.matching(w.anchor) {
+		if own := line.Text() == w.text || w.regex != nil && w.regex.Match(line.Text()); !own {
+			return line, false
+		}
+	}
+	return nil, false
+}
+
+func (e *editor) insertBeside(w request, anchor *lines.Line) {
+	for next := anchor.Step(w.before); next != nil && e.neighbours[neighbour{w.anchor, w.before, next.Text()}]; {
+		anchor, next = next, next.Step(w.before)
+	}
+	if w.before {
+		e.InsertBefore(anchor, w.written)
+	} else {
+		e.InsertAfter(anchor, w.written)
+	}
+}
+
+func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+	var entries []contract.Entry
+	for line := range e.All() {
+		if text := line.Text(); text != "" && format.Callable(text) && e.search.byText.First(text) == line {
+			entries = append(entries, format.NewEntry(text, format.EntryID(text), cconfig.Parameters{"line": {text}}))
+		}
+	}
+	return entries, nil
+}
+
+const (
+	gramLength = 4
+	// ScansBeforeIndex is about what building the index of grams costs, in scans.
+	ScansBeforeIndex = 64
+)
+
+// searcher finds lines by their text or by a pattern. Once patterns have cost
+// many scans, it looks only at the lines that hold a rare piece of a pattern's
+// literal text.
+type searcher struct {
+	file           *lines.File
+	byText, byGram *lines.Index
+	scans          int
+}
+
+func newSearcher(file *lines.File) *searcher {
+	return &searcher{file: file, byText: file.Index(func(text string, add func(string)) { add(text) })}
+}
+
+func (s *searcher) equal(text string) []*lines.Line { return s.byText.Lines(text) }
+
+// matching gives the lines that match, in order; none for a nil pattern.
+func (s *searcher) matching(pattern *ere.Pattern) []*lines.Line {
+	if pattern == nil {
+		return nil
+	}
+	if s.scans++; s.scans == ScansBeforeIndex {
+		s.byGram = s.file.Index(grams)
+	}
+	if gram := s.rarestGram(pattern); gram != "" {
+		return slices.DeleteFunc(s.byGram.Lines(gram), func(line *lines.Line) bool { return !pattern.Match(line.Text()) })
+	}
+	var found []*lines.Line
+	for line := range s.file.All() {
+		if pattern.Match(line.Text()) {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+func (s *searcher) rarestGram(pattern *ere.Pattern) (rarest string) {
+	if s.byGram == nil {
+		return ""
+	}
+	for _, literal := range pattern.Literals {
+		grams(literal, func(gram string) {
+			if rarest == "" || s.byGram.Estimate(gram) < s.byGram.Estimate(rarest) {
+				rarest = gram
+			}
+		})
+	}
+	return rarest
+}
+
+func grams(text string, add func(string)) {
+	for ; len(text) >= gramLength; text = text[1:] {
+		add(text[:gramLength])
+	}
+}
