@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/internal/bucket"
+	"cdist/cmd/cdist/internal/bucket"
 	"cdist/internal/report"
 	"cdist/remote"
 	"cdist/stages"

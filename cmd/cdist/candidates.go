@@ -10,9 +10,9 @@ import (
 	"github.com/kevinburke/ssh_config"
 	"github.com/urfave/cli/v2"
 
+	"cdist/cmd/cdist/internal/argv"
 	"cdist/conf"
 	"cdist/conf/inventory"
-	"cdist/internal/argv"
 	"cdist/internal/report"
 	"cdist/internal/textfile"
 	"cdist/remote"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/internal/argv"
+	"cdist/cmd/cdist/internal/argv"
 	"cdist/internal/suggest"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/internal/argv"
+	"cdist/cmd/cdist/internal/argv"
 )
 
 // In a flag's usage text, a word in backquotes names its value.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"cdist/cmd/cdist/internal/typedoc"
 	"cdist/conf"
 	"cdist/conf/facts"
 	"cdist/internal/glob"
-	"cdist/internal/typedoc"
 	"cdist/types"
 )
 

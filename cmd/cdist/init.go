@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/internal/scaffold"
+	"cdist/cmd/cdist/internal/scaffold"
 	"cdist/internal/shell"
 )
 

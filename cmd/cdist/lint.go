@@ -11,8 +11,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"cdist/cmd/cdist/internal/lint"
 	"cdist/conf"
-	"cdist/internal/lint"
 )
 
 func lintCommand() *cli.Command {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/internal/scaffold"
+	"cdist/cmd/cdist/internal/scaffold"
+	"cdist/cmd/cdist/internal/typedoc"
 	"cdist/internal/shell"
-	"cdist/internal/typedoc"
 	"cdist/types"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"cdist/cmd/cdist/internal/scaffold"
 	"cdist/conf"
-	"cdist/internal/scaffold"
 	"cdist/internal/testhost"
 	"cdist/types"
 )

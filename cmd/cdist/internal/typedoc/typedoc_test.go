@@ -34,7 +34,7 @@ func writeFiles(t *testing.T, dir string, files map[string]string) {
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
-	const docs = "../../docs"
+	const docs = "../../../../docs"
 	builtin, err := types.Unpack(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -59,7 +59,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 		}
 	}
 	if len(stale) > 0 {
-		t.Errorf("out of date in docs/: %s\nrun: go test ./internal/typedoc -update", strings.Join(stale, " "))
+		t.Errorf("out of date in docs/: %s\nrun: go test ./cmd/cdist/internal/typedoc -update", strings.Join(stale, " "))
 	}
 }
 

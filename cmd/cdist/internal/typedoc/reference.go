@@ -7,7 +7,7 @@ import (
 	"cdist/types"
 )
 
-const generatedNotice = "<!-- Generated from the type directories by: go test ./internal/typedoc -update -->\n"
+const generatedNotice = "<!-- Generated from the type directories by: go test ./cmd/cdist/internal/typedoc -update -->\n"
 
 const indexHead = `# Built-in types
 
