@@ -22,9 +22,12 @@ var (
 // Probe returns the shell code whose output Parse reads.
 func Probe() string { return osFunctions + probeMain }
 
-// Dump is the probe's output. A section is named by the path of a file or by
-// the command that printed it.
-type Dump struct {
+// Dump is the probe's output, from which it derives explorers and facts.
+type Dump struct{ *material }
+
+// material holds the output's sections. A section is named by the path of a file
+// or by the command that printed it.
+type material struct {
 	sections map[string]string
 	names    []string
 
@@ -33,7 +36,7 @@ type Dump struct {
 
 // Parse splits the probe's output into its sections.
 func Parse(output []byte) (*Dump, error) {
-	d := &Dump{sections: map[string]string{}}
+	d := &Dump{&material{sections: map[string]string{}}}
 	for _, part := range strings.Split(string(output), "\n==> ") {
 		if name, content, ok := strings.Cut(part, " <==\n"); ok {
 			d.sections[name] = content
@@ -50,30 +53,30 @@ func Parse(output []byte) (*Dump, error) {
 	return d, nil
 }
 
-func (d *Dump) has(name string) bool {
-	_, ok := d.sections[name]
+func (m *material) has(name string) bool {
+	_, ok := m.sections[name]
 	return ok
 }
 
-func (d *Dump) text(name string) string { return strings.TrimSpace(d.sections[name]) }
+func (m *material) text(name string) string { return strings.TrimSpace(m.sections[name]) }
 
-func (d *Dump) sysctl(key string) string { return d.text("sysctl -n " + key) }
+func (m *material) sysctl(key string) string { return m.text("sysctl -n " + key) }
 
-func (d *Dump) lines(name string) []string {
-	if d.text(name) == "" {
+func (m *material) lines(name string) []string {
+	if m.text(name) == "" {
 		return nil
 	}
-	return strings.Split(strings.TrimRight(d.sections[name], "\n"), "\n")
+	return strings.Split(strings.TrimRight(m.sections[name], "\n"), "\n")
 }
 
-func (d *Dump) exists(path string) bool { return slices.Contains(d.lines("existing"), path) }
+func (m *material) exists(path string) bool { return slices.Contains(m.lines("existing"), path) }
 
-func (d *Dump) hasCommand(name string) bool { return slices.Contains(d.lines("commands"), name) }
+func (m *material) hasCommand(name string) bool { return slices.Contains(m.lines("commands"), name) }
 
 // between lists what stands between prefix and suffix in the sections' names.
-func (d *Dump) between(prefix, suffix string) []string {
+func (m *material) between(prefix, suffix string) []string {
 	var found []string
-	for _, name := range d.names {
+	for _, name := range m.names {
 		if rest, ok := strings.CutPrefix(name, prefix); ok {
 			if middle, ok := strings.CutSuffix(rest, suffix); ok {
 				found = append(found, middle)
@@ -84,9 +87,9 @@ func (d *Dump) between(prefix, suffix string) []string {
 }
 
 // values lists the values of a section's "key: value" lines with that key.
-func (d *Dump) values(name, key string) []string {
+func (m *material) values(name, key string) []string {
 	var found []string
-	for line := range strings.Lines(d.sections[name]) {
+	for line := range strings.Lines(m.sections[name]) {
 		if left, right, ok := strings.Cut(line, ":"); ok && strings.TrimSpace(left) == key {
 			found = append(found, strings.TrimSpace(right))
 		}
@@ -94,12 +97,12 @@ func (d *Dump) values(name, key string) []string {
 	return found
 }
 
-func (d *Dump) value(name, key string) string { return word(d.values(name, key), 0) }
+func (m *material) value(name, key string) string { return word(m.values(name, key), 0) }
 
 // variable reads one assignment of a file like os-release.
-func (d *Dump) variable(name, key string) string {
+func (m *material) variable(name, key string) string {
 	text := ""
-	for line := range strings.Lines(d.sections[name]) {
+	for line := range strings.Lines(m.sections[name]) {
 		if rest, ok := strings.CutPrefix(strings.TrimSpace(line), key+"="); ok {
 			text = rest
 		}

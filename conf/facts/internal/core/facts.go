@@ -12,14 +12,15 @@ import (
 
 // Facts returns the core facts, under Facter's names.
 func (d *Dump) Facts() []value.Pair {
-	virtual, isVirtual := d.virtual()
-	vendor, product := d.vendorAndProduct()
+	sys, hw, layers := system{d.material}, hardware{d.material}, virtualization{d.material}
+	virtual, isVirtual := layers.virtual()
+	vendor, product := layers.vendorAndProduct()
 	version := cmp.Or(strings.TrimRight(leading(d.kernelRelease, "0123456789."), "."), d.kernelRelease)
 	parts := strings.Split(version, ".")
 	tree := mapping(
-		pair("disks", d.disks()),
+		pair("disks", hw.disks()),
 		pair("dmi", mapping(
-			pair("bios", mapping(text("vendor", d.dmi("bios_vendor")), text("version", d.dmi("bios_version")))),
+			pair("bios", mapping(text("vendor", layers.dmi("bios_vendor")), text("version", layers.dmi("bios_version")))),
 			text("manufacturer", vendor), pair("product", mapping(text("name", product))))),
 		pair("identity", d.identity()),
 		pair("is_virtual", value.Bool(isVirtual)),
@@ -28,11 +29,11 @@ func (d *Dump) Facts() []value.Pair {
 		text("kernelrelease", d.kernelRelease),
 		text("kernelversion", strings.Join(parts[:min(3, len(parts))], ".")),
 		pair("load_averages", d.loadAverages()),
-		pair("memory", d.memory()),
-		pair("networking", d.networking()),
-		pair("os", d.operatingSystem()),
+		pair("memory", hw.memory()),
+		pair("networking", network{d.material}.networking()),
+		pair("os", sys.operatingSystem()),
 		text("path", d.text("path")),
-		pair("processors", d.processors()),
+		pair("processors", hw.processors()),
 		pair("system_uptime", d.uptime()),
 		text("timezone", word(strings.Fields(d.text(dateCommand)), 1)),
 		text("virtual", virtual))

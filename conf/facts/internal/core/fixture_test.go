@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"cdist/internal/value"
 	"pgregory.net/rapid"
+
+	"cdist/internal/value"
 )
 
 // A fixture is a made-up dump, in the formats that the system's tools

@@ -7,8 +7,8 @@ import (
 
 // initSystem names process 1. Many call themselves "init", and are told apart
 // by what they leave in the file system.
-func (d *Dump) initSystem() string {
-	switch d.kernel {
+func (s system) initSystem() string {
+	switch s.kernel {
 	case "Darwin":
 		return "launchd"
 	case "SunOS":
@@ -17,43 +17,43 @@ func (d *Dump) initSystem() string {
 		return "init"
 	}
 	name := ""
-	if program := d.text("init"); program != "" {
+	if program := s.text("init"); program != "" {
 		name = path.Base(program)
-	} else if d.hasCommand("pgrep") || d.exists("/run/systemd/system") {
-		name = d.text("/proc/1/comm")
+	} else if s.hasCommand("pgrep") || s.exists("/run/systemd/system") {
+		name = s.text("/proc/1/comm")
 	}
 	stacked := ""
-	if d.exists("/run/openrc/softlevel") {
+	if s.exists("/run/openrc/softlevel") {
 		stacked = "+openrc"
 	}
-	upstart := strings.Contains(d.text("initctl version"), "(upstart ")
+	upstart := strings.Contains(s.text("initctl version"), "(upstart ")
 	switch {
 	case name == "busybox":
 		return "busybox-init" + stacked
 	case name != "init":
 		return name
-	case d.exists("/run/systemd/system"):
+	case s.exists("/run/systemd/system"):
 		return "systemd"
-	case d.text("sysvinit") != "":
+	case s.text("sysvinit") != "":
 		return "sysvinit" + stacked
-	case upstart && d.exists("/etc/event.d") && !d.exists("/etc/init"):
+	case upstart && s.exists("/etc/event.d") && !s.exists("/etc/init"):
 		return "upstart-legacy"
 	case upstart:
 		return "upstart"
-	case d.exists("/run/runit"):
+	case s.exists("/run/runit"):
 		return "runit"
-	case d.exists("/sbin/procd"):
+	case s.exists("/sbin/procd"):
 		return "procd"
 	}
 	return name
 }
 
-func (d *Dump) runlevel() string {
+func (s system) runlevel() string {
 	switch {
-	case d.has("runlevel") && d.text("runlevel") != "":
-		return word(strings.Fields(d.text("runlevel")), 1) + "\n"
-	case d.has("runlevel"), !d.hasCommand("runlevel"), d.has("chroot"):
+	case s.has("runlevel") && s.text("runlevel") != "":
+		return word(strings.Fields(s.text("runlevel")), 1) + "\n"
+	case s.has("runlevel"), !s.hasCommand("runlevel"), s.has("chroot"):
 		return ""
 	}
-	return wordAfter(strings.Fields(d.text("who -r")), "run-level") + "\n"
+	return wordAfter(strings.Fields(s.text("who -r")), "run-level") + "\n"
 }

@@ -22,18 +22,18 @@ func (l link) name() string {
 	return name
 }
 
-func (d *Dump) links() []link {
+func (n network) links() []link {
 	for _, command := range []string{"ip addr", "ifconfig -a"} {
-		if d.has(command) {
-			return parseLinks(d.lines(command))
+		if n.has(command) {
+			return parseLinks(n.lines(command))
 		}
 	}
-	return d.kernelLinks()
+	return n.kernelLinks()
 }
 
-func (d *Dump) interfaceLabels() []string {
+func (n network) interfaceLabels() []string {
 	var labels []string
-	for _, l := range d.links() {
+	for _, l := range n.links() {
 		labels = append(labels, l.label)
 	}
 	return distinct(labels)
@@ -99,10 +99,10 @@ func parseAddress(words []string) (netip.Prefix, bool) {
 }
 
 // kernelLinks serves a Linux with neither ip nor ifconfig, as in many containers.
-func (d *Dump) kernelLinks() []link {
+func (n network) kernelLinks() []link {
 	addresses := map[string][]netip.Prefix{}
-	routes := d.routes()
-	trie := strings.Fields(d.sections["/proc/net/fib_trie"])
+	routes := n.routes()
+	trie := strings.Fields(n.sections["/proc/net/fib_trie"])
 	var address netip.Addr
 	for i, token := range trie {
 		if token == "|--" {
@@ -121,7 +121,7 @@ func (d *Dump) kernelLinks() []link {
 			}
 		}
 	}
-	for _, line := range d.lines("/proc/net/if_inet6") {
+	for _, line := range n.lines("/proc/net/if_inet6") {
 		words := strings.Fields(line)
 		raw, _ := hex.DecodeString(word(words, 0))
 		ones, _ := strconv.ParseUint(word(words, 2), 16, 8)
@@ -130,17 +130,17 @@ func (d *Dump) kernelLinks() []link {
 			addresses[word(words, 5)] = append(addresses[word(words, 5)], prefix)
 		}
 	}
-	names := d.between("/sys/class/net/", "/mtu")
+	names := n.between("/sys/class/net/", "/mtu")
 	for name := range addresses {
 		names = append(names, name)
 	}
 	var links []link
 	for _, name := range distinct(names) {
-		mac := d.text("/sys/class/net/" + name + "/address")
+		mac := n.text("/sys/class/net/" + name + "/address")
 		if strings.Trim(mac, "0:") == "" {
 			mac = ""
 		}
-		links = append(links, link{name, mac, number(d.text("/sys/class/net/" + name + "/mtu")), addresses[name]})
+		links = append(links, link{name, mac, number(n.text("/sys/class/net/" + name + "/mtu")), addresses[name]})
 	}
 	return links
 }
@@ -152,13 +152,13 @@ type route struct {
 
 // routes reads Linux's IPv4 table, which is sorted by metric for each network
 // and prints addresses in the target's byte order.
-func (d *Dump) routes() []route {
+func (n network) routes() []route {
 	var order binary.ByteOrder = binary.LittleEndian
-	if slices.Contains([]string{"s390", "s390x", "ppc", "ppc64", "sparc64", "mips", "mips64", "m68k"}, d.machine) {
+	if slices.Contains([]string{"s390", "s390x", "ppc", "ppc64", "sparc64", "mips", "mips64", "m68k"}, n.machine) {
 		order = binary.BigEndian
 	}
 	var routes []route
-	for _, line := range d.lines("/proc/net/route") {
+	for _, line := range n.lines("/proc/net/route") {
 		words := strings.Fields(line)
 		destination, err := strconv.ParseUint(word(words, 1), 16, 32)
 		mask, maskErr := strconv.ParseUint(word(words, 7), 16, 32)

@@ -10,10 +10,13 @@ import (
 	"cdist/internal/value"
 )
 
-func (d *Dump) networking() value.Value {
-	hostname, domain := d.hostAndDomain()
-	links := d.links()
-	primary := d.primary(links)
+// network derives interfaces, addresses and the host's names.
+type network struct{ *material }
+
+func (n network) networking() value.Value {
+	hostname, domain := n.hostAndDomain()
+	links := n.links()
+	primary := n.primary(links)
 	var interfaces []value.Pair
 	for _, l := range links {
 		interfaces = append(interfaces, pair(l.name(), mapping(slices.Concat(l.bindings(), l.summary())...)))
@@ -26,12 +29,12 @@ func (d *Dump) networking() value.Value {
 }
 
 // hostAndDomain reads the resolver's files rather than asking it.
-func (d *Dump) hostAndDomain() (hostname, domain string) {
-	hostname, domain, _ = strings.Cut(d.nodeName, ".")
+func (n network) hostAndDomain() (hostname, domain string) {
+	hostname, domain, _ = strings.Cut(n.nodeName, ".")
 	if domain != "" {
 		return hostname, domain
 	}
-	for line := range strings.Lines(d.sections["/etc/hosts"]) {
+	for line := range strings.Lines(n.sections["/etc/hosts"]) {
 		line, _, _ = strings.Cut(line, "#")
 		if !strings.Contains(line, hostname) {
 			continue
@@ -41,7 +44,7 @@ func (d *Dump) hostAndDomain() (hostname, domain string) {
 		}
 	}
 	settings := map[string]string{}
-	for _, line := range d.lines("/etc/resolv.conf") {
+	for _, line := range n.lines("/etc/resolv.conf") {
 		words := strings.Fields(line)
 		settings[word(words, 0)] = word(words, 1)
 	}
@@ -50,14 +53,14 @@ func (d *Dump) hostAndDomain() (hostname, domain string) {
 
 // primary is the interface of the default route, else the first with an
 // address that others can reach, else the first with any.
-func (d *Dump) primary(links []link) link {
-	defaults := []string{d.value("route -n get default", "interface")}
-	for _, r := range d.routes() {
+func (n network) primary(links []link) link {
+	defaults := []string{n.value("route -n get default", "interface")}
+	for _, r := range n.routes() {
 		if r.network.Bits() == 0 {
 			defaults = append(defaults, r.device)
 		}
 	}
-	for _, line := range d.lines("/proc/net/ipv6_route") {
+	for _, line := range n.lines("/proc/net/ipv6_route") {
 		if words := strings.Fields(line); word(words, 1) == "00" && word(words, 9) != "lo" {
 			defaults = append(defaults, word(words, 9))
 		}

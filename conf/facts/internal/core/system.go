@@ -3,37 +3,41 @@ package core
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cdist/internal/value"
 )
 
-func (d *Dump) operatingSystem() value.Value {
-	name, family := d.nameAndFamily()
-	release := d.release(name, family)
-	architecture := d.machine
+// system derives the operating system, its release and its init system.
+type system struct{ *material }
+
+func (s system) operatingSystem() value.Value {
+	name, family := s.nameAndFamily()
+	release := s.release(name, family)
+	architecture := s.machine
 	if architecture == "x86_64" && (family == "Debian" || family == "Gentoo") {
 		architecture = "amd64"
 	} else if len(architecture) == 4 && architecture[0] == 'i' && architecture[2:] == "86" {
 		architecture = "i386"
 	}
 	return mapping(
-		text("architecture", architecture), pair("distro", d.distro(name, family, release)),
-		text("family", family), text("hardware", d.machine), pair("macosx", d.macOS()),
-		text("name", name), pair("release", release), pair("selinux", d.selinux()))
+		text("architecture", architecture), pair("distro", s.distro(name, family, release)),
+		text("family", family), text("hardware", s.machine), pair("macosx", s.macOS()),
+		text("name", name), pair("release", release), pair("selinux", s.selinux()))
 }
 
 // distributionID is the ID of os-release, or else cdist's name for the system.
-func (d *Dump) distributionID() string {
-	return strings.ToLower(cmp.Or(d.osRelease("ID"), d.text("os")))
+func (s system) distributionID() string {
+	return strings.ToLower(cmp.Or(s.osRelease("ID"), s.text("os")))
 }
 
-func (d *Dump) nameAndFamily() (name, family string) {
-	id := d.distributionID()
-	if d.kernel == "SunOS" {
+func (s system) nameAndFamily() (name, family string) {
+	id := s.distributionID()
+	if s.kernel == "SunOS" {
 		return "Solaris", "Solaris"
-	} else if d.kernel != "Linux" || id == "unknown" {
-		return d.kernel, d.kernel
+	} else if s.kernel != "Linux" || id == "unknown" {
+		return s.kernel, s.kernel
 	}
 	name = cmp.Or(map[string]string{
 		"rhel": "RedHat", "redhat": "RedHat", "centos": "CentOS", "almalinux": "AlmaLinux", "ol": "OracleLinux",
@@ -44,7 +48,7 @@ func (d *Dump) nameAndFamily() (name, family string) {
 	if strings.HasPrefix(id, "opensuse") {
 		name = "openSUSE"
 	}
-	relatives := slices.Concat([]string{id}, strings.Fields(d.osRelease("ID_LIKE")), []string{d.text("os")})
+	relatives := slices.Concat([]string{id}, strings.Fields(s.osRelease("ID_LIKE")), []string{s.text("os")})
 	for _, relative := range relatives {
 		switch relative {
 		case "debian", "ubuntu", "devuan":
@@ -64,37 +68,37 @@ func (d *Dump) nameAndFamily() (name, family string) {
 	return name, name
 }
 
-func (d *Dump) release(name, family string) value.Value {
-	full := d.osRelease("VERSION_ID")
+func (s system) release(name, family string) value.Value {
+	full := s.osRelease("VERSION_ID")
 	switch {
-	case d.kernel != "Linux":
-		full = cmp.Or(d.text("freebsd-version -u"), d.kernelRelease)
+	case s.kernel != "Linux":
+		full = cmp.Or(s.text("freebsd-version -u"), s.kernelRelease)
 	case name == "Debian", name == "Raspbian":
-		full = cmp.Or(d.text("/etc/debian_version"), full)
+		full = cmp.Or(s.text("/etc/debian_version"), full)
 	case name == "Devuan":
-		full = cmp.Or(d.text("/etc/devuan_version"), full)
+		full = cmp.Or(s.text("/etc/devuan_version"), full)
 	case name == "Ubuntu":
 		// The month is part of an Ubuntu release's major version.
-		full = cmp.Or(full, d.variable("/etc/lsb-release", "DISTRIB_RELEASE"))
+		full = cmp.Or(full, s.variable("/etc/lsb-release", "DISTRIB_RELEASE"))
 		return mapping(text("full", full), text("major", full))
 	case name == "Alpine":
-		full = cmp.Or(d.text("/etc/alpine-release"), full)
+		full = cmp.Or(s.text("/etc/alpine-release"), full)
 	case name == "OpenWrt":
-		full = cmp.Or(full, d.variable("/etc/openwrt_release", "DISTRIB_RELEASE"))
+		full = cmp.Or(full, s.variable("/etc/openwrt_release", "DISTRIB_RELEASE"))
 	case name == "Amazon":
-		full = cmp.Or(full, d.releaseWord("/etc/system-release"))
+		full = cmp.Or(full, s.releaseWord("/etc/system-release"))
 	case family == "RedHat":
-		full = cmp.Or(d.releaseWord("/etc/oracle-release"), d.releaseWord("/etc/redhat-release"), full)
+		full = cmp.Or(s.releaseWord("/etc/oracle-release"), s.releaseWord("/etc/redhat-release"), full)
 	case family == "Gentoo":
-		full = cmp.Or(d.releaseWord("/etc/gentoo-release"), full)
+		full = cmp.Or(s.releaseWord("/etc/gentoo-release"), full)
 	case family == "Archlinux":
-		full = d.kernelRelease
+		full = s.kernelRelease
 	}
-	full = cmp.Or(full, d.kernelRelease)
+	full = cmp.Or(full, s.kernelRelease)
 	numbers, branch, _ := strings.Cut(full, "-")
 	parts := strings.Split(numbers, ".")
 	patchLevel := ""
-	if d.kernel == "FreeBSD" {
+	if s.kernel == "FreeBSD" {
 		_, patchLevel, _ = strings.Cut(branch, "-p")
 	} else {
 		branch = ""
@@ -103,16 +107,16 @@ func (d *Dump) release(name, family string) value.Value {
 		text("minor", word(parts, 1)), text("patchlevel", patchLevel))
 }
 
-func (d *Dump) releaseWord(file string) string {
-	return wordAfter(strings.Fields(d.text(file)), "release")
+func (s system) releaseWord(file string) string {
+	return wordAfter(strings.Fields(s.text(file)), "release")
 }
 
-func (d *Dump) distro(name, family string, release value.Value) value.Value {
-	found := d.osReleaseDistribution()
-	if d.kernel != "Linux" {
+func (s system) distro(name, family string, release value.Value) value.Value {
+	found := s.osReleaseDistribution()
+	if s.kernel != "Linux" {
 		return value.Value{}
 	}
-	if description := d.text("/etc/redhat-release"); family == "RedHat" && description != "" {
+	if description := s.text("/etc/redhat-release"); family == "RedHat" && description != "" {
 		_, codename, _ := strings.Cut(description, "(")
 		found = distribution{id: name, description: description, codename: strings.TrimSuffix(codename, ")")}
 		if name == "RedHat" {
@@ -128,8 +132,8 @@ func (d *Dump) distro(name, family string, release value.Value) value.Value {
 		text("id", found.id), pair("release", release))
 }
 
-func (d *Dump) macOS() value.Value {
-	full := d.value("sw_vers", "ProductVersion")
+func (s system) macOS() value.Value {
+	full := s.value("sw_vers", "ProductVersion")
 	parts := strings.Split(full, ".")
 	major, minor, patch := parts[0], word(parts, 1), cmp.Or(word(parts, 2), "0")
 	if major == "10" {
@@ -137,17 +141,123 @@ func (d *Dump) macOS() value.Value {
 	} else if full == "" {
 		return value.Value{}
 	}
-	return mapping(text("build", d.value("sw_vers", "BuildVersion")), text("product", d.value("sw_vers", "ProductName")),
+	return mapping(text("build", s.value("sw_vers", "BuildVersion")), text("product", s.value("sw_vers", "ProductName")),
 		pair("version", mapping(text("full", full), text("major", major), text("minor", minor), text("patch", patch))))
 }
 
-func (d *Dump) selinux() value.Value {
-	if d.kernel != "Linux" {
+func (s system) selinux() value.Value {
+	if s.kernel != "Linux" {
 		return value.Value{}
 	}
-	mode := map[string]string{"0": "permissive", "1": "enforcing"}[d.text("/sys/fs/selinux/enforce")]
+	mode := map[string]string{"0": "permissive", "1": "enforcing"}[s.text("/sys/fs/selinux/enforce")]
 	if mode == "" {
 		return mapping(pair("enabled", value.Bool(false)))
 	}
 	return mapping(text("current_mode", mode), pair("enabled", value.Bool(true)), pair("enforced", value.Bool(mode == "enforcing")))
 }
+
+func (s system) osVersion(os string) string {
+	switch os {
+	case "amazon":
+		return s.sections["/etc/system-release"]
+	case "archlinux":
+		return s.sections["/etc/arch-release"]
+	case "alpine", "fedora", "gentoo", "owl":
+		return s.sections["/etc/"+os+"-release"]
+	case "redhat", "centos", "mitel", "scientific":
+		return s.sections["/etc/redhat-release"]
+	case "openwrt":
+		return s.sections["/etc/openwrt_version"]
+	case "slackware":
+		return s.sections["/etc/slackware-version"]
+	case "suse":
+		return cmp.Or(s.sections["/etc/os-release"], s.sections["/etc/SuSE-release"])
+	case "checkpoint":
+		return line(strings.TrimPrefix(s.checkpointWord(1), "R"))
+	case "debian":
+		if s.text("/etc/debian_version") == "testing/unstable" {
+			return "3.99\n"
+		}
+		return line(unreleased(s.text("/etc/debian_version"), "/sid", 4,
+			"lenny squeeze wheezy jessie stretch buster bullseye bookworm trixie"))
+	case "devuan":
+		return line(unreleased(s.text("/etc/devuan_version"), "/ceres", 1, "ascii beowulf chimaera"))
+	case "ubuntu":
+		return line(cmp.Or(s.lsb().release, s.osRelease("VERSION_ID"), s.variable("/etc/lsb-release", "DISTRIB_RELEASE")))
+	case "macosx":
+		return line(s.value("sw_vers", "ProductVersion"))
+	}
+	if strings.HasSuffix(os, "bsd") || os == "solaris" {
+		return line(cmp.Or(s.text("freebsd-version -u"), s.kernelRelease))
+	}
+	return ""
+}
+
+// unreleased numbers a testing branch just below the release that it will become.
+func unreleased(version, suffix string, first int, codenames string) string {
+	codename, testing := strings.CutSuffix(version, suffix)
+	if !testing {
+		return version
+	}
+	if index := slices.Index(strings.Fields(codenames), codename); index >= 0 {
+		return strconv.Itoa(first+index) + ".99"
+	}
+	return "99.99"
+}
+
+func (s system) checkpointWord(fromEnd int) string {
+	words := strings.Fields(s.text("/etc/cp-release"))
+	return word(words, len(words)-fromEnd)
+}
+
+type distribution struct{ id, description, release, codename string }
+
+func (s system) lsbExplorers(os string) distribution {
+	switch os {
+	case "checkpoint":
+		major := positive(number(strings.TrimPrefix(s.checkpointWord(1), "R")))
+		return distribution{"CheckPoint", s.text("/etc/cp-release"), major, s.checkpointWord(2)}
+	case "openwrt":
+		get := func(key string) string { return s.variable("/etc/openwrt_release", "DISTRIB_"+key) }
+		return distribution{get("ID"), get("DESCRIPTION"), get("RELEASE"), get("CODENAME")}
+	}
+	return s.lsb()
+}
+
+// lsb gives what lsb_release prints, or nothing where it is not installed.
+func (s system) lsb() distribution {
+	const command = "lsb_release -idrc"
+	if s.has(command) {
+		return distribution{
+			s.value(command, "Distributor ID"), cmp.Or(s.text("lsb_release -sd"), s.value(command, "Description")),
+			s.value(command, "Release"), s.value(command, "Codename"),
+		}
+	}
+	if !s.hasCommand("lsb_release") {
+		return distribution{}
+	}
+	found := s.osReleaseDistribution()
+	return distribution{
+		cmp.Or(found.id, "n/a"), cmp.Or(found.description, "n/a"),
+		cmp.Or(found.release, "n/a"), cmp.Or(found.codename, "n/a"),
+	}
+}
+
+func (s system) osReleaseDistribution() distribution {
+	id := capitalized(s.osRelease("ID"))
+	if name := s.osRelease("NAME"); strings.EqualFold(name, id) {
+		id = name
+	}
+	return distribution{id, s.osRelease("PRETTY_NAME"), s.osRelease("VERSION_ID"), s.osRelease("VERSION_CODENAME")}
+}
+
+func (s system) osReleaseFile() string {
+	for _, path := range []string{"/etc/os-release", "/usr/lib/os-release"} {
+		if s.has(path) {
+			return path
+		}
+	}
+	return "/var/run/os-release"
+}
+
+func (s system) osRelease(key string) string { return s.variable(s.osReleaseFile(), key) }

@@ -9,8 +9,11 @@ import (
 // unnamed stands for a container or hypervisor that shows but gives no name.
 const unnamed = "other"
 
+// virtualization derives the chroot, container and hypervisor, and reads the firmware.
+type virtualization struct{ *material }
+
 // machineType gives the innermost layer's kind, then a line for each layer.
-func (d *Dump) machineType() string {
+func (v virtualization) machineType() string {
 	var kinds, details []string
 	layer := func(kind, noun, preposition, name string) {
 		kinds = append(kinds, kind)
@@ -19,57 +22,57 @@ func (d *Dump) machineType() string {
 		}
 		details = append(details, noun+"\n")
 	}
-	if d.inChroot() {
-		layer("chroot", "chroot", "at", cmp.Or(d.chrootDirectory(), unnamed))
+	if v.inChroot() {
+		layer("chroot", "chroot", "at", cmp.Or(v.chrootDirectory(), unnamed))
 	}
-	if engine := d.container(); engine != "" {
+	if engine := v.container(); engine != "" {
 		layer("container", "container", "on", engine)
 	}
-	if hypervisor := d.hypervisor(); hypervisor != "" {
+	if hypervisor := v.hypervisor(); hypervisor != "" {
 		layer("virtual machine", "virtual", "by", hypervisor)
 	}
 	return cmp.Or(word(kinds, 0), "physical") + "\n" + strings.Join(details, "")
 }
 
 // inChroot falls back on the mounts for a user who may not see process 1's root.
-func (d *Dump) inChroot() bool { return d.has("chroot") || d.chrootDirectory() != "" }
+func (v virtualization) inChroot() bool { return v.has("chroot") || v.chrootDirectory() != "" }
 
 // chrootDirectory compares where process 1 and the probe see the same mount.
-func (d *Dump) chrootDirectory() string {
+func (v virtualization) chrootDirectory() string {
 	outside := map[string]string{}
-	for _, mount := range d.lines("/proc/1/mountinfo") {
+	for _, mount := range v.lines("/proc/1/mountinfo") {
 		fields := strings.Fields(mount)
 		outside[word(fields, 0)] = word(fields, 4)
 	}
 	var roots []string
-	for _, mount := range d.lines("/proc/self/mountinfo") {
+	for _, mount := range v.lines("/proc/self/mountinfo") {
 		fields := strings.Fields(mount)
 		roots = append(roots, strings.TrimSuffix(outside[word(fields, 0)], word(fields, 4)))
 	}
 	return word(distinct(roots), 0)
 }
 
-func (d *Dump) container() string {
-	declared := cmp.Or(d.text("/run/systemd/container"), d.variable("container", "container"))
-	groups := d.sections["/proc/self/cgroup"]
+func (v virtualization) container() string {
+	declared := cmp.Or(v.text("/run/systemd/container"), v.variable("container", "container"))
+	groups := v.sections["/proc/self/cgroup"]
 	switch {
 	case declared == "systemd-nspawn":
 		return "systemd_nspawn"
 	case slices.Contains([]string{"lxc", "lxc-libvirt", "podman", "docker", "rkt", "wsl", "proot", "pouch"}, declared):
 		return declared
-	case d.exists("/run/.containerenv"), strings.Contains(groups, "/libpod-"):
+	case v.exists("/run/.containerenv"), strings.Contains(groups, "/libpod-"):
 		return "podman"
-	case d.exists("/.dockerenv"), d.exists("/run/.dockerenv"), d.exists("/.dockerinit"), strings.Contains(groups, ":/docker/"):
+	case v.exists("/.dockerenv"), v.exists("/run/.dockerenv"), v.exists("/.dockerinit"), strings.Contains(groups, ":/docker/"):
 		return "docker"
-	case d.exists("/proc/vz") && !d.exists("/proc/bc"):
+	case v.exists("/proc/vz") && !v.exists("/proc/bc"):
 		return "openvz"
-	case strings.Contains(strings.ToLower(d.kernelRelease), "microsoft"), strings.Contains(d.kernelRelease, "WSL"):
+	case strings.Contains(strings.ToLower(v.kernelRelease), "microsoft"), strings.Contains(v.kernelRelease, "WSL"):
 		return "wsl"
-	case d.exists("/var/.cagefs"):
+	case v.exists("/var/.cagefs"):
 		return "cagefs"
-	case d.sysctl("security.jail.jailed") == "1":
+	case v.sysctl("security.jail.jailed") == "1":
 		return "jail"
-	case d.text("zonename") != "" && d.text("zonename") != "global":
+	case v.text("zonename") != "" && v.text("zonename") != "global":
 		return "zone"
 	case declared != "":
 		return unnamed
@@ -78,8 +81,8 @@ func (d *Dump) container() string {
 }
 
 // hypervisor gives cdist's name for it, from the most reliable witness.
-func (d *Dump) hypervisor() string {
-	reported := strings.ToLower(cmp.Or(d.systemdHypervisor(), d.sysctl("kern.vm_guest"), d.sysctl("machdep.hypervisor")))
+func (v virtualization) hypervisor() string {
+	reported := strings.ToLower(cmp.Or(v.systemdHypervisor(), v.sysctl("kern.vm_guest"), v.sysctl("machdep.hypervisor")))
 	generic := reported == "vm-other" || reported == "generic"
 	if reported != "" && reported != "none" && !generic {
 		return cmp.Or(map[string]string{
@@ -88,13 +91,13 @@ func (d *Dump) hypervisor() string {
 			"xenpvh": "xen-pv", "xenpvhvm": "xen-pv",
 		}[reported], reported)
 	}
-	if d.xenControlDomain() {
+	if v.xenControlDomain() {
 		return ""
 	}
-	tree := d.sections["/proc/device-tree/hypervisor/compatible"]
-	model := " " + cmp.Or(d.value("/proc/cpuinfo", "model name"), d.sysctl("hw.model")) + " "
-	switch firmware := d.firmwareHypervisor(); {
-	case d.exists("/proc/xen"), d.text("/sys/hypervisor/type") == "xen", d.dmi("sys_vendor") == "Xen", strings.Contains(tree, "xen"):
+	tree := v.sections["/proc/device-tree/hypervisor/compatible"]
+	model := " " + cmp.Or(v.value("/proc/cpuinfo", "model name"), v.sysctl("hw.model")) + " "
+	switch firmware := v.firmwareHypervisor(); {
+	case v.exists("/proc/xen"), v.text("/sys/hypervisor/type") == "xen", v.dmi("sys_vendor") == "Xen", strings.Contains(tree, "xen"):
 		return "xen"
 	case strings.Contains(tree, "vmware"):
 		return "vmware"
@@ -102,18 +105,18 @@ func (d *Dump) hypervisor() string {
 		return "kvm-spapr"
 	case firmware != "":
 		return firmware
-	case strings.Contains(d.sections["/proc/sysinfo"], "Control Program: KVM/Linux"):
+	case strings.Contains(v.sections["/proc/sysinfo"], "Control Program: KVM/Linux"):
 		return "kvm-s390"
-	case strings.Contains(d.sections["/proc/sysinfo"], "Control Program: z/VM"):
+	case strings.Contains(v.sections["/proc/sysinfo"], "Control Program: z/VM"):
 		return "zvm"
-	case d.value("/proc/cpuinfo", "vendor_id") == "User Mode Linux":
+	case v.value("/proc/cpuinfo", "vendor_id") == "User Mode Linux":
 		return "uml"
 	case strings.Contains(model, " KVM "):
 		return "kvm"
 	case strings.Contains(model, " QEMU "):
 		return "qemu"
-	case generic, d.sysctl("kern.hv_vmm_present") == "1",
-		slices.Contains(strings.Fields(d.value("/proc/cpuinfo", "flags")), "hypervisor"):
+	case generic, v.sysctl("kern.hv_vmm_present") == "1",
+		slices.Contains(strings.Fields(v.value("/proc/cpuinfo", "flags")), "hypervisor"):
 		return unnamed
 	}
 	return ""
@@ -121,34 +124,34 @@ func (d *Dump) hypervisor() string {
 
 // systemdHypervisor gives the answer of systemd-detect-virt, which cdist trusts
 // most. The probe runs it only where firmware and clock cannot foretell that.
-func (d *Dump) systemdHypervisor() string {
-	if d.has("systemd-detect-virt") || !d.hasCommand("systemd-detect-virt") {
-		return d.text("systemd-detect-virt")
+func (v virtualization) systemdHypervisor() string {
+	if v.has("systemd-detect-virt") || !v.hasCommand("systemd-detect-virt") {
+		return v.text("systemd-detect-virt")
 	}
-	switch firmware := d.firmwareHypervisor(); {
+	switch firmware := v.firmwareHypervisor(); {
 	case firmware == "aws-ec2":
 		return "amazon"
-	case firmware != "virtualbox" && firmware != "parallels" && d.hasKVMClock():
+	case firmware != "virtualbox" && firmware != "parallels" && v.hasKVMClock():
 		return "kvm"
 	}
 	return ""
 }
 
-func (d *Dump) hasKVMClock() bool { return strings.Contains(d.text("clocks"), "kvm-clock") }
+func (v virtualization) hasKVMClock() bool { return strings.Contains(v.text("clocks"), "kvm-clock") }
 
-func (d *Dump) xenControlDomain() bool {
-	return strings.Contains(d.sections["/proc/xen/capabilities"], "control_d")
+func (v virtualization) xenControlDomain() bool {
+	return strings.Contains(v.sections["/proc/xen/capabilities"], "control_d")
 }
 
-func (d *Dump) dmi(field string) string { return d.text("/sys/class/dmi/id/" + field) }
+func (v virtualization) dmi(field string) string { return v.text("/sys/class/dmi/id/" + field) }
 
-func (d *Dump) vendorAndProduct() (vendor, product string) {
-	return cmp.Or(d.dmi("sys_vendor"), d.sysctl("hw.vendor"), d.sysctl("machdep.dmi.system-vendor")),
-		cmp.Or(d.dmi("product_name"), d.sysctl("hw.product"), d.sysctl("machdep.dmi.system-product"))
+func (v virtualization) vendorAndProduct() (vendor, product string) {
+	return cmp.Or(v.dmi("sys_vendor"), v.sysctl("hw.vendor"), v.sysctl("machdep.dmi.system-vendor")),
+		cmp.Or(v.dmi("product_name"), v.sysctl("hw.product"), v.sysctl("machdep.dmi.system-product"))
 }
 
-func (d *Dump) firmwareHypervisor() string {
-	vendor, product := d.vendorAndProduct()
+func (v virtualization) firmwareHypervisor() string {
+	vendor, product := v.vendorAndProduct()
 	if strings.HasSuffix(product, ".metal") {
 		return ""
 	}
@@ -159,7 +162,7 @@ func (d *Dump) firmwareHypervisor() string {
 		{"SmartDC HVM", "kvm-smartdc_hvm"}, {"Virtual Machine", "hyperv"}, {"AHV", "nutanix_ahv"},
 		{"oVirt", "ovirt"}, {"QEMU", "qemu"}, {"VMM", "openbsd_vmm"},
 	}
-	for _, text := range []string{product, vendor, d.dmi("bios_vendor")} {
+	for _, text := range []string{product, vendor, v.dmi("bios_vendor")} {
 		for _, sign := range signs {
 			if strings.HasPrefix(text, sign[0]) {
 				return sign[1]
@@ -170,20 +173,20 @@ func (d *Dump) firmwareHypervisor() string {
 }
 
 // virtual gives Facter's name for the innermost layer.
-func (d *Dump) virtual() (name string, isVirtual bool) {
-	if engine := d.container(); engine != "" {
+func (v virtualization) virtual() (name string, isVirtual bool) {
+	if engine := v.container(); engine != "" {
 		return cmp.Or(map[string]string{"openvz": "openvzve", "lxc-libvirt": "lxc", unnamed: "container_other"}[engine], engine), true
 	}
-	if d.xenControlDomain() {
+	if v.xenControlDomain() {
 		return "xen0", false
 	}
-	hypervisor := d.hypervisor()
+	hypervisor := v.hypervisor()
 	if hypervisor == "" {
 		return "physical", false
-	} else if hypervisor == unnamed && d.hasKVMClock() {
+	} else if hypervisor == unnamed && v.hasKVMClock() {
 		return "kvm", true
 	}
-	if _, product := d.vendorAndProduct(); product == "Google Compute Engine" {
+	if _, product := v.vendorAndProduct(); product == "Google Compute Engine" {
 		return "gce", true
 	} else if product == "HVM domU" {
 		return "xenhvm", true
