@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"cdist/internal/shell"
+	"cdist/remote/internal/address"
 )
 
 // customTransport is --remote-exec: a command called as "COMMAND host words".
@@ -57,7 +58,7 @@ func (s *Session) uploadByCommand(ctx context.Context, path string, content io.R
 	if _, err := io.Copy(spool, content); err != nil {
 		return err
 	}
-	destination := Target{User: s.target.User, Host: s.target.bracketed()}.String() + ":" + path
+	destination := Target{User: s.target.User, Host: address.Bracketed(s.target.Host)}.String() + ":" + path
 	cmd, err := customCommand("--remote-copy", s.options.RemoteCopy, s.options.Env, spool.Name(), destination)
 	if err != nil {
 		return err

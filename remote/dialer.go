@@ -1,34 +1,45 @@
 package remote
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"os/exec"
 	"strings"
 	"sync"
+
+	"cdist/remote/internal/keys"
+	"cdist/remote/internal/memo"
+	"cdist/remote/internal/sshconfig"
 )
 
 // Dialer holds what the sessions of one run share: the SSH configuration, keys,
 // answers to prompts, and connections to bastions. It is safe for concurrent use.
 type Dialer struct {
 	prompts  *prompter
-	config   func() *configuration
-	keys     *keyring
-	hostKeys hostKeyStore
-	bastions memo[string, *bastion]
-	gates    memo[string, gate]
+	config   func() *sshconfig.Config
+	lookups  gate // bounds how many "ssh -G" run at once
+	keys     *keys.Ring
+	hostKeys keys.KnownHosts
+	bastions memo.Map[string, *bastion]
+	gates    memo.Map[string, gate]
 }
 
 // NewDialer returns a Dialer. It does no work until a session is opened.
 func NewDialer() *Dialer {
 	prompts := newPrompter()
-	return &Dialer{prompts: prompts, config: sync.OnceValue(readConfiguration), keys: &keyring{prompts: prompts}}
+	d := &Dialer{prompts: prompts, keys: &keys.Ring{Ask: prompts.once}, lookups: make(gate, 8)}
+	d.config = sync.OnceValue(func() *sshconfig.Config { return sshconfig.Read(d.runSSH) })
+	return d
 }
 
 // Close ends the connections to bastions and agents. Close the sessions first.
 func (d *Dialer) Close() error {
-	for _, b := range d.bastions.values() {
+	for _, b := range d.bastions.Values() {
 		b.close()
 	}
-	d.keys.close()
+	d.keys.Close()
 	return nil
 }
 
@@ -59,34 +70,25 @@ func (d *Dialer) Open(ctx context.Context, target Target, options Options) (*Ses
 	return s, nil
 }
 
-// memo makes each value once, without holding up those who ask for another.
-type memo[K comparable, V any] struct {
-	mutex   sync.Mutex
-	entries map[K]func() V
+func (d *Dialer) resolve(ctx context.Context, target Target, options Options, fallbackUser string) (*sshconfig.Endpoint, error) {
+	limit := max(options.Timeout, defaultConnectTimeout) // "Match exec" runs anything
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeoutError(limit))
+	defer cancel()
+	return d.config().Resolve(ctx, target, sshconfig.Overrides{AcceptNew: options.AcceptNew, Family: options.Family, Timeout: options.Timeout}, fallbackUser)
 }
 
-func (m *memo[K, V]) get(key K, create func() V) V {
-	m.mutex.Lock()
-	if m.entries == nil {
-		m.entries = map[K]func() V{}
+func (d *Dialer) runSSH(ctx context.Context, program string, args ...string) ([]byte, error) {
+	if err := d.lookups.enter(ctx); err != nil {
+		return nil, err
 	}
-	entry, known := m.entries[key]
-	if !known {
-		entry = sync.OnceValue(create)
-		m.entries[key] = entry
+	defer d.lookups.leave()
+	cmd, complaint := exec.CommandContext(ctx, program, args...), newComplaint()
+	cmd.Stderr, cmd.WaitDelay = complaint, lastWords
+	output, err := cmd.Output()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("ssh -G: %s", cmp.Or(complaint.String(), err.Error())))
 	}
-	m.mutex.Unlock()
-	return entry()
-}
-
-func (m *memo[K, V]) values() []V {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	var all []V
-	for _, entry := range m.entries {
-		all = append(all, entry())
-	}
-	return all
+	return output, nil
 }
 
 // gate admits as many at once as its capacity.

@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"cdist/remote/internal/keys"
+	"cdist/remote/internal/sshconfig"
 )
 
 const (
@@ -26,12 +29,12 @@ const (
 var errDropped = errors.New("the server closed the connection before the login")
 
 // connect logs in to e, through via unless that is nil.
-func (d *Dialer) connect(ctx context.Context, e *endpoint, via *bastion) (*connection, error) {
-	route := e.address() + " " + e.proxyCommand
+func (d *Dialer) connect(ctx context.Context, e *sshconfig.Endpoint, via *bastion) (*connection, error) {
+	route := e.Address() + " " + e.ProxyCommand
 	if via != nil {
 		route += via.route
 	}
-	server := d.gates.get(route, func() gate { return make(gate, handshakesPerServer) })
+	server := d.gates.Get(route, func() gate { return make(gate, handshakesPerServer) })
 	if err := server.enter(ctx); err != nil {
 		return nil, err
 	}
@@ -53,7 +56,7 @@ func (d *Dialer) connect(ctx context.Context, e *endpoint, via *bastion) (*conne
 	}
 }
 
-func (d *Dialer) attempt(ctx context.Context, e *endpoint, via *bastion) (*connection, error) {
+func (d *Dialer) attempt(ctx context.Context, e *sshconfig.Endpoint, via *bastion) (*connection, error) {
 	var tunnel *connection
 	if via != nil {
 		var err error
@@ -63,12 +66,12 @@ func (d *Dialer) attempt(ctx context.Context, e *endpoint, via *bastion) (*conne
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	clock := newWatchdog(e.connectTimeout, func() {
-		abort(fmt.Errorf("connecting to %s %w", e.address(), timeoutError(e.connectTimeout)))
+	clock := newWatchdog(e.ConnectTimeout, func() {
+		abort(fmt.Errorf("connecting to %s %w", e.Address(), timeoutError(e.ConnectTimeout)))
 	})
 	defer clock.timer.Stop()
-	keys := &login{ctx: ctx, keys: d.keys, endpoint: e, clock: clock}
-	go keys.prepare() // while the network is busy
+	offers := &login{ctx: ctx, keys: d.keys, endpoint: e, clock: clock}
+	go offers.prepare() // while the network is busy
 
 	conn, err := dial(ctx, e, tunnel)
 	if err != nil {
@@ -89,7 +92,7 @@ func (d *Dialer) attempt(ctx context.Context, e *endpoint, via *bastion) (*conne
 		resume()
 	}
 	outcome := make(chan error, 1)
-	go func() { outcome <- d.handshake(ctx, c, keys) }()
+	go func() { outcome <- d.handshake(ctx, c, offers) }()
 	select {
 	case err = <-outcome:
 	case <-ctx.Done():
@@ -99,29 +102,29 @@ func (d *Dialer) attempt(ctx context.Context, e *endpoint, via *bastion) (*conne
 		c.fail(err)
 		return nil, err
 	}
-	go c.keepAlive(e.silenceLimit)
+	go c.keepAlive(e.SilenceLimit)
 	return c, nil
 }
 
-func (d *Dialer) handshake(ctx context.Context, c *connection, keys *login) error {
-	e := keys.endpoint
-	db, err := d.hostKeys.load(e)
+func (d *Dialer) handshake(ctx context.Context, c *connection, offers *login) error {
+	e := offers.endpoint
+	db, err := d.hostKeys.Load(e)
 	if err != nil {
 		return err
 	}
 	config := &ssh.ClientConfig{
-		User:              e.user,
-		AuthCallback:      keys.next,
-		HostKeyAlgorithms: hostKeyAlgorithms(db, e.keyAddress),
+		User:              e.User,
+		AuthCallback:      offers.next,
+		HostKeyAlgorithms: keys.HostKeyAlgorithms(db, e.KeyAddress),
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
-			defer keys.clock.pause()() // recording waits for other hosts
-			if err := d.verifyHostKey(ctx, db, e, key); err != nil {
+			defer offers.clock.pause()() // recording waits for other hosts
+			if err := d.hostKeys.Verify(ctx, db, e, key); err != nil {
 				return hostKeyError{err}
 			}
 			return nil
 		},
 	}
-	conn, channels, requests, err := ssh.NewClientConn(c, e.keyAddress, config)
+	conn, channels, requests, err := ssh.NewClientConn(c, e.KeyAddress, config)
 	if err == nil {
 		c.client = ssh.NewClient(conn, channels, requests)
 		return nil
@@ -129,37 +132,37 @@ func (d *Dialer) handshake(ctx context.Context, c *connection, keys *login) erro
 	if refusal, ok := errors.AsType[hostKeyError](err); ok {
 		return refusal.error
 	}
-	if keys.refused {
-		return keys.explain(err)
+	if offers.refused {
+		return offers.explain(err)
 	}
 	if proxy, ok := c.Conn.(*proxyConn); ok && proxy.complaint() != "" {
-		return fmt.Errorf("ProxyCommand %q failed: %s", e.proxyCommand, proxy.complaint())
+		return fmt.Errorf("ProxyCommand %q failed: %s", e.ProxyCommand, proxy.complaint())
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed) {
 		return errDropped
 	}
-	return fmt.Errorf("%s: %s\ncheck that this port is SSH; if ssh itself can connect, use --remote-exec ssh", e.address(), printable(err.Error()))
+	return fmt.Errorf("%s: %s\ncheck that this port is SSH; if ssh itself can connect, use --remote-exec ssh", e.Address(), printable(err.Error()))
 }
 
 type hostKeyError struct{ error }
 
-func dial(ctx context.Context, e *endpoint, tunnel *connection) (net.Conn, error) {
+func dial(ctx context.Context, e *sshconfig.Endpoint, tunnel *connection) (net.Conn, error) {
 	switch {
 	case tunnel != nil:
-		conn, err := tunnel.client.DialContext(ctx, "tcp", e.address())
+		conn, err := tunnel.client.DialContext(ctx, "tcp", e.Address())
 		if err != nil {
-			return nil, fmt.Errorf("the jump host cannot connect to %s: %s\ncheck the name and port, and AllowTcpForwarding on the jump host", e.address(), printable(err.Error()))
+			return nil, fmt.Errorf("the jump host cannot connect to %s: %s\ncheck the name and port, and AllowTcpForwarding on the jump host", e.Address(), printable(err.Error()))
 		}
 		return conn, nil
-	case e.proxyCommand != "":
-		return startProxy(e.proxyCommand)
+	case e.ProxyCommand != "":
+		return startProxy(e.ProxyCommand)
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, e.network, e.address())
+	conn, err := new(net.Dialer).DialContext(ctx, e.Network, e.Address())
 	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
 		return nil, fmt.Errorf("cannot resolve the name: %w\ncheck its spelling, or give it a HostName in ~/.ssh/config", errors.Unwrap(err))
 	}
 	if err != nil {
-		return nil, dialError(e.address(), err)
+		return nil, dialError(e.Address(), err)
 	}
 	return conn, nil
 }

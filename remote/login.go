@@ -11,14 +11,17 @@ import (
 	"sync"
 
 	"golang.org/x/crypto/ssh"
+
+	"cdist/remote/internal/keys"
+	"cdist/remote/internal/sshconfig"
 )
 
 // login offers one server its keys, one attempt each, so that a key that cannot
 // sign does not keep the next from being tried.
 type login struct {
 	ctx      context.Context
-	keys     *keyring
-	endpoint *endpoint
+	keys     *keys.Ring
+	endpoint *sshconfig.Endpoint
 	clock    *watchdog
 
 	gather   sync.Once
@@ -44,15 +47,15 @@ func sameKey(a, b ssh.PublicKey) bool {
 // ones, then the agent's, then those with default names.
 func (l *login) prepare() {
 	l.gather.Do(func() {
-		held := l.keys.agent(l.endpoint.agentSocket)
-		if held.err != nil {
-			l.problems = append(l.problems, "the agent: "+held.err.Error())
+		held := l.keys.Agent(l.endpoint.AgentSocket)
+		if held.Err != nil {
+			l.problems = append(l.problems, "the agent: "+held.Err.Error())
 		}
 		var files, fromAgent []identity
-		for _, path := range l.endpoint.identities {
-			files = append(files, l.fromFile(l.keys.file(path), held.signers)...)
+		for _, path := range l.endpoint.Identities {
+			files = append(files, l.fromFile(l.keys.File(path), held.Signers)...)
 		}
-		for _, signer := range held.signers {
+		for _, signer := range held.Signers {
 			public, err := ssh.ParsePublicKey(signer.PublicKey().Marshal())
 			if err != nil {
 				continue
@@ -61,13 +64,13 @@ func (l *login) prepare() {
 			if certificate, ok := public.(*ssh.Certificate); ok {
 				bare = certificate.Key
 			}
-			if !l.endpoint.identitiesOnly || slices.ContainsFunc(files, func(i identity) bool { return sameKey(i.public, bare) }) {
+			if !l.endpoint.IdentitiesOnly || slices.ContainsFunc(files, func(i identity) bool { return sameKey(i.public, bare) }) {
 				key := identity{"agent key " + ssh.FingerprintSHA256(bare), public, func() (ssh.Signer, error) { return signer, nil }}
-				fromAgent = append(fromAgent, certified(key, l.endpoint.certificates)...)
+				fromAgent = append(fromAgent, certified(key, l.endpoint.Certificates)...)
 			}
 		}
 		ordered := slices.Concat(fromAgent, files)
-		if l.endpoint.ownIdentities {
+		if l.endpoint.OwnIdentities {
 			ordered = slices.Concat(files, fromAgent)
 		}
 		for _, next := range ordered {
@@ -78,32 +81,32 @@ func (l *login) prepare() {
 	})
 }
 
-func (l *login) fromFile(f *keyFile, held []ssh.Signer) []identity {
-	key := identity{name: f.path, public: f.public}
-	inAgent := slices.IndexFunc(held, func(s ssh.Signer) bool { return sameKey(s.PublicKey(), f.public) })
+func (l *login) fromFile(f *keys.File, held []ssh.Signer) []identity {
+	key := identity{name: f.Path, public: f.Public}
+	inAgent := slices.IndexFunc(held, func(s ssh.Signer) bool { return sameKey(s.PublicKey(), f.Public) })
 	switch {
-	case f.plain != nil:
-		key.signer = func() (ssh.Signer, error) { return f.plain, nil }
+	case f.Plain != nil:
+		key.signer = func() (ssh.Signer, error) { return f.Plain, nil }
 	case inAgent >= 0:
 		key.signer = func() (ssh.Signer, error) { return held[inAgent], nil }
-	case f.encrypted:
+	case f.Encrypted:
 		key.signer = func() (ssh.Signer, error) {
 			defer l.clock.pause()()
-			return l.keys.unlock(l.ctx, f)
+			return l.keys.Unlock(l.ctx, f)
 		}
 	default:
-		if l.endpoint.ownIdentities || !f.missing() {
-			l.problems = append(l.problems, fmt.Sprintf("%s: %v", f.path, f.err))
+		if l.endpoint.OwnIdentities || !f.Missing() {
+			l.problems = append(l.problems, fmt.Sprintf("%s: %v", f.Path, f.Err))
 		}
 		return nil
 	}
-	return certified(key, append([]string{f.path + "-cert.pub"}, l.endpoint.certificates...))
+	return certified(key, append([]string{f.Path + "-cert.pub"}, l.endpoint.Certificates...))
 }
 
 // certified returns the key's certificates among the files, then the key.
 func certified(key identity, files []string) (all []identity) {
 	for _, file := range files {
-		public, _ := readPublicKey(file) // most do not exist
+		public, _ := keys.ReadPublicKey(file) // most do not exist
 		if certificate, ok := public.(*ssh.Certificate); ok && sameKey(certificate.Key, key.public) {
 			all = append(all, identity{file, certificate, key.signer})
 		}
@@ -136,7 +139,7 @@ func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 
 // explain says why the login failed, given the handshake's error.
 func (l *login) explain(cause error) error {
-	text := "authentication as " + l.endpoint.user + " failed"
+	text := "authentication as " + l.endpoint.User + " failed"
 	if !errors.Is(cause, errNoMoreKeys) {
 		text += " (" + printable(cause.Error()) + ")"
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"cdist/internal/shell"
+	"cdist/remote/internal/address"
+	"cdist/remote/internal/sshconfig"
 )
 
 // Options say how to reach a target. The zero value is SSH as the user has
@@ -30,7 +32,7 @@ type Options struct {
 	Shell string // the shell on the target; default /bin/sh
 }
 
-const defaultConnectTimeout = 30 * time.Second
+const defaultConnectTimeout = sshconfig.DefaultConnectTimeout
 
 func (o Options) check() error {
 	switch {
@@ -39,7 +41,7 @@ func (o Options) check() error {
 	case o.Port < 0 || o.Port > 65535:
 		return fmt.Errorf("port %d is not between 1 and 65535", o.Port)
 	case o.User != "":
-		return checkUser(o.User)
+		return address.CheckUser(o.User)
 	}
 	return nil
 }

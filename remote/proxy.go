@@ -33,20 +33,20 @@ func (d *Dialer) bastionFor(hops []Target, options Options, depth int) *bastion 
 		return nil
 	}
 	route := fmt.Sprint(hops, options.AcceptNew, depth)
-	return d.bastions.get(route, func() *bastion {
+	return d.bastions.Get(route, func() *bastion {
 		last, before := hops[len(hops)-1], slices.Clone(hops[:len(hops)-1])
 		return &bastion{route: route, handshakes: make(gate, handshakesPerBastion), turn: make(gate, 1),
 			connect: func(ctx context.Context) (*connection, error) {
 				if depth >= maxJumps {
 					return nil, errors.New("ProxyJump leads in a circle; exclude the jump host from that Host pattern")
 				}
-				e, err := d.config().resolve(ctx, last, options, d.config().localUser)
+				e, err := d.resolve(ctx, last, options, d.config().LocalUser)
 				var c *connection
 				if err == nil {
 					if len(before) > 0 {
-						e.jumps = before
+						e.Jumps = before
 					}
-					c, err = d.connect(ctx, e, d.bastionFor(e.jumps, options, depth+1))
+					c, err = d.connect(ctx, e, d.bastionFor(e.Jumps, options, depth+1))
 				}
 				if err != nil {
 					return nil, fmt.Errorf("jump host %s: %w", last, err)

@@ -16,6 +16,7 @@ import (
 
 	"cdist/internal/shell"
 	"cdist/internal/testhost"
+	"cdist/remote/internal/scp"
 )
 
 func must(t testing.TB, err error) {
@@ -264,7 +265,7 @@ func checkExecDuringBatch(t *testing.T, s *Session, dir string) {
 
 func checkCopy(t *testing.T, s *Session, dir string) {
 	local := t.TempDir()
-	files := map[string][]byte{"tree/sub/a b": noise(inlineFileLimit + 1), "tree/.run": []byte("x\x00")}
+	files := map[string][]byte{"tree/sub/a b": noise(scp.InlineFileLimit + 1), "tree/.run": []byte("x\x00")}
 	for name, content := range files {
 		must(t, os.MkdirAll(filepath.Dir(local+"/"+name), 0o755))
 		must(t, os.WriteFile(local+"/"+name, content, 0o700))

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/user"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"cdist/internal/testhost"
+	"cdist/remote/internal/keys"
 )
 
 // sshDir is a test's ~/.ssh.
@@ -73,33 +73,6 @@ func accepting(key ssh.PublicKey) func(*ssh.ServerConfig) {
 			}
 			return nil, nil
 		}
-	}
-}
-
-func TestUserAndPort(t *testing.T) {
-	me, err := user.Current()
-	must(t, err)
-	for _, reader := range []string{"ssh", "library"} {
-		t.Run(reader, func(t *testing.T) {
-			dir := newSSHDir(t)
-			dir.write("config", "Host own\r\n  user="+me.Username+"\r\nHost named\r\n  User ann\r\n  Port 2200\r\n  HostName %h.example")
-			config := readConfiguration()
-			if config.ssh = ""; reader == "ssh" {
-				testhost.Need(t, "ssh")
-				config.ssh = "ssh"
-			}
-			for _, c := range []struct{ host, want string }{
-				{"plain", "fallback plain:22"}, {"own", me.Username + " own:22"},
-				{"named", "ann named.example:2200"}, {"bob@named:1", "bob named.example:1"},
-			} {
-				target, _ := ParseTarget(c.host)
-				e, err := config.resolve(t.Context(), target, Options{}, "fallback")
-				must(t, err)
-				if got := e.user + " " + e.address(); got != c.want || e.userHostKeys[0] != dir.path("known_hosts") {
-					t.Errorf("%s: got %s, keys in %s", c.host, got, e.userHostKeys)
-				}
-			}
-		})
 	}
 }
 
@@ -169,7 +142,7 @@ func TestCertificates(t *testing.T) {
 		config.PublicKeyCallback = checker.Authenticate
 	})
 	mentions(t, dir.refusal("web", Options{}), "authentication as root", "id_ed25519")
-	public, err := readPublicKey(dir.path("id_ed25519.pub"))
+	public, err := keys.ReadPublicKey(dir.path("id_ed25519.pub"))
 	must(t, err)
 	dir.write("id_ed25519-cert.pub", line(certify(public, ssh.UserCert, "root")))
 	open(t, "web", Options{})

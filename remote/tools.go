@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
+
+	"cdist/internal/shell"
+	"cdist/remote/internal/scp"
 )
 
 // toolFailure is the status of ssh itself failing, as opposed to its command.
@@ -70,4 +74,28 @@ func (s *Session) checkToolHost(name string) error {
 		}
 	}
 	return fmt.Errorf("this command reaches only %s, not %s; use \"$__target_host\", or ssh for another host", s.target.Host, name)
+}
+
+// CopyTool is the body of $__remote_copy, called as scp is: [-r] [-p] source...
+// destination, with host: before either side. Relative local paths start at
+// dir. Symbolic links are followed.
+func (s *Session) CopyTool(ctx context.Context, dir string, args []string, stderr io.Writer) int {
+	flags, operands := splitFlags(args, "cDFiJloPSX")
+	c := scp.Copier{
+		Dir: dir, Recursive: strings.Contains(flags, "r"), Preserve: strings.Contains(flags, "p"),
+		Host: s.target.Host, CheckHost: s.checkToolHost, Exec: s.execChecked, Output: s.output,
+		Shell: s.options.shellCommand(), WriteCode: writeFileCode, Functions: shell.PrintFunctions + writeScript,
+	}
+	if err := c.Run(ctx, operands); err != nil {
+		fmt.Fprintf(stderr, "cdist: remote copy: %v\n", s.named(err))
+		return 1
+	}
+	return 0
+}
+
+// output gives what code prints, up to the limit for a Command.
+func (s *Session) output(ctx context.Context, code string) (string, error) {
+	output := &limitedBuffer{limit: defaultOutputLimit, total: new(atomic.Int64)}
+	err := s.execChecked(ctx, code, nil, output)
+	return output.data.String(), err
 }

@@ -1,4 +1,6 @@
-package remote
+// Package sshconfig works out from the user's ssh_config how to reach a host. It
+// asks "ssh -G" only if the files could change the answer.
+package sshconfig
 
 import (
 	"bytes"
@@ -16,12 +18,12 @@ import (
 	"strings"
 
 	"github.com/kevinburke/ssh_config"
+
+	"cdist/internal/textfile"
+	"cdist/remote/internal/address"
 )
 
-const (
-	systemConfig = "/etc/ssh/ssh_config"
-	defaultUser  = "root"
-)
+const systemConfig = "/etc/ssh/ssh_config"
 
 // steeringKeywords change where or how cdist connects. If no file has one of
 // them, the defaults hold for every host and starting "ssh -G" is saved.
@@ -39,21 +41,25 @@ func (s settings) first(keyword string) string {
 	return ""
 }
 
-// configuration is the user's SSH configuration. OpenSSH looks for it in the
+// Config is the user's SSH configuration. OpenSSH looks for it in the
 // account's home; cdist follows $HOME, so that it can be run in a sandbox.
-type configuration struct {
-	home, accountHome, localUser string
+type Config struct {
+	home, accountHome, LocalUser string
 	ssh                          string // the program, if installed
 	steers                       bool
 	users                        []string // the value of every User line
 	text                         strings.Builder
-	running                      gate
+	run                          Runner
 }
 
-func readConfiguration() *configuration {
-	c := &configuration{running: make(gate, 8)}
+// Runner runs "ssh -G" and gives its output, or its complaint as the error.
+type Runner func(ctx context.Context, program string, args ...string) ([]byte, error)
+
+// Read looks through the files once, and starts no program.
+func Read(run Runner) *Config {
+	c := &Config{run: run}
 	if account, err := user.Current(); err == nil {
-		c.accountHome, c.localUser = filepath.Clean(account.HomeDir), account.Username
+		c.accountHome, c.LocalUser = filepath.Clean(account.HomeDir), account.Username
 	}
 	c.home = filepath.Clean(cmp.Or(os.Getenv("HOME"), c.accountHome))
 	c.ssh, _ = exec.LookPath("ssh")
@@ -62,12 +68,13 @@ func readConfiguration() *configuration {
 	return c
 }
 
-func (c *configuration) userFile() string { return filepath.Join(c.home, ".ssh", "config") }
+func (c *Config) userFile() string { return filepath.Join(c.home, ".ssh", "config") }
 
 // survey notes which keywords occur, whatever Host or Match they are under.
 // Whatever it cannot follow counts as steering, which leaves it to ssh.
-func (c *configuration) survey(file, includeDir string, depth int) {
-	content, err := os.ReadFile(file)
+func (c *Config) survey(file, includeDir string, depth int) {
+	content, err := textfile.Read(file)
+	// A NUL, or a mark that joining two files left inside the text, could hide a keyword.
 	if err != nil || depth > 4 || bytes.ContainsAny(content, "\x00\ufeff") {
 		c.steers = c.steers || !errors.Is(err, fs.ErrNotExist)
 		return
@@ -99,7 +106,7 @@ func (c *configuration) survey(file, includeDir string, depth int) {
 	}
 }
 
-func (c *configuration) expandHome(path string) string {
+func (c *Config) expandHome(path string) string {
 	if rest, found := strings.CutPrefix(path, "~/"); found {
 		return filepath.Join(c.home, rest)
 	}
@@ -108,7 +115,7 @@ func (c *configuration) expandHome(path string) string {
 
 // lookup returns the settings for a target, whose user is fallbackUser unless
 // the target or the configuration names one.
-func (c *configuration) lookup(ctx context.Context, target Target, fallbackUser string) (settings, error) {
+func (c *Config) lookup(ctx context.Context, target address.Target, fallbackUser string) (settings, error) {
 	found := settings{}
 	var err error
 	switch {
@@ -120,7 +127,7 @@ func (c *configuration) lookup(ctx context.Context, target Target, fallbackUser 
 		found, err = c.askSSH(ctx, target, c.fileOption())
 	default:
 		found, err = c.askSSH(ctx, target, c.fileOption())
-		if err == nil && found.first("user") == c.localUser && c.localUser != fallbackUser && !c.namesLocalUser(ctx, target) {
+		if err == nil && found.first("user") == c.LocalUser && c.LocalUser != fallbackUser && !c.namesLocalUser(ctx, target) {
 			target.User = fallbackUser
 			found, err = c.askSSH(ctx, target, c.fileOption())
 		}
@@ -133,7 +140,7 @@ func (c *configuration) lookup(ctx context.Context, target Target, fallbackUser 
 }
 
 // fileOption is the argument of ssh -F, if one is needed.
-func (c *configuration) fileOption() string {
+func (c *Config) fileOption() string {
 	if c.home == c.accountHome {
 		return ""
 	}
@@ -147,8 +154,8 @@ func (c *configuration) fileOption() string {
 
 // namesLocalUser tells a configured User from ssh's default of the same name,
 // by asking again with another default at the end of the configuration.
-func (c *configuration) namesLocalUser(ctx context.Context, target Target) bool {
-	if !slices.Contains(c.users, c.localUser) {
+func (c *Config) namesLocalUser(ctx context.Context, target address.Target) bool {
+	if !slices.Contains(c.users, c.LocalUser) {
 		return false
 	}
 	probe, err := os.CreateTemp("", "cdist-ssh-config-")
@@ -159,14 +166,10 @@ func (c *configuration) namesLocalUser(ctx context.Context, target Target) bool 
 	fmt.Fprintf(probe, "Include %q %s\nUser cdist-none\n", c.userFile(), systemConfig)
 	probe.Close()
 	found, err := c.askSSH(ctx, target, probe.Name())
-	return err != nil || found.first("user") == c.localUser
+	return err != nil || found.first("user") == c.LocalUser
 }
 
-func (c *configuration) askSSH(ctx context.Context, target Target, file string) (settings, error) {
-	if err := c.running.enter(ctx); err != nil {
-		return nil, err
-	}
-	defer c.running.leave()
+func (c *Config) askSSH(ctx context.Context, target address.Target, file string) (settings, error) {
 	args := []string{"-G", "-T"}
 	if file != "" {
 		args = append(args, "-F", file)
@@ -177,12 +180,9 @@ func (c *configuration) askSSH(ctx context.Context, target Target, file string) 
 	if target.Port != 0 {
 		args = append(args, "-p", strconv.Itoa(target.Port))
 	}
-	cmd := exec.CommandContext(ctx, c.ssh, append(args, "--", target.Host)...)
-	complaint := newComplaint()
-	cmd.Stderr, cmd.WaitDelay = complaint, lastWords
-	output, err := cmd.Output()
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("ssh -G: %s", cmp.Or(complaint.String(), err.Error())))
+	output, err := c.run(ctx, c.ssh, append(args, "--", target.Host)...)
+	if err != nil {
+		return nil, err
 	}
 	found := settings{}
 	for line := range strings.Lines(string(output)) {
@@ -193,7 +193,7 @@ func (c *configuration) askSSH(ctx context.Context, target Target, file string) 
 }
 
 // rehome redirects the paths in which ssh has replaced "~" by the account's home.
-func (c *configuration) rehome(value string) string {
+func (c *Config) rehome(value string) string {
 	old := filepath.Join(c.accountHome, ".ssh") + "/"
 	if c.home == c.accountHome || strings.Contains(c.text.String(), old) {
 		return value
@@ -202,17 +202,17 @@ func (c *configuration) rehome(value string) string {
 }
 
 // askLibrary serves machines without ssh. It knows only part of Match.
-func (c *configuration) askLibrary(host string) (settings, error) {
+func (c *Config) askLibrary(host string) (settings, error) {
 	found := settings{}
 	for _, file := range []string{c.userFile(), systemConfig} {
-		content, err := os.ReadFile(file)
+		content, err := textfile.Read(file)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		parsed, err := ssh_config.DecodeBytes(bytes.TrimPrefix(content, []byte("\ufeff")))
+		parsed, err := ssh_config.DecodeBytes(content)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w; with OpenSSH's client installed, cdist understands all of its syntax", file, err)
 		}

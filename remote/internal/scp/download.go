@@ -1,4 +1,4 @@
-package remote
+package scp
 
 import (
 	"context"
@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	"cdist/internal/shell"
 )
@@ -18,23 +17,25 @@ import (
 //go:embed list.sh
 var listScript string
 
+var errBadListing = errors.New("the target's reply is garbled")
+
 // download copies from the target. Names in the listing are believed only if
 // they are what was asked for, or lie below it.
-func (c *copier) download(ctx context.Context, source, destination string, several bool) error {
+func (c *Copier) download(ctx context.Context, source, destination string, several bool) error {
 	recursive := ""
-	if c.recursive {
+	if c.Recursive {
 		recursive = "yes"
 	}
-	listing := &limitedBuffer{limit: defaultOutputLimit, total: new(atomic.Int64)}
 	code := fmt.Sprintf("source=%s recursive=%s\n%s", shell.Quote(source), recursive, listScript)
-	if err := c.session.execChecked(ctx, code, nil, listing); err != nil {
+	listing, err := c.Output(ctx, code)
+	if err != nil {
 		return err
 	}
 	info, err := os.Stat(destination)
 	intoDirectory := err == nil && info.IsDir()
 
 	var top, localTop string
-	for fields := strings.Split(listing.data.String(), "\x00"); len(fields) >= 3; fields = fields[3:] {
+	for fields := strings.Split(listing, "\x00"); len(fields) >= 3; fields = fields[3:] {
 		kind, long, name := fields[0], fields[1], fields[2]
 		if kind == "top" {
 			if !intoDirectory && (several || top != "") {
@@ -42,7 +43,7 @@ func (c *copier) download(ctx context.Context, source, destination string, sever
 			}
 			top, localTop = name, destination
 			if !requested(source, name) {
-				return errGarbled
+				return errBadListing
 			}
 			if intoDirectory {
 				localTop = filepath.Join(destination, path.Base(name))
@@ -51,8 +52,8 @@ func (c *copier) download(ctx context.Context, source, destination string, sever
 		local := localTop
 		if kind != "top" {
 			below, inside := strings.CutPrefix(name, top+"/")
-			if top == "" || !inside || !c.recursive || !filepath.IsLocal(below) {
-				return errGarbled
+			if top == "" || !inside || !c.Recursive || !filepath.IsLocal(below) {
+				return errBadListing
 			}
 			local = filepath.Join(localTop, below)
 		}
@@ -70,7 +71,7 @@ func requested(pattern, name string) bool {
 }
 
 // fetch copies one entry, which long describes as "ls -l" does.
-func (c *copier) fetch(ctx context.Context, name, long, local string) error {
+func (c *Copier) fetch(ctx context.Context, name, long, local string) error {
 	if len(long) < 10 {
 		return fmt.Errorf("cannot examine %q", name)
 	}
@@ -81,7 +82,7 @@ func (c *copier) fetch(ctx context.Context, name, long, local string) error {
 		}
 	}
 	switch {
-	case long[0] == 'd' && !c.recursive:
+	case long[0] == 'd' && !c.Recursive:
 		return fmt.Errorf("%q is a directory; add -r", name)
 	case long[0] == 'd':
 		if err := os.Mkdir(local, mode|0o700); !errors.Is(err, fs.ErrExist) {
@@ -95,8 +96,8 @@ func (c *copier) fetch(ctx context.Context, name, long, local string) error {
 	if err != nil {
 		return err
 	}
-	err = c.session.execChecked(ctx, "cat <"+shell.Quote(name), nil, file)
-	if err == nil && c.preserve {
+	err = c.Exec(ctx, "cat <"+shell.Quote(name), nil, file)
+	if err == nil && c.Preserve {
 		err = file.Chmod(mode)
 	}
 	return errors.Join(err, file.Close())

@@ -1,4 +1,6 @@
-package remote
+// Package scp stands in for scp in $__remote_copy. It copies files to and from
+// one target with nothing but shell code.
+package scp
 
 import (
 	"bytes"
@@ -12,31 +14,30 @@ import (
 	"strings"
 
 	"cdist/internal/shell"
+	"cdist/remote/internal/exact"
 )
 
-// CopyTool is the body of $__remote_copy, called as scp is: [-r] [-p] source...
-// destination, with host: before either side. Relative local paths start at
-// dir. Symbolic links are followed.
-func (s *Session) CopyTool(ctx context.Context, dir string, args []string, stderr io.Writer) int {
-	flags, operands := splitFlags(args, "cDFiJloPSX")
-	c := copier{session: s, dir: dir, recursive: strings.Contains(flags, "r"), preserve: strings.Contains(flags, "p")}
-	if err := c.run(ctx, operands); err != nil {
-		fmt.Fprintf(stderr, "cdist: remote copy: %v\n", s.named(err))
-		return 1
-	}
-	return 0
-}
+// Copier serves one call.
+type Copier struct {
+	Dir                 string // where relative local paths start
+	Recursive, Preserve bool
 
-type copier struct {
-	session             *Session
-	dir                 string
-	recursive, preserve bool
-	script              bytes.Buffer // writes that were not sent yet
+	Host      string
+	CheckHost func(name string) error // refuses the name of another host
+	// Exec and Output run code on the host. A status other than 0 is an error.
+	Exec   func(ctx context.Context, code string, stdin io.Reader, stdout io.Writer) error
+	Output func(ctx context.Context, code string) (string, error)
+	// WriteCode emits an && list that writes a file, in a Shell that has the Functions.
+	WriteCode        func(script *bytes.Buffer, word string, content []byte)
+	Shell, Functions string
+
+	script bytes.Buffer // writes that were not sent yet
 }
 
 var errCopyUsage = errors.New("usage: $__remote_copy [-r] [-p] SOURCE... HOST:DESTINATION, or HOST:SOURCE... DESTINATION")
 
-func (c *copier) run(ctx context.Context, operands []string) error {
+// Run copies all operands but the last to that one.
+func (c *Copier) Run(ctx context.Context, operands []string) error {
 	if len(operands) < 2 {
 		return errCopyUsage
 	}
@@ -64,17 +65,17 @@ func (c *copier) run(ctx context.Context, operands []string) error {
 }
 
 // locate splits off the host. As for scp, a colon after a slash names none.
-func (c *copier) locate(operand string) (path string, onTarget bool, err error) {
+func (c *Copier) locate(operand string) (path string, onTarget bool, err error) {
 	colon := strings.IndexByte(operand, ':')
 	if end := strings.Index(operand, "]:"); end > colon && strings.Contains(operand[:colon], "[") {
 		colon = end + 1
 	}
-	if bare := c.session.target.Host + ":"; strings.HasPrefix(operand, bare) {
+	if bare := c.Host + ":"; strings.HasPrefix(operand, bare) {
 		colon = len(bare) - 1
 	}
 	if colon <= 0 || strings.Contains(operand[:colon], "/") {
-		if !filepath.IsAbs(operand) && c.dir != "" {
-			operand = c.dir + "/" + operand
+		if !filepath.IsAbs(operand) && c.Dir != "" {
+			operand = c.Dir + "/" + operand
 		}
 		return operand, false, nil
 	}
@@ -82,25 +83,25 @@ func (c *copier) locate(operand string) (path string, onTarget bool, err error) 
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = path[1:]
 	} else if strings.HasPrefix(path, "/") {
-		return path, true, c.session.checkToolHost(operand[:colon])
+		return path, true, c.CheckHost(operand[:colon])
 	}
-	return "./" + strings.TrimPrefix(path, "/"), true, c.session.checkToolHost(operand[:colon])
+	return "./" + strings.TrimPrefix(path, "/"), true, c.CheckHost(operand[:colon])
 }
 
 // Small files travel together as one script; larger ones are streamed.
 const (
-	inlineFileLimit = 64 << 10
+	InlineFileLimit = 64 << 10
 	scriptLimit     = 4 << 20
 )
 
-func (c *copier) upload(ctx context.Context, source, destination string, several bool) error {
+func (c *Copier) upload(ctx context.Context, source, destination string, several bool) error {
 	// "top" is found once, since creating it would change the answer.
 	probe := fmt.Sprintf("[ ! -d %s ] || echo directory", shell.Quote(destination))
-	answer := newComplaint()
-	if err := c.session.execChecked(ctx, probe, nil, answer); err != nil {
+	answer, err := c.Output(ctx, probe)
+	if err != nil {
 		return err
 	}
-	if answer.String() == "directory" {
+	if strings.TrimSpace(answer) == "directory" {
 		destination += "/" + filepath.Base(source)
 	} else if several {
 		return fmt.Errorf("%s is not a directory", destination)
@@ -111,7 +112,7 @@ func (c *copier) upload(ctx context.Context, source, destination string, several
 	return c.flush(ctx)
 }
 
-func (c *copier) send(ctx context.Context, source, destination string) error {
+func (c *Copier) send(ctx context.Context, source, destination string) error {
 	info, err := os.Stat(source)
 	if err != nil {
 		return err
@@ -121,7 +122,7 @@ func (c *copier) send(ctx context.Context, source, destination string) error {
 	mode := fmt.Sprintf("%o", info.Mode().Perm())
 	finish := fmt.Sprintf("chmod %s %s", symbolicMode(info.Mode()), word)
 	switch {
-	case info.IsDir() && !c.recursive:
+	case info.IsDir() && !c.Recursive:
 		return fmt.Errorf("%s is a directory; add -r", source)
 	case info.IsDir():
 		fmt.Fprintf(&c.script, "[ -d %s ] || { mkdir -m 700 %[1]s && chmod %s %[1]s; } || exit\n", word, symbolicMode(info.Mode()|0o700))
@@ -141,7 +142,7 @@ func (c *copier) send(ctx context.Context, source, destination string) error {
 			return err
 		}
 	}
-	if c.preserve {
+	if c.Preserve {
 		fmt.Fprintf(&c.script, "chmod %s %s && TZ=UTC0 touch -t %s %[2]s || exit\n", mode, word, info.ModTime().UTC().Format("200601021504.05"))
 	}
 	if c.script.Len() > scriptLimit {
@@ -150,13 +151,13 @@ func (c *copier) send(ctx context.Context, source, destination string) error {
 	return nil
 }
 
-func (c *copier) sendFile(ctx context.Context, source string, size int64, word, chmod string) error {
+func (c *Copier) sendFile(ctx context.Context, source string, size int64, word, chmod string) error {
 	before := fmt.Sprintf("new=; [ -e %s ] || { new=1; (umask 077; true >%[1]s) || exit; }\n", word)
 	after := fmt.Sprintf(" || exit\n[ -z \"$new\" ] || %s || exit\n", chmod)
-	if size <= inlineFileLimit {
+	if size <= InlineFileLimit {
 		content, err := os.ReadFile(source)
 		c.script.WriteString(before)
-		writeFileCode(&c.script, word, content)
+		c.WriteCode(&c.script, word, content)
 		c.script.WriteString(after)
 		return err
 	}
@@ -168,16 +169,16 @@ func (c *copier) sendFile(ctx context.Context, source string, size int64, word, 
 		return err
 	}
 	defer file.Close()
-	return c.session.execChecked(ctx, before+"cat >"+word+after, &exactReader{file, size}, io.Discard)
+	return c.Exec(ctx, before+"cat >"+word+after, &exact.Reader{Source: file, Left: size}, io.Discard)
 }
 
-func (c *copier) flush(ctx context.Context) error {
+func (c *Copier) flush(ctx context.Context) error {
 	if c.script.Len() == 0 {
 		return nil
 	}
-	script := strings.NewReader(shell.PrintFunctions + writeScript + "{\n" + c.script.String() + "}\n")
+	script := strings.NewReader(c.Functions + "{\n" + c.script.String() + "}\n")
 	c.script.Reset()
-	return c.session.execChecked(ctx, "exec "+c.session.options.shellCommand(), script, io.Discard)
+	return c.Exec(ctx, "exec "+c.Shell, script, io.Discard)
 }
 
 // symbolicMode spells a mode so that chmod applies the umask to it: a clause

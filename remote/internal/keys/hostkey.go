@@ -1,4 +1,4 @@
-package remote
+package keys
 
 import (
 	"bytes"
@@ -18,11 +18,14 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
+
+	"cdist/remote/internal/memo"
+	"cdist/remote/internal/sshconfig"
 )
 
-// hostKeyStore reads each set of known_hosts files once for all hosts.
-type hostKeyStore struct {
-	loaded    memo[string, loadedHostKeys]
+// KnownHosts reads each set of known_hosts files once for all hosts.
+type KnownHosts struct {
+	loaded    memo.Map[string, loadedHostKeys]
 	recording sync.Mutex
 	accepted  map[string]ssh.PublicKey // in this run, by address
 }
@@ -32,15 +35,17 @@ type loadedHostKeys struct {
 	err error
 }
 
-func (e *endpoint) hostKeyFiles() []string { return slices.Concat(e.userHostKeys, e.moreHostKeys) }
+func hostKeyFiles(e *sshconfig.Endpoint) []string {
+	return slices.Concat(e.UserHostKeys, e.MoreHostKeys)
+}
 
-func (s *hostKeyStore) load(e *endpoint) (*knownhosts.HostKeyDB, error) {
-	loaded := s.loaded.get(strings.Join(e.hostKeyFiles(), "\x00"), func() loadedHostKeys { return readHostKeys(e) })
+func (s *KnownHosts) Load(e *sshconfig.Endpoint) (*knownhosts.HostKeyDB, error) {
+	loaded := s.loaded.Get(strings.Join(hostKeyFiles(e), "\x00"), func() loadedHostKeys { return readHostKeys(e) })
 	return loaded.db, loaded.err
 }
 
-func readHostKeys(e *endpoint) loadedHostKeys {
-	db, err := knownhosts.NewDB(slices.DeleteFunc(e.hostKeyFiles(), func(file string) bool {
+func readHostKeys(e *sshconfig.Endpoint) loadedHostKeys {
+	db, err := knownhosts.NewDB(slices.DeleteFunc(hostKeyFiles(e), func(file string) bool {
 		_, err := os.Stat(file)
 		return errors.Is(err, fs.ErrNotExist)
 	})...)
@@ -50,10 +55,10 @@ func readHostKeys(e *endpoint) loadedHostKeys {
 	return loadedHostKeys{db, err}
 }
 
-// hostKeyAlgorithms asks first for the kinds of key that are on record, and for
+// HostKeyAlgorithms asks first for the kinds of key that are on record, and for
 // a certificate only if an authority is. The other kinds follow, so that a
 // replaced key is reported as that, and not as a failure to agree.
-func hostKeyAlgorithms(db *knownhosts.HostKeyDB, address string) []string {
+func HostKeyAlgorithms(db *knownhosts.HostKeyDB, address string) []string {
 	recorded := db.HostKeyAlgorithms(address)
 	algorithms := slices.DeleteFunc(slices.Clone(recorded), isCertificateAlgorithm)
 	if len(algorithms) < len(recorded) { // the authority's key type says nothing of the host's
@@ -72,19 +77,20 @@ func hostKeyAlgorithms(db *knownhosts.HostKeyDB, address string) []string {
 func isCertificateAlgorithm(name string) bool { return strings.Contains(name, "-cert-") }
 
 // lookUp judges by name alone, as ssh does by default.
-func lookUp(db *knownhosts.HostKeyDB, e *endpoint, key ssh.PublicKey) error {
-	return db.HostKeyCallback()(e.keyAddress, &net.TCPAddr{IP: net.IPv4zero}, key)
+func lookUp(db *knownhosts.HostKeyDB, e *sshconfig.Endpoint, key ssh.PublicKey) error {
+	return db.HostKeyCallback()(e.KeyAddress, &net.TCPAddr{IP: net.IPv4zero}, key)
 }
 
-func (d *Dialer) verifyHostKey(ctx context.Context, db *knownhosts.HostKeyDB, e *endpoint, key ssh.PublicKey) error {
-	if err := checkRevocation(e.revokedHostKeys, key); err != nil {
+// Verify accepts a key that is on record, and records a new host's if e allows that.
+func (s *KnownHosts) Verify(ctx context.Context, db *knownhosts.HostKeyDB, e *sshconfig.Endpoint, key ssh.PublicKey) error {
+	if err := checkRevocation(e.RevokedHostKeys, key); err != nil {
 		return err
 	}
 	err := lookUp(db, e, key)
-	if knownhosts.IsHostUnknown(err) && e.acceptNew {
-		err = d.recordHostKey(ctx, e, key)
+	if knownhosts.IsHostUnknown(err) && e.AcceptNew {
+		err = s.record(ctx, e, key)
 	}
-	name, shown := knownhosts.Normalize(e.keyAddress), key.Type()+" "+ssh.FingerprintSHA256(key)
+	name, shown := knownhosts.Normalize(e.KeyAddress), key.Type()+" "+ssh.FingerprintSHA256(key)
 	mismatch, isMismatch := errors.AsType[*xknownhosts.KeyError](err)
 	switch {
 	case err == nil:
@@ -124,19 +130,18 @@ func checkRevocation(file string, key ssh.PublicKey) error {
 	return nil
 }
 
-// recordHostKey appends a new host's key, unless another run has been faster.
-func (d *Dialer) recordHostKey(ctx context.Context, e *endpoint, key ssh.PublicKey) error {
-	hash := d.config().hashesHostNames(ctx, e.target)
-	s := &d.hostKeys
+// record appends a new host's key, unless another run has been faster.
+func (s *KnownHosts) record(ctx context.Context, e *sshconfig.Endpoint, key ssh.PublicKey) error {
+	hash := e.HashesHostNames(ctx)
 	s.recording.Lock()
 	defer s.recording.Unlock()
-	if earlier, seen := s.accepted[e.keyAddress]; seen {
+	if earlier, seen := s.accepted[e.KeyAddress]; seen {
 		if !bytes.Equal(earlier.Marshal(), key.Marshal()) {
 			return errors.New("it differs from the one accepted earlier in this run")
 		}
 		return nil
 	}
-	if len(e.userHostKeys) > 0 {
+	if len(e.UserHostKeys) > 0 {
 		if err := appendHostKey(e, key, hash); err != nil {
 			return err
 		}
@@ -144,15 +149,15 @@ func (d *Dialer) recordHostKey(ctx context.Context, e *endpoint, key ssh.PublicK
 	if s.accepted == nil {
 		s.accepted = map[string]ssh.PublicKey{}
 	}
-	s.accepted[e.keyAddress] = key
+	s.accepted[e.KeyAddress] = key
 	return nil
 }
 
-func appendHostKey(e *endpoint, key ssh.PublicKey, hash bool) error {
-	if err := os.MkdirAll(filepath.Dir(e.userHostKeys[0]), 0o700); err != nil {
+func appendHostKey(e *sshconfig.Endpoint, key ssh.PublicKey, hash bool) error {
+	if err := os.MkdirAll(filepath.Dir(e.UserHostKeys[0]), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(e.userHostKeys[0], os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(e.UserHostKeys[0], os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -169,7 +174,7 @@ func appendHostKey(e *endpoint, key ssh.PublicKey, hash bool) error {
 	if err != nil {
 		return err
 	}
-	name := knownhosts.Normalize(e.keyAddress)
+	name := knownhosts.Normalize(e.KeyAddress)
 	if hash {
 		name = xknownhosts.HashHostname(name)
 	}
@@ -178,16 +183,4 @@ func appendHostKey(e *endpoint, key ssh.PublicKey, hash bool) error {
 	}
 	_, err = fmt.Fprintf(file, "%s %s", name, ssh.MarshalAuthorizedKey(key))
 	return err
-}
-
-// hashesHostNames is asked only when a key is recorded: many systems set
-// HashKnownHosts and nothing else, which should not cost every run an "ssh -G".
-func (c *configuration) hashesHostNames(ctx context.Context, target Target) bool {
-	var found settings // stays empty after an error
-	if c.ssh == "" {
-		found, _ = c.askLibrary(target.Host)
-	} else {
-		found, _ = c.askSSH(ctx, target, c.fileOption())
-	}
-	return strings.EqualFold(found.first("hashknownhosts"), "yes")
 }
