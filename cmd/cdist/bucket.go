@@ -31,18 +31,18 @@ Examples:
 			{
 				Name: "list", Usage: "List the backups of one path, or of all", ArgsUsage: "HOST [PATH]",
 				Description: "Example:\n  cdist bucket list web1 /etc/motd",
-				Flags:       hostFlags(), Action: listBackups,
+				Flags:       hostFlags(), Action: withHostArgs(1, 2, listBackups),
 			},
 			{
 				Name: "show", Usage: "Print a backup", ArgsUsage: "HOST PATH",
 				Description: "Example:\n  cdist bucket show web1 /etc/motd >motd.old",
-				Flags:       oneVersion(), Action: showBackup,
+				Flags:       oneVersion(), Action: withHostArgs(2, 2, showBackup),
 			},
 			{
 				Name: "restore", Usage: "Put a backup back, with its owner and mode", ArgsUsage: "HOST PATH",
 				Description: "What it replaces becomes the newest backup, so a second restore undoes the first.\n\n" +
 					"Example:\n  cdist bucket restore web1 /etc/motd --version 1",
-				Flags: oneVersion(dryRunFlag()), Action: restoreBackup,
+				Flags: oneVersion(dryRunFlag()), Action: withHostArgs(2, 2, restoreBackup),
 			},
 		},
 	}
@@ -59,9 +59,6 @@ func withBucket(c *cli.Context, writes bool, action func(hostCall, bucket.Bucket
 }
 
 func withBackup(c *cli.Context, writes bool, action func(hostCall, bucket.Bucket, bucket.Version) error) error {
-	if err := hostArguments(c, 2, 2); err != nil {
-		return err
-	}
 	number, err := countOf(c, "version", 0)
 	if err != nil {
 		return err
@@ -76,9 +73,6 @@ func withBackup(c *cli.Context, writes bool, action func(hostCall, bucket.Bucket
 }
 
 func listBackups(c *cli.Context) error {
-	if err := hostArguments(c, 1, 2); err != nil {
-		return err
-	}
 	return withBucket(c, false, func(call hostCall, backups bucket.Bucket) error {
 		versions, err := backups.List(call.ctx, c.Args().Get(1))
 		if err != nil {

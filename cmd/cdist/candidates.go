@@ -28,10 +28,7 @@ const completeFiles = ":files"
 func candidatesCommand() *cli.Command {
 	return &cli.Command{
 		Name: "candidates", Hidden: true, Usage: "List the completions of a command line", ArgsUsage: "-- WORD...",
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, -1); err != nil {
-				return err
-			}
+		Action: withArgs(1, -1, func(c *cli.Context) error {
 			words := c.Args().Slice()
 			word := words[len(words)-1]
 			for _, candidate := range slices.Compact(slices.Sorted(slices.Values(candidates(words[:len(words)-1], word)))) {
@@ -40,7 +37,7 @@ func candidatesCommand() *cli.Command {
 				}
 			}
 			return nil
-		},
+		}),
 	}
 }
 

@@ -21,16 +21,13 @@ Examples:
   source <(cdist completion bash)    # in ~/.bashrc
   source <(cdist completion zsh)     # in ~/.zshrc, after compinit
   cdist completion fish >~/.config/fish/completions/cdist.fish`,
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, 1); err != nil {
-				return err
-			}
+		Action: withArgs(1, 1, func(c *cli.Context) error {
 			script, err := completionScripts.ReadFile("completion/cdist." + c.Args().First())
 			if err != nil {
 				return unknownWord("shell", c.Args().First(), completionShells())
 			}
 			_, err = c.App.Writer.Write(script)
 			return err
-		},
+		}),
 	}
 }

@@ -14,15 +14,8 @@ func explainCommand() *cli.Command {
 Example:
   cdist explain web1 __file/etc/motd`,
 		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
-		Action: func(c *cli.Context) error {
-			if err := hostArguments(c, 2, 2); err != nil {
-				return err
-			}
-			options, err := loadOptions(c)
-			if err != nil {
-				return err
-			}
+		Action: withHostArgs(2, 2, withOptions(func(c *cli.Context, options stages.Options) error {
 			return stages.Explain(options, c.Args().First(), c.Args().Get(1), terminalSafe(c.App.Writer))
-		},
+		})),
 	}
 }

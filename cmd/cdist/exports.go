@@ -22,25 +22,18 @@ Examples:
 			{
 				Name: "list", Usage: "Print the hosts that have exported objects",
 				Description: "Example:\n  cdist exports list --exports-dir /srv/exports",
-				Flags:       flags(), Action: listExports,
+				Flags:       flags(), Action: withArgs(0, 0, withOptions(listExports)),
 			},
 			{
 				Name: "forget", Usage: "Drop all that a host has exported", ArgsUsage: "HOST",
 				Description: "Example:\n  cdist exports forget web9",
-				Flags:       flags(), Action: forgetExports,
+				Flags:       flags(), Action: withHostArgs(1, 1, withOptions(forgetExports)),
 			},
 		},
 	}
 }
 
-func listExports(c *cli.Context) error {
-	if err := wantArgs(c, 0, 0); err != nil {
-		return err
-	}
-	options, err := loadOptions(c)
-	if err != nil {
-		return err
-	}
+func listExports(c *cli.Context, options stages.Options) error {
 	hosts, err := stages.ExportingHosts(options)
 	if err != nil {
 		return err
@@ -53,13 +46,6 @@ func listExports(c *cli.Context) error {
 	return nil
 }
 
-func forgetExports(c *cli.Context) error {
-	if err := hostArguments(c, 1, 1); err != nil {
-		return err
-	}
-	options, err := loadOptions(c)
-	if err != nil {
-		return err
-	}
+func forgetExports(c *cli.Context, options stages.Options) error {
 	return stages.ForgetExports(options, c.Args().First())
 }

@@ -25,12 +25,9 @@ func factsCommand() *cli.Command {
 			switchFlag("json", "", "Print JSON"),
 			switchFlag("debug", "", "Tell on stderr which sources were tried for each fact"),
 		}, hostFlags()),
-		Action: func(c *cli.Context) error {
-			if err := hostArguments(c, 1, 2); err != nil {
-				return err
-			}
+		Action: withHostArgs(1, 2, func(c *cli.Context) error {
 			return withHost(c, c.Args().First(), func(call hostCall) error { return printFacts(c, call) })
-		},
+		}),
 	}
 }
 

@@ -14,15 +14,8 @@ func graphCommand() *cli.Command {
 Example:
   cdist graph web1 | dot -Tsvg >web1.svg`,
 		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
-		Action: func(c *cli.Context) error {
-			if err := hostArguments(c, 1, 1); err != nil {
-				return err
-			}
-			options, err := loadOptions(c)
-			if err != nil {
-				return err
-			}
+		Action: withHostArgs(1, 1, withOptions(func(c *cli.Context, options stages.Options) error {
 			return stages.Graph(options, c.Args().First(), terminalSafe(c.App.Writer))
-		},
+		})),
 	}
 }

@@ -35,14 +35,11 @@ Examples:
 			switchFlag("types", "t", "List types"),
 			switchFlag("full", "f", "Add each type's flags and parameters"),
 			switchFlag("fixed-string", "F", "Take PATTERN as a whole name")),
-		Action: runInfo,
+		Action: withArgs(0, 1, runInfo),
 	}
 }
 
 func runInfo(c *cli.Context) error {
-	if err := wantArgs(c, 0, 1); err != nil {
-		return err
-	}
 	matches, err := nameMatcher(c.Args().First(), c.Bool("fixed-string"))
 	if err != nil {
 		return err

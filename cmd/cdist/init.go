@@ -21,10 +21,7 @@ files exists in DIR already, nothing is written.
 Examples:
   cdist init mysite
   cdist init ~/.cdist    # the site that needs no -c`,
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, 1); err != nil {
-				return err
-			}
+		Action: withArgs(1, 1, func(c *cli.Context) error {
 			dir := c.Args().First()
 			if dir == "" {
 				return usagef("the directory's name is empty; is a variable unset?")
@@ -35,6 +32,6 @@ Examples:
 			fmt.Fprintf(c.App.Writer, "Wrote a starter site to %s; begin with its manifest/init.\n"+
 				"Next, see what it would change on this machine:\n\n  cdist config -c %s -n @local\n", dir, shell.Quote(dir))
 			return nil
-		},
+		}),
 	}
 }

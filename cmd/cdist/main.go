@@ -66,13 +66,15 @@ func run(words []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return int(exitFailure)
 }
 
-// wantArgs checks the count of arguments. A negative most means no limit.
-func wantArgs(c *cli.Context, least, most int) error {
-	switch {
-	case c.NArg() < least:
-		return usagef("too few arguments; expected %s", c.Command.ArgsUsage)
-	case most >= 0 && c.NArg() > most:
-		return usagef("unexpected argument %q", c.Args().Get(most))
+// withArgs checks the count of arguments before an action. A negative most means no limit.
+func withArgs(least, most int, action cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		switch {
+		case c.NArg() < least:
+			return usagef("too few arguments; expected %s", c.Command.ArgsUsage)
+		case most >= 0 && c.NArg() > most:
+			return usagef("unexpected argument %q", c.Args().Get(most))
+		}
+		return action(c)
 	}
-	return nil
 }

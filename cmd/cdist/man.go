@@ -12,13 +12,10 @@ func manCommand() *cli.Command {
 	return &cli.Command{
 		Name: "man", Usage: "Print the manual page, in roff",
 		Description: "Example:\n  cdist man >/usr/local/share/man/man1/cdist.1",
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 0); err != nil {
-				return err
-			}
+		Action: withArgs(0, 0, func(c *cli.Context) error {
 			_, err := io.WriteString(c.App.Writer, manPage(rootCommand(commands())))
 			return err
-		},
+		}),
 	}
 }
 

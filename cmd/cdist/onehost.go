@@ -67,10 +67,12 @@ func checkHost(name string) error {
 	return err
 }
 
-// hostArguments checks the count of arguments, and that the first is a host.
-func hostArguments(c *cli.Context, least, most int) error {
-	if err := wantArgs(c, least, most); err != nil {
-		return err
-	}
-	return checkHost(c.Args().First())
+// withHostArgs is withArgs for an action whose first argument must be a host.
+func withHostArgs(least, most int, action cli.ActionFunc) cli.ActionFunc {
+	return withArgs(least, most, func(c *cli.Context) error {
+		if err := checkHost(c.Args().First()); err != nil {
+			return err
+		}
+		return action(c)
+	})
 }

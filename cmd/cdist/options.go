@@ -83,6 +83,16 @@ func loadOptions(c *cli.Context) (stages.Options, error) {
 	return optionsFrom(c, settings)
 }
 
+func withOptions(action func(*cli.Context, stages.Options) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		options, err := loadOptions(c)
+		if err != nil {
+			return err
+		}
+		return action(c, options)
+	}
+}
+
 // optionsFrom builds the options that all commands share.
 func optionsFrom(c *cli.Context, s conf.Settings) (stages.Options, error) {
 	timeout, err := durationOf(c, "timeout")

@@ -43,10 +43,7 @@ func queryCommand(name, usage, arguments, examples string) *cli.Command {
 		Description: "In a manifest or a type's script, this concerns the host being configured. Elsewhere,\n" +
 			"--host names a host whose facts are gathered first; without it there are no facts.\n\n" + examples,
 		Flags: append([]cli.Flag{textFlag("host", "", "Answer for `HOST`")}, hostFlags()...),
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, -1); err != nil {
-				return err
-			}
+		Action: withArgs(1, -1, func(c *cli.Context) error {
 			if name == "fact" && c.String("host") == "" {
 				return usagef("outside a manifest, name the host with --host HOST")
 			}
@@ -58,6 +55,6 @@ func queryCommand(name, usage, arguments, examples string) *cli.Command {
 				}
 				return err
 			})
-		},
+		}),
 	}
 }

@@ -21,14 +21,11 @@ Examples:
   cdist resource web1 __user deploy
   cdist resource -c site web1 __hosts db1 --ip 192.0.2.7 -n`,
 		Flags:  append([]cli.Flag{dryRunFlag(), switchFlag("diff", "", "Show diffs of changed files")}, hostFlags()...),
-		Action: runResource,
+		Action: withHostArgs(2, -1, runResource),
 	}
 }
 
 func runResource(c *cli.Context) error {
-	if err := hostArguments(c, 2, -1); err != nil {
-		return err
-	}
 	args, dryRun := takeDryRun(c.Args().Slice()[2:])
 	var (
 		asked    hostCall

@@ -17,17 +17,10 @@ func shellCommand() *cli.Command {
   cdist shell -c site
   cdist shell -s /bin/bash`,
 		Flags: slices.Concat([]cli.Flag{textFlag("shell", "s", "Start `FILE` instead of $SHELL")}, siteFlags(), logFlags()),
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 0); err != nil {
-				return err
-			}
-			options, err := loadOptions(c)
-			if err != nil {
-				return err
-			}
+		Action: withArgs(0, 0, withOptions(func(c *cli.Context, options stages.Options) error {
 			// Ctrl-C is for the shell, which needs this process to answer its calls.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 			return stages.Shell(c.Context, options, c.String("shell"))
-		},
+		})),
 	}
 }

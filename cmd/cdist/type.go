@@ -24,8 +24,8 @@ func typeCommand() *cli.Command {
   cdist type show __file
   cdist type new -c mysite __web_site`,
 		Subcommands: []*cli.Command{
-			{Name: "list", Usage: "List all types, each with its summary", Flags: siteFlags(), Action: listTypes},
-			{Name: "show", Usage: "Print a type's manual and parameters", ArgsUsage: "TYPE", Flags: siteFlags(), Action: showType},
+			{Name: "list", Usage: "List all types, each with its summary", Flags: siteFlags(), Action: withArgs(0, 0, listTypes)},
+			{Name: "show", Usage: "Print a type's manual and parameters", ArgsUsage: "TYPE", Flags: siteFlags(), Action: withArgs(1, 1, showType)},
 			{
 				Name: "new", Usage: "Write a working skeleton of a type", ArgsUsage: "NAME",
 				Description: `The type goes into the last conf dir after -c. Without -c it goes into the working
@@ -37,16 +37,13 @@ Examples:
 				Flags: append(siteFlags(),
 					switchFlag("provider", "", "Get the target's records from commands, and let cdist compare them"),
 					switchFlag("mapper", "", "Get the target's records from a file, and let cdist compare them")),
-				Action: newType,
+				Action: withArgs(1, 1, newType),
 			},
 		},
 	}
 }
 
 func listTypes(c *cli.Context) error {
-	if err := wantArgs(c, 0, 0); err != nil {
-		return err
-	}
 	site, err := openSite(c)
 	if err != nil {
 		return err
@@ -67,9 +64,6 @@ func listTypes(c *cli.Context) error {
 }
 
 func showType(c *cli.Context) error {
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
-	}
 	site, err := openSite(c)
 	if err != nil {
 		return err
@@ -90,9 +84,6 @@ func showType(c *cli.Context) error {
 }
 
 func newType(c *cli.Context) error {
-	if err := wantArgs(c, 1, 1); err != nil {
-		return err
-	}
 	name, err := scaffold.TypeName(c.Args().First())
 	if err != nil {
 		return usagef("%v", err)

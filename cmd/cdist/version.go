@@ -16,16 +16,13 @@ func versionCommand() *cli.Command {
 	return &cli.Command{
 		Name: "version", Usage: "Print the version, the commit and the platform",
 		Description: "Example:\n  cdist version",
-		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 0); err != nil {
-				return err
-			}
+		Action: withArgs(0, 0, func(c *cli.Context) error {
 			if err := printVersion(c.App.Writer); err != nil {
 				return err
 			}
 			_, err := io.WriteString(c.App.Writer, buildDetails())
 			return err
-		},
+		}),
 	}
 }
 
