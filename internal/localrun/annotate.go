@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -37,7 +39,14 @@ type usage struct {
 	named   map[string]bool // types, and "cdist", that stand as literal commands
 	anyType bool            // it computes commands or sources files
 	shadows bool            // it redefines a builtin that the functions cannot do without
+	// seesSourcing is set if it might act otherwise when sourced than when run.
+	seesSourcing bool
 }
+
+// callStack matches what shows a script how it was started, also where sh is bash.
+var callStack = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{?-|FUNCNAME|BASH_(LINENO|ARG|COMMAND|EXECUTION)|trap\b.*\b(?i:ERR|DEBUG|RETURN)\b`)
+})
 
 // parseShell reads bash's syntax even for sh: where sh is bash, scripts use it,
 // and the POSIX grammar would take the inside of [[ a && $b ]] for a command.
@@ -66,10 +75,14 @@ func annotate(text []byte, number int, types map[string]bool) ([]byte, usage) {
 	}
 	a := annotator{text: text, number: number, types: types, functions: map[string]bool{}, usage: usage{named: map[string]bool{}}}
 	var calls []*syntax.CallExpr
-	var timed syntax.Pos
+	var timed, functionEnd syntax.Pos
+	a.seesSourcing = callStack().Match(text)
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.FuncDecl:
+			if node.End().Offset() > functionEnd.Offset() {
+				functionEnd = node.End()
+			}
 			if node.Name != nil {
 				a.functions[node.Name.Value] = true
 			}
@@ -85,6 +98,7 @@ func annotate(text []byte, number int, types map[string]bool) ([]byte, usage) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 && node.Pos() != timed {
 				calls = append(calls, node)
+				a.seesSourcing = a.seesSourcing || a.asksForCaller(node.Args, node.Pos().Offset() < functionEnd.Offset())
 			}
 		}
 	}
@@ -128,6 +142,16 @@ func (a *annotator) command(words []*syntax.Word) {
 			a.insert(first.Pos(), tag+" ")
 		}
 	}
+}
+
+// asksForCaller finds caller, and a return that no function encloses.
+func (a *annotator) asksForCaller(words []*syntax.Word, inFunction bool) bool {
+	if name := words[0].Lit(); name != "eval" && name != "command" && name != "builtin" {
+		words = words[:1]
+	}
+	return slices.ContainsFunc(words, func(word *syntax.Word) bool {
+		return word.Lit() == "caller" || !inFunction && strings.Contains(a.spelling(word), "return")
+	})
 }
 
 // startsWithType accepts the words __file and "__file $x", but not "__file () ...".

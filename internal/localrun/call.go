@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -13,7 +14,8 @@ import (
 const (
 	// engineVariable holds TOKEN:SOCKET in every script's environment.
 	engineVariable = "__cdist_engine"
-	// positionVariable holds FILE-NUMBER:LINE for the length of one command.
+	// positionVariable holds FILE:LINE for the length of one command. FILE is the
+	// number of an annotated copy, or from bash a path, or "" for the script itself.
 	positionVariable = "__cdist_at"
 	// statusNotFound is what shells make of a command that does not exist.
 	statusNotFound = 127
@@ -30,6 +32,9 @@ type Call struct {
 	Stdout   io.Writer
 	Stderr   io.Writer
 	Context  context.Context // ends with the script, or when a calling command dies
+
+	// roughLine is set under bash, which may give any line of a long command.
+	roughLine bool
 }
 
 // An activation is one Run, as its script's calls see it.
@@ -99,11 +104,21 @@ func (r *Runner) dispatch(call Call, hangUp func()) int {
 
 	at, _ := call.Getenv(positionVariable)
 	call.Position = r.tracer.position(at, a.file)
+	call.roughLine = filepath.IsAbs(at) || strings.HasPrefix(at, ":")
+	// What bash sources is known only once a command comes from it.
+	if filepath.IsAbs(at) {
+		if err := CheckEncoding(call.Position.File, r.tracer.readSourced(call.Position.File), true); err != nil {
+			a.cancel(err)
+			return 1
+		}
+	}
 	switch {
 	case call.Command == sourceTool:
 		return r.tracer.serveSource(call)
 	case call.Command == unknownTool && len(call.Args) == 2:
-		a.noteUnknown(call.Args[0], r.tracer.position(call.Args[1], a.file))
+		if isTypeName(call.Args[0]) {
+			a.noteUnknown(call.Args[0], r.tracer.position(call.Args[1], a.file))
+		}
 		return 0
 	case a.handler == nil:
 		fmt.Fprintf(call.Stderr, "%s cannot be used in %s\n", call.Command, call.Position)

@@ -9,9 +9,9 @@ import (
 	"cdist/internal/textfile"
 )
 
-// checkEncoding refuses a script that an editor saved in a form that neither
+// CheckEncoding refuses a script that an editor saved in a form that neither
 // the kernel nor a shell understands.
-func checkEncoding(path string, text []byte, isShell bool) error {
+func CheckEncoding(path string, text []byte, isShell bool) error {
 	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
 	case !bytes.Equal(textfile.Decode(text), text):

@@ -21,11 +21,11 @@ func TestFunctionsStartNoProcess(t *testing.T) {
 	for _, name := range []string{"dash", "bash", "busybox"} {
 		r := startRunner(t, Options{Shell: shellNamed(t, name)})
 		r.listener.Close() // so that any command fails
-		o := runManifest(t, r, `__a; echo x | __a; __a <<E
-$(cdist fact y)
+		o := runManifest(t, r, `__a; echo x | __a
+__a "$(cdist fact y)" <<E
 E
 echo __b >$T/lib; . $T/lib; __a & wait $!`)
-		expect(t, name+": "+o.stderr.String(), strings.Join(o.positions, " "), "init:1 init:1 init:2 init:1 lib:1 init:4")
+		expect(t, name+": "+o.stderr.String(), strings.Join(o.positions, " "), "init:1 init:1 init:2 init:2 lib:1 init:4")
 	}
 }
 

@@ -2,12 +2,14 @@ package localrun
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -16,9 +18,10 @@ import (
 
 // A launch says how a script starts.
 type launch struct {
-	argv  []string
-	named string // the script's $0
-	copy  string // the annotated copy that runs in its place, if any
+	argv    []string
+	named   string // the script's $0
+	bashEnv string // the value for BASH_ENV, if bash runs a manifest
+	copy    string // the annotated copy that runs in its place, if any
 }
 
 // headSize is how much is examined of a script that is not traced.
@@ -47,7 +50,7 @@ func (r *Runner) prepare(s Script) (launch, error) {
 		}
 		argv, sh = []string{path}, readShebang(text)
 	}
-	if err := checkEncoding(s.Path, text, sh.isShell()); err != nil {
+	if err := CheckEncoding(s.Path, text, sh.isShell()); err != nil {
 		return launch{}, err
 	}
 	if executable && !bytes.HasPrefix(text, []byte("#!")) && !bytes.Contains(text, []byte{0}) {
@@ -56,16 +59,24 @@ func (r *Runner) prepare(s Script) (launch, error) {
 	if executable && sh.program != "" && unix.Access(sh.program, unix.X_OK) != nil {
 		return launch{}, fmt.Errorf("%s:1: the interpreter %s is missing or not executable; install it, or correct the #! line", s.Path, sh.program)
 	}
-	var annotated traced
-	if s.Manifest && sh.isShell() {
-		if annotated, err = r.tracer.trace(s.Path, text); err != nil {
-			return launch{}, fmt.Errorf("preparing %s: %w", s.Path, err)
+	start := launch{named: path}
+	switch {
+	case !s.Manifest || !sh.isShell():
+	case sh.name() == "bash":
+		write, _ := r.bashEnvs.LoadOrStore(sh, sync.OnceValues(func() (string, error) { return r.writeBashEnv(sh) }))
+		start.bashEnv, err = write.(func() (string, error))()
+	default:
+		var annotated traced
+		if annotated, err = r.tracer.trace(s.Path, text); annotated.path != "" && !annotated.seesSourcing {
+			start.copy = annotated.path
+			argv = sh.argv(r.prelude(annotated.usage, r.fast.works(sh))+". "+shell.Quote(start.copy), path)
 		}
 	}
-	if annotated.path != "" {
-		argv = sh.argv(r.prelude(annotated.usage, r.fast.works(sh))+". "+shell.Quote(annotated.path), path)
+	if err != nil {
+		return launch{}, fmt.Errorf("preparing %s: %w", s.Path, err)
 	}
-	return launch{argv: append(argv, s.Args...), named: path, copy: annotated.path}, nil
+	start.argv = append(argv, s.Args...)
+	return start, nil
 }
 
 func resolve(path string) (string, error) {
@@ -126,9 +137,10 @@ func readShebang(text []byte) interpreter {
 	return sh
 }
 
+func (i interpreter) name() string { return filepath.Base(cmp.Or(i.applet, i.program)) }
+
 func (i interpreter) isShell() bool {
-	shells := []string{"sh", "dash", "bash", "ash", "ksh", "mksh", "yash"}
-	return slices.Contains(shells, filepath.Base(i.program)) || slices.Contains(shells, i.applet)
+	return slices.Contains([]string{"sh", "dash", "bash", "ash", "ksh", "mksh", "yash"}, i.name())
 }
 
 // argv runs code with $0 set to name.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 
 	"cdist/cconfig"
@@ -24,19 +25,8 @@ const tailSize = 4096
 
 func (m *shellMessages) Write(p []byte) (int, error) {
 	text := p
-	if prefix := []byte(m.tracer.prefix); bytes.Contains(text, prefix) {
-		// dash and BusyBox give $0 and then the sourced file, here the same.
-		// BusyBox writes the two apart.
-		if m.own != "" && bytes.HasSuffix(m.tail, []byte(m.named+": ")) {
-			text = bytes.TrimPrefix(text, []byte(m.own+": "))
-		}
-		pieces := bytes.Split(bytes.ReplaceAll(text, []byte(": "+m.own+": "), []byte(": ")), prefix)
-		text = bytes.Clone(pieces[0])
-		for _, piece := range pieces[1:] {
-			rest := bytes.TrimLeft(piece, "0123456789")
-			file, _ := m.tracer.file(string(piece[:len(piece)-len(rest)]))
-			text = append(append(text, file...), rest...)
-		}
+	if bytes.Contains(p, []byte(m.tracer.prefix)) {
+		text = []byte(m.restoreNames(string(p)))
 	}
 	m.tail = append(m.tail, text[max(0, len(text)-tailSize):]...)
 	m.tail = m.tail[max(0, len(m.tail)-tailSize):]
@@ -44,13 +34,27 @@ func (m *shellMessages) Write(p []byte) (int, error) {
 	return len(p), err
 }
 
+func (m *shellMessages) restoreNames(message string) string {
+	// Most shells give $0 and then the sourced file, here the same. BusyBox writes the two apart.
+	if m.own != "" {
+		if bytes.HasSuffix(m.tail, []byte(m.named+": ")) {
+			message = strings.TrimPrefix(message, m.own+": ")
+		}
+		message = strings.NewReplacer(": "+m.own+": ", ": ", m.named+": "+m.own+"[", m.named+"[").Replace(message)
+	}
+	return regexp.MustCompile(regexp.QuoteMeta(m.tracer.prefix)+`\d+`).ReplaceAllStringFunc(message, func(path string) string {
+		file, _ := m.tracer.file(strings.TrimPrefix(path, m.tracer.prefix))
+		return file
+	})
+}
+
 var notFoundPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^|: )([^:\n]+): (?:line )?(\d+): (?:([^:\n]+): )?(__[\w.-]+): (?:(?:command )?not found|Permission denied)\n\z`)
+	return regexp.MustCompile(`(?m)(?:^|: )([^:\n]+): (?:line )?(\d+): (?:([^:\n]+): )?(__[\w.-]+): (?:(?:command )?not found|Permission denied)$`)
 })
 
-// notFound recognises a last message about a "__x" that no annotation could
-// foresee, because the name was computed or the script ran as it is. With
-// status 127, "Permission denied" is about an unreadable directory on PATH.
+// notFound recognises a message about a "__x" that no annotation could
+// foresee, because the name was computed or the script ran as it is.
+// "Permission denied" is about an unreadable directory on PATH.
 func (m *shellMessages) notFound(script string) *ExitError {
 	match := notFoundPattern().FindSubmatch(m.tail)
 	if match == nil {

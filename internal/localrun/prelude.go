@@ -13,6 +13,9 @@ import (
 //go:embed prelude.sh
 var preludeSource string
 
+//go:embed bash.sh
+var bashSource string
+
 var preludeCode = sync.OnceValue(func() string { return withoutComments(preludeSource) })
 
 // mostFunctions keeps the prelude well within the limit on one argument.
@@ -44,6 +47,18 @@ func (r *Runner) prelude(use usage, fast bool) string {
 		}
 	}
 	return code.String()
+}
+
+// writeBashEnv makes the file for BASH_ENV. With "&& :" a failed call sets off
+// set -e and an ERR trap once, at the user's line.
+func (r *Runner) writeBashEnv(bash interpreter) (string, error) {
+	code := []string{"{", commandsOnly, r.prelude(usage{}, r.fast.works(bash)), bashSource}
+	for _, name := range append(slices.Collect(maps.Keys(r.types)), "cdist") {
+		if isPlainName(name) {
+			code = append(code, name+`() { (__cdist_locate; __cdist_call `+name+` "$@") && :; }`)
+		}
+	}
+	return r.tracer.writeScript(strings.Join(code, "\n") + "\n} 2>/dev/null\n")
 }
 
 // withoutComments spares each manifest's shell, and ps, the commentary.

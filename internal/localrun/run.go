@@ -62,6 +62,9 @@ func (r *Runner) Run(ctx context.Context, s Script) error {
 	if !s.Manifest {
 		return r.run(ctx, start.argv, s)
 	}
+	if start.bashEnv != "" {
+		s.Env = append([]string{"BASH_ENV=" + start.bashEnv}, s.Env...)
+	}
 	messages := &shellMessages{out: s.Stderr, tracer: r.tracer, own: start.copy, named: start.named}
 	if s.Stderr == nil {
 		messages.out = io.Discard
@@ -70,8 +73,10 @@ func (r *Runner) Run(ctx context.Context, s Script) error {
 	}
 	s.Stderr = messages
 	err = r.run(ctx, start.argv, s)
-	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Status == statusNotFound && exit.UnknownCommand == "" {
-		return cmp.Or(messages.notFound(s.Path), exit)
+	if exit, ok := errors.AsType[*ExitError](err); err == nil || ok && exit.Status == statusNotFound && exit.UnknownCommand == "" {
+		if unknown := messages.notFound(s.Path); unknown != nil {
+			return unknown
+		}
 	}
 	return err
 }

@@ -44,6 +44,7 @@ type Runner struct {
 	janitor  *janitor
 	tracer   *tracer
 	fast     *fastPath // nil where calls are always commands
+	bashEnvs sync.Map  // interpreter -> func() (string, error)
 	running  sync.Map  // token -> *activation
 	close    func() error
 }

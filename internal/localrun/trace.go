@@ -1,8 +1,8 @@
 package localrun
 
 import (
+	"cmp"
 	"crypto/sha256"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -77,20 +77,34 @@ func (t *tracer) file(number string) (string, bool) {
 
 // position decodes a value of positionVariable; without one, it is the script.
 func (t *tracer) position(at, script string) cconfig.Position {
-	number, lineText, _ := strings.Cut(at, ":")
-	file, known := t.file(number)
-	line, err := strconv.Atoi(lineText)
-	if !known || err != nil {
+	colon := strings.LastIndexByte(at, ':')
+	line, err := strconv.Atoi(at[colon+1:])
+	if colon < 0 || err != nil {
 		return cconfig.Position{File: script}
 	}
-	return cconfig.Position{File: file, Line: line}
+	file, _ := t.file(at[:colon])
+	if filepath.IsAbs(at) {
+		file = at[:colon]
+	}
+	return cconfig.Position{File: cmp.Or(file, script), Line: line}
+}
+
+// readSourced returns nothing for a file that only the shell can read.
+func (t *tracer) readSourced(file string) []byte {
+	// These directories mean something else in this process.
+	for _, prefix := range []string{"/dev/fd/", "/dev/std", "/proc/", t.prefix} {
+		if strings.HasPrefix(file, prefix) {
+			return nil
+		}
+	}
+	text, _ := readScript(file, true)
+	return text
 }
 
 // serveSource prints what `.` should read in place of the given file. If it
 // fails, the file itself is read, and the shell reports any trouble with that.
 func (t *tracer) serveSource(call Call) int {
-	// PATH decides on a name without a slash, and these directories mean
-	// something else in this process.
+	// PATH decides on a name without a slash.
 	if len(call.Args) == 0 || !strings.Contains(call.Args[0], "/") {
 		return 1
 	}
@@ -98,18 +112,11 @@ func (t *tracer) serveSource(call Call) int {
 	if !filepath.IsAbs(file) {
 		file = call.Dir + "/" + strings.TrimPrefix(file, "./")
 	}
-	for _, prefix := range []string{"/dev/fd/", "/dev/std", "/proc/", t.prefix} {
-		if strings.HasPrefix(file, prefix) {
-			return 1
-		}
-	}
-	text, err := readScript(file, true)
-	if err != nil {
-		return 1
-	}
+	text := t.readSourced(file)
 	var replacement traced
-	if refusal := checkEncoding(file, text, true); refusal != nil {
-		replacement.path, err = t.writeRefusal(refusal)
+	var err error
+	if refusal := CheckEncoding(file, text, true); refusal != nil {
+		replacement.path, err = t.writeScript("printf '%s\\n' " + shell.Quote(refusal.Error()) + " >&2\nexit 1\n")
 	} else {
 		replacement, err = t.trace(file, text)
 	}
@@ -120,13 +127,13 @@ func (t *tracer) serveSource(call Call) int {
 	return 0
 }
 
-// writeRefusal makes a file that ends the manifest that sources it.
-func (t *tracer) writeRefusal(reason error) (string, error) {
-	file, err := os.CreateTemp(filepath.Dir(t.prefix), "refusal-")
+// writeScript saves code for a shell to source.
+func (t *tracer) writeScript(code string) (string, error) {
+	file, err := os.CreateTemp(filepath.Dir(t.prefix), "script-")
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	_, err = fmt.Fprintf(file, "printf '%%s\\n' %s >&2\nexit 1\n", shell.Quote(reason.Error()))
+	_, err = file.WriteString(code)
 	return file.Name(), err
 }

@@ -36,7 +36,12 @@ case x in x) ! __a || __b ;; esac
 	eachPath(t, func(t *testing.T, r *Runner) {
 		o := runManifest(t, r, manifest)
 		expect(t, o.stderr.String(), o.err, nil)
-		expect(t, "positions", strings.Join(o.positions, " "), "init:1 init:4 init:9 init:11 lib:3 inner:1 init:14 init:15 init:16 init inner:1 init:19 init:19")
+		want := "init:1 init:4 init:9 init:11 lib:3 inner:1 init:14 init:15 init:16 init inner:1 init:19 init:19"
+		if filepath.Base(r.shell) == "bash" {
+			// bash gives the first line of a command, and none for what xargs starts.
+			want = strings.NewReplacer("init:4", "init:3", "init:9", "init:7", "init:16", "init").Replace(want)
+		}
+		expect(t, "positions", strings.Join(o.positions, " "), want)
 	})
 }
 
@@ -44,6 +49,7 @@ func TestUnknownTypes(t *testing.T) {
 	cases := map[string]string{
 		"\n__flie x":                                     "__flie init:2",
 		"set +e\n__flie x\n__a":                          "__flie init:2",
+		"set +e\n__flie x\n: $-":                         "__flie init:2",
 		"__flie x | cat":                                 "__flie init:1",
 		"t=__flie\n\n$t x":                               "__flie init:3",
 		"echo '\n__fl-ie' >$T/lib; . $T/lib":             "__fl-ie lib:2",
@@ -73,7 +79,7 @@ func TestShellMessagesNameTheUsersFile(t *testing.T) {
 			"printf '__a\\r\\n' >$T/lib; . $T/lib; __a": `/lib:1: .*CRLF`,
 		} {
 			o := runManifest(t, r, script)
-			if text := o.stderr.String(); o.err == nil || !regexp.MustCompile(want).MatchString(text) || strings.Contains(text, r.private) {
+			if text := fmt.Sprint(o.stderr.String(), o.err); o.err == nil || !regexp.MustCompile(want).MatchString(text) || strings.Contains(text, r.private) {
 				t.Errorf("%q: error %v, stderr %q", script, o.err, text)
 			}
 		}
@@ -94,7 +100,7 @@ func TestExecutableManifests(t *testing.T) {
 		"#!/bin/sh\nfalse\n__a":                                "init:3",
 		"#!/bin/sh -e\n__a\nfalse\n__a":                        "init:2",
 		"#!/usr/bin/env bash\na=(1); [[ $a && $a ]] && __a":    "init:2",
-		"#!" + bash + "\n[[ $BASH_SOURCE = */init ]] && __a":   "init",
+		"#!" + bash + "\n[[ $BASH_SOURCE = */init ]] && __a":   "init:2",
 		"#!" + bash + "\nf() { __a; }; export -f f; bash -c f": "init",
 		"#!/bin/sh\n__a; exit\n) is never parsed":              "init",
 		"#!/usr/bin/awk -f\nBEGIN { system(\"__a\") }":         "init",
@@ -131,7 +137,7 @@ func TestAnnotationKeepsLinesAndSyntax(t *testing.T) {
 func FuzzAnnotate(f *testing.F) {
 	f.Add([]byte("x=1 __a `$y` <<E\n$(. $z; __b)\nE\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if checkEncoding("f", text, true) != nil || bytes.ContainsAny(text, "\x00\r") {
+		if CheckEncoding("f", text, true) != nil || bytes.ContainsAny(text, "\x00\r") {
 			return
 		}
 		if err := checkAnnotation(text); err != nil {

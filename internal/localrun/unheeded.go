@@ -38,6 +38,10 @@ func (c Call) Unheeded() bool {
 			}
 		}
 	}
+	if !found && c.roughLine {
+		c.Position.Line, c.roughLine = 0, false
+		return c.Unheeded()
+	}
 	return found
 }
 

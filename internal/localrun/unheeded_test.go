@@ -1,8 +1,10 @@
 package localrun
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"cdist/cconfig"
@@ -35,4 +37,20 @@ func TestUnheeded(t *testing.T) {
 			t.Errorf("%s: got %v", script, got)
 		}
 	}
+}
+
+func TestUnheededInLongCommands(t *testing.T) {
+	eachPath(t, func(t *testing.T, r *Runner) {
+		for _, text := range []string{"__a <<E\n\n$(cdist lookup k)\nE", "__a \\\n--x \\\n\"$(cdist lookup k)\" \\\n--y", "cdist \\\nlookup \\\nk |\n__a"} {
+			var unheeded atomic.Bool
+			handler := func(c Call) int {
+				if c.Command == "cdist" {
+					unheeded.Store(c.Unheeded())
+				}
+				return 0
+			}
+			err := r.Run(t.Context(), Script{Path: writeFile(t, t.TempDir()+"/init", text+"\n", 0o600), Manifest: true, Handler: handler})
+			expect(t, fmt.Sprint(text, err), unheeded.Load(), true)
+		}
+	})
 }
