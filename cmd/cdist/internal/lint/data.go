@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +8,7 @@ import (
 
 	"cdist/conf/facts"
 	"cdist/conf/functions"
-	"cdist/internal/query"
+	"cdist/conf/hiera"
 	"cdist/internal/value"
 )
 
@@ -18,18 +17,21 @@ import (
 func (c *checker) checkData() {
 	_, err := facts.Load(c.site)
 	c.reportError(err)
-	service := query.NewService(c.site)
-	siteErr := service.Check()
+	typeDir := func(namespace string) (string, bool) { return c.site.TypeDir("__" + namespace) }
+	dirs := slices.Clone(c.site.Dirs())
+	slices.Reverse(dirs)
+	data := hiera.NewStore(hiera.Layout{Global: c.site.Home(), Environment: dirs, Module: typeDir, CheckFunction: functions.NewLibrary(dirs, typeDir).Check})
+	siteErr := data.Check()
 	c.reportError(siteErr)
 	for _, dir := range c.site.Dirs() {
 		c.readDataDirs(dir)
 	}
-	silent := func(context.Context, string, []string, []byte, int) ([]byte, error) { return nil, nil }
+	host := hiera.Host{Name: "localhost", Call: func(string, []string, []byte) ([]byte, error) { return nil, nil }}
 	for _, name := range c.site.TypeNames() {
 		dir, _ := c.site.TypeDir(name)
 		if c.readDataDirs(dir) && siteErr == nil {
 			// Asking for any of its keys opens a type's hiera.yaml.
-			_, _, _, err := service.Parameter(context.Background(), query.Scope{Host: "localhost", Exec: silent}, name, "lint")
+			_, err := data.Lookup(host, hiera.Query{Key: []string{strings.TrimPrefix(name, "__") + "::lint"}})
 			if err != nil && strings.HasPrefix(err.Error(), dir) {
 				c.reportError(err)
 			}
@@ -38,7 +40,7 @@ func (c *checker) checkData() {
 }
 
 // readDataDirs reads every file that the hiera.yaml in dir could name, and
-// reports whether there is one. Its own mistakes are left to the query service.
+// reports whether there is one. Its own mistakes are left to the hiera package.
 func (c *checker) readDataDirs(dir string) bool {
 	file := filepath.Join(dir, "hiera.yaml")
 	content, err := os.ReadFile(file)
