@@ -72,7 +72,7 @@ func TestMistakesInManifests(t *testing.T) {
 		`require="__one __wbe/$a" __one`:           "unknown type __wbe",
 		"export require=__web":                     "__web lacks an id",
 		"__one --notify __wbe/a":                   "unknown type __wbe",
-		"true\r":                                   "the script has Windows (CRLF)",
+		"true\r":                                   "the script has Windows line endings (CRLF)",
 		"f() { __web a b --port 1; } # Latin \xe9": "__web: a call takes one id",
 	} {
 		wantOne(t, check(t, tree{"manifest/init": "# first\n" + code + "\n"}), "manifest/init:2: "+want)

@@ -11,6 +11,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"cdist/internal/localrun"
 	"cdist/internal/textfile"
 )
 
@@ -43,13 +44,10 @@ func (c *checker) checkScripts(path string, r role) {
 }
 
 func (c *checker) checkScript(file string, r role) {
-	content, err := os.ReadFile(file)
-	if err != nil {
+	saved, err := os.ReadFile(file)
+	content := textfile.Decode(saved)
+	if err != nil || bytes.Contains(content, []byte{0}) { // A compiled program has NUL bytes.
 		c.reportError(err)
-		return
-	}
-	content, isText := c.checkEncoding(file, content)
-	if !isText {
 		return
 	}
 	info, err := os.Stat(file)
@@ -64,30 +62,13 @@ func (c *checker) checkScript(file string, r role) {
 		c.report(file, 1, "the script is executable but does not start with #!; make `#!/bin/sh -e` its first line, or run chmod -x on it")
 	}
 	dialect, isShell := dialectOf(shell)
-	if !isShell {
+	if err := localrun.CheckEncoding(file, saved, isShell); err != nil || !isShell {
+		c.reportError(err)
 		return
 	}
 	if parsed := c.parse(file, content, dialect); parsed != nil && r.declares {
 		c.checkCalls(file, parsed, r)
 	}
-}
-
-// checkEncoding returns the text as it was meant, so that the other checks can go on.
-func (c *checker) checkEncoding(file string, saved []byte) (text []byte, isText bool) {
-	content := textfile.Decode(saved)
-	if !bytes.Equal(content, saved) {
-		c.report(file, 1, "the script starts with a byte order mark (BOM), which the shell takes for a command; save it as UTF-8 without one")
-	}
-	if bytes.Contains(content, []byte{0}) {
-		return nil, false // A compiled program.
-	}
-	if before, _, found := bytes.Cut(content, []byte("\r\n")); found {
-		c.report(file, bytes.Count(before, []byte("\n"))+1, "the script has Windows (CRLF) line endings, which the shell takes for text; save it with LF endings")
-	} else if bytes.Contains(content, []byte("\r")) && !bytes.Contains(content, []byte("\n")) {
-		c.report(file, 1, "the script has CR line endings, which the shell takes for text; save it with LF endings")
-		return nil, false
-	}
-	return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")), true
 }
 
 // interpreterOf gives the name of the program in a #! line, or "".
