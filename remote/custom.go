@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"cdist/internal/shell"
-	"cdist/remote/internal/address"
 )
 
 // customTransport is --remote-exec: a command called as "COMMAND host words".
@@ -58,7 +57,7 @@ func (s *Session) uploadByCommand(ctx context.Context, path string, content io.R
 	if _, err := io.Copy(spool, content); err != nil {
 		return err
 	}
-	destination := Target{User: s.target.User, Host: address.Bracketed(s.target.Host)}.String() + ":" + path
+	destination := Target{User: s.target.User, Host: s.target.bracketed()}.String() + ":" + path
 	cmd, err := customCommand("--remote-copy", s.options.RemoteCopy, s.options.Env, spool.Name(), destination)
 	if err != nil {
 		return err

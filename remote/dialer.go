@@ -70,11 +70,21 @@ func (d *Dialer) Open(ctx context.Context, target Target, options Options) (*Ses
 	return s, nil
 }
 
-func (d *Dialer) resolve(ctx context.Context, target Target, options Options, fallbackUser string) (*sshconfig.Endpoint, error) {
+// resolve gives a target's endpoint and the jump hosts before it, first hop first.
+func (d *Dialer) resolve(ctx context.Context, target Target, options Options, fallbackUser string) (*sshconfig.Endpoint, []Target, error) {
+	if err := checkHost(target.Host); err != nil {
+		return nil, nil, err
+	}
 	limit := max(options.Timeout, defaultConnectTimeout) // "Match exec" runs anything
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeoutError(limit))
 	defer cancel()
-	return d.config().Resolve(ctx, target, sshconfig.Overrides{AcceptNew: options.AcceptNew, Family: options.Family, Timeout: options.Timeout}, fallbackUser)
+	e, err := d.config().Resolve(ctx, sshconfig.Target{User: target.User, Host: target.Host, Port: target.Port},
+		sshconfig.Overrides{AcceptNew: options.AcceptNew, Family: options.Family, Timeout: options.Timeout}, fallbackUser)
+	if err != nil {
+		return nil, nil, err
+	}
+	jumps, err := parseJumps(e.ProxyJump)
+	return e, jumps, err
 }
 
 func (d *Dialer) runSSH(ctx context.Context, program string, args ...string) ([]byte, error) {

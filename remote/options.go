@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"cdist/internal/shell"
-	"cdist/remote/internal/address"
 	"cdist/remote/internal/sshconfig"
 )
 
@@ -41,7 +40,7 @@ func (o Options) check() error {
 	case o.Port < 0 || o.Port > 65535:
 		return fmt.Errorf("port %d is not between 1 and 65535", o.Port)
 	case o.User != "":
-		return address.CheckUser(o.User)
+		return checkUser(o.User)
 	}
 	return nil
 }

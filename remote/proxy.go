@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,13 +41,13 @@ func (d *Dialer) bastionFor(hops []Target, options Options, depth int) *bastion 
 				if depth >= maxJumps {
 					return nil, errors.New("ProxyJump leads in a circle; exclude the jump host from that Host pattern")
 				}
-				e, err := d.resolve(ctx, last, options, d.config().LocalUser)
+				e, jumps, err := d.resolve(ctx, last, options, d.config().LocalUser)
 				var c *connection
 				if err == nil {
 					if len(before) > 0 {
-						e.Jumps = before
+						jumps = before
 					}
-					c, err = d.connect(ctx, e, d.bastionFor(e.Jumps, options, depth+1))
+					c, err = d.connect(ctx, e, d.bastionFor(jumps, options, depth+1))
 				}
 				if err != nil {
 					return nil, fmt.Errorf("jump host %s: %w", last, err)
@@ -128,3 +129,20 @@ func (*proxyConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
 func (*proxyConn) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
 func (*proxyConn) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
 func (*proxyConn) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }
+
+func parseJumps(list string) (hops []Target, err error) {
+	if list == "" || list == "none" {
+		return nil, nil
+	}
+	for text := range strings.SplitSeq(list, ",") {
+		hop, err := ParseTarget(strings.TrimPrefix(strings.TrimSpace(text), "ssh://"))
+		if hop.Local {
+			err = errors.New("it cannot be " + localName)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("ProxyJump in the SSH configuration: %w", err)
+		}
+		hops = append(hops, hop)
+	}
+	return hops, nil
+}

@@ -31,11 +31,11 @@ type sshTransport struct {
 
 func (d *Dialer) openSSH(ctx context.Context, target Target, options Options) (*sshTransport, error) {
 	target.User, target.Port = cmp.Or(target.User, options.User), cmp.Or(target.Port, options.Port)
-	e, err := d.resolve(ctx, target, options, defaultUser)
+	e, jumps, err := d.resolve(ctx, target, options, defaultUser)
 	if err != nil {
 		return nil, err
 	}
-	via := d.bastionFor(e.Jumps, options, 0)
+	via := d.bastionFor(jumps, options, 0)
 	t := &sshTransport{dialing: make(gate, 1), connect: func(ctx context.Context) (*connection, error) { return d.connect(ctx, e, via) }}
 	first, err := t.connect(ctx)
 	if t.connections = []*connection{first}; err == nil {

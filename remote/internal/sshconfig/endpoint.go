@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha1"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -12,21 +11,25 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"cdist/remote/internal/address"
 )
 
 // DefaultConnectTimeout holds where neither the run nor the configuration sets a limit.
 const DefaultConnectTimeout = 30 * time.Second
 
+// Target is a checked host name. User and Port are zero unless the user gave them.
+type Target struct {
+	User, Host string
+	Port       int
+}
+
 // Endpoint is everything needed to connect to one SSH server.
 type Endpoint struct {
 	config           *Config
-	target           address.Target // as named
+	target           Target // as named
 	User, host, port string
 	Network          string
 	ProxyCommand     string
-	Jumps            []address.Target // first hop first
+	ProxyJump        string // empty beside a ProxyCommand
 
 	Identities, Certificates []string
 	OwnIdentities            bool // configured, as opposed to the default names
@@ -52,10 +55,7 @@ type Overrides struct {
 
 // Resolve gives a target's endpoint. Its user is fallbackUser unless the target or
 // the configuration names one.
-func (c *Config) Resolve(ctx context.Context, target address.Target, options Overrides, fallbackUser string) (*Endpoint, error) {
-	if err := address.CheckHost(target.Host); err != nil {
-		return nil, err
-	}
+func (c *Config) Resolve(ctx context.Context, target Target, options Overrides, fallbackUser string) (*Endpoint, error) {
 	found, err := c.lookup(ctx, target, fallbackUser)
 	if err != nil {
 		return nil, err
@@ -94,8 +94,8 @@ func (c *Config) Resolve(ctx context.Context, target address.Target, options Ove
 	e.setFiles(found, func(path string) string { return c.expandHome(tokens.Replace(expandBraced(path))) })
 	if command := found.first("proxycommand"); command != "" && command != "none" {
 		e.ProxyCommand = tokens.Replace(command)
-	} else if e.Jumps, err = parseJumps(tokens.Replace(found.first("proxyjump"))); err != nil {
-		return nil, err
+	} else {
+		e.ProxyJump = tokens.Replace(found.first("proxyjump"))
 	}
 	return e, nil
 }
@@ -174,23 +174,6 @@ func (c *Config) tokens(e *Endpoint, found settings) *strings.Replacer {
 	return strings.NewReplacer("%%", "%", "%d", c.home, "%h", e.host, "%i", strconv.Itoa(os.Getuid()),
 		"%k", cmp.Or(found.first("hostkeyalias"), e.target.Host), "%L", short, "%l", local, "%n", e.target.Host,
 		"%p", e.port, "%r", e.User, "%u", c.LocalUser, "%C", fmt.Sprintf("%x", sha1.Sum([]byte(local+e.host+e.port+e.User))))
-}
-
-func parseJumps(list string) (hops []address.Target, err error) {
-	if list == "" || list == "none" {
-		return nil, nil
-	}
-	for text := range strings.SplitSeq(list, ",") {
-		hop, err := address.ParseTarget(strings.TrimPrefix(strings.TrimSpace(text), "ssh://"))
-		if hop.Local {
-			err = errors.New("it cannot be " + address.LocalName)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("ProxyJump in the SSH configuration: %w", err)
-		}
-		hops = append(hops, hop)
-	}
-	return hops, nil
 }
 
 // HashesHostNames is asked only when a key is recorded: many systems set

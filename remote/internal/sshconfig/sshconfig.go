@@ -20,7 +20,6 @@ import (
 	"github.com/kevinburke/ssh_config"
 
 	"cdist/internal/textfile"
-	"cdist/remote/internal/address"
 )
 
 const systemConfig = "/etc/ssh/ssh_config"
@@ -115,7 +114,7 @@ func (c *Config) expandHome(path string) string {
 
 // lookup returns the settings for a target, whose user is fallbackUser unless
 // the target or the configuration names one.
-func (c *Config) lookup(ctx context.Context, target address.Target, fallbackUser string) (settings, error) {
+func (c *Config) lookup(ctx context.Context, target Target, fallbackUser string) (settings, error) {
 	found := settings{}
 	var err error
 	switch {
@@ -154,7 +153,7 @@ func (c *Config) fileOption() string {
 
 // namesLocalUser tells a configured User from ssh's default of the same name,
 // by asking again with another default at the end of the configuration.
-func (c *Config) namesLocalUser(ctx context.Context, target address.Target) bool {
+func (c *Config) namesLocalUser(ctx context.Context, target Target) bool {
 	if !slices.Contains(c.users, c.LocalUser) {
 		return false
 	}
@@ -169,7 +168,7 @@ func (c *Config) namesLocalUser(ctx context.Context, target address.Target) bool
 	return err != nil || found.first("user") == c.LocalUser
 }
 
-func (c *Config) askSSH(ctx context.Context, target address.Target, file string) (settings, error) {
+func (c *Config) askSSH(ctx context.Context, target Target, file string) (settings, error) {
 	args := []string{"-G", "-T"}
 	if file != "" {
 		args = append(args, "-F", file)

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"cdist/internal/testhost"
-	"cdist/remote/internal/address"
 )
 
 func TestUserAndPort(t *testing.T) {
@@ -26,17 +25,19 @@ func TestUserAndPort(t *testing.T) {
 				testhost.Need(t, "ssh")
 				config.ssh = "ssh"
 			}
-			for _, c := range []struct{ host, want string }{
-				{"plain", "fallback plain:22"}, {"own", me.Username + " own:22"},
-				{"named", "ann named.example:2200"}, {"bob@named:1", "bob named.example:1"},
+			for _, c := range []struct {
+				host Target
+				want string
+			}{
+				{Target{Host: "plain"}, "fallback plain:22"}, {Target{Host: "own"}, me.Username + " own:22"},
+				{Target{Host: "named"}, "ann named.example:2200"}, {Target{"bob", "named", 1}, "bob named.example:1"},
 			} {
-				target, _ := address.ParseTarget(c.host)
-				e, err := config.Resolve(t.Context(), target, Overrides{}, "fallback")
+				e, err := config.Resolve(t.Context(), c.host, Overrides{}, "fallback")
 				if err != nil {
 					t.Fatal(err)
 				}
 				if got := e.User + " " + e.Address(); got != c.want || e.UserHostKeys[0] != filepath.Join(dir, "known_hosts") {
-					t.Errorf("%s: got %s, keys in %s", c.host, got, e.UserHostKeys)
+					t.Errorf("%v: got %s, keys in %s", c.host, got, e.UserHostKeys)
 				}
 			}
 		})
@@ -61,7 +62,7 @@ func TestMarkedFilesAreReadWithoutSSH(t *testing.T) {
 	for _, text := range []string{"\ufeffPort 7\n", "\xff\xfeP\x00o\x00r\x00t\x00 \x007\x00\n\x00"} {
 		config, _ := readText(t, text)
 		config.ssh = ""
-		if e, err := config.Resolve(t.Context(), address.Target{Host: "web"}, Overrides{}, "root"); err != nil || e.Address() != "web:7" {
+		if e, err := config.Resolve(t.Context(), Target{Host: "web"}, Overrides{}, "root"); err != nil || e.Address() != "web:7" {
 			t.Errorf("%q: got %+v, %v", text, e, err)
 		}
 	}
