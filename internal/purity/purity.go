@@ -3,7 +3,21 @@
 // and under $__object. Such a script may run ahead of its turn, twice, or beside
 // others. A wrong "pure" leaves a host wrong and a wrong "impure" costs a round
 // trip, so whatever is unknown is impure.
+//
+// The proof walks every path through the script and keeps, for each variable,
+// the texts that it may hold. It guards against accidents and is no sandbox: text
+// that only the run knows is taken to be data, and not an option, a pattern for
+// file names, or a ".." below a permitted directory.
 package purity
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
 
 // Places says where the paths that a script may source are on the controller.
 type Places struct {
@@ -28,11 +42,123 @@ type Verdict struct {
 }
 
 // Prove judges the script in the file at path.
-func Prove(path string, _ Places) Verdict { return impure(path + ": it is not proved pure") }
+func Prove(path string, places Places) Verdict {
+	code, ok := readRegular(path)
+	if !ok {
+		return impure(path + ":1: it is not a readable, regular file")
+	}
+	if line, _, _ := strings.Cut(code, "\n"); strings.HasPrefix(line, "#!") && !startsShell(line[2:]) {
+		return impure(path + ":1: it is run by " + strings.TrimSpace(line[2:]))
+	}
+	return prove(path, code, places)
+}
 
-// ProveCode judges code that is given to sh -c.
-func ProveCode(_ string, _ Places) Verdict { return impure("it is not proved pure") }
+// ProveCode judges code that is given to sh -c. Reasons call the file "code".
+func ProveCode(code string, places Places) Verdict { return prove("code", code, places) }
 
 func impure(reason string) Verdict {
 	return Verdict{Reason: reason, ReadsSite: true, ReadsFacts: true, WritesObject: true, WritesMessages: true}
 }
+
+// A prover holds one proof. The first refusal ends it.
+type prover struct {
+	Verdict
+	places    Places
+	file      string // with line, the statement in hand
+	line      uint
+	vars      state
+	slots     map[string]int // where a state has each variable
+	frame     frame
+	functions map[string]function
+	parsed    map[string]*syntax.File
+	opened    string // the descriptors that the script may use
+	steps     int    // how many more statements may be visited
+}
+
+func prove(file, code string, places Places) Verdict {
+	p := prover{
+		places: places, file: file, opened: "012-", steps: 20000 + len(code),
+		slots: map[string]int{}, functions: map[string]function{}, parsed: map[string]*syntax.File{},
+	}
+	for _, name := range positional {
+		p.set(string(name), nil)
+	}
+	p.set("IFS", values{blanks})
+	p.script(file, code)
+	if p.Reason != "" {
+		return impure(p.Reason)
+	}
+	p.Pure = true
+	return p.Verdict
+}
+
+func (p *prover) refuse(format string, args ...any) {
+	if p.Reason == "" {
+		p.Reason = fmt.Sprintf("%s:%d: it ", p.file, max(p.line, 1)) + fmt.Sprintf(format, args...)
+	}
+}
+
+// script walks a file, which is parsed once however often it is sourced.
+func (p *prover) script(file, code string) {
+	if p.parsed[file] == nil {
+		// The parser insists on UTF-8; to a shell all such bytes are plain letters.
+		code = strings.ToValidUTF8(code, "\uFFFD")
+		tree, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)).Parse(strings.NewReader(code), "")
+		if err != nil {
+			p.refuse("cannot be read as POSIX shell: %s:%v", path.Base(file), err)
+			return
+		}
+		if what := misread(code, tree); what != "" {
+			p.refuse("cannot be followed, because %s has %s", path.Base(file), what)
+		}
+		p.parsed[file] = tree
+	}
+	p.enter(file, nil, p.parsed[file].Stmts...)
+}
+
+// misread names what the parser takes otherwise than a shell, so that it could
+// miss a command: a carriage return is a blank to it, a comment can start within
+// a word, and a backslash after a comment continues the command before that.
+func misread(code string, tree *syntax.File) (what string) {
+	if strings.ContainsAny(code, marks+"\r") || strings.Contains(code, "$\\\n") {
+		return "a control character, or a line break after $"
+	}
+	lines := "\n" + code
+	syntax.Walk(tree, func(node syntax.Node) bool {
+		if comment, ok := node.(*syntax.Comment); ok {
+			before := lines[:min(int(comment.Hash.Offset())+1, len(lines))]
+			above, startsLine := strings.CutSuffix(strings.TrimRight(before, " \t"), "\n")
+			above = strings.TrimLeft(above[strings.LastIndex(above, "\n")+1:], blanks)
+			followsCommand := !startsLine || strings.HasSuffix(above, `\`) && above[0] != '#'
+			if !only(before[len(before)-1:], blanks+";") || followsCommand && strings.HasSuffix(comment.Text, "\\\n") {
+				what = fmt.Sprintf("an ambiguous # in line %d", comment.Hash.Line())
+			}
+		}
+		return what == ""
+	})
+	return what
+}
+
+// readRegular never opens a FIFO, whose content would be lost to the run.
+func readRegular(file string) (string, bool) {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	content, err := os.ReadFile(file)
+	return string(content), err == nil
+}
+
+// startsShell judges what follows "#!".
+func startsShell(line string) bool {
+	program, options, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "/usr/bin/env "), " ")
+	dir, name := path.Split(program)
+	return (dir == "" || among(dir, "/bin/ /usr/bin/ /usr/local/bin/")) && among(name, "sh dash bash") &&
+		(options == "" || options[0] == '-' && only(options[1:], "eufx"))
+}
+
+// among reports whether word is in a list that is separated by spaces.
+func among(word, list string) bool {
+	return strings.Contains(list, word) && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+}
+
+func only(text, characters string) bool { return strings.Trim(text, characters) == "" }
