@@ -43,8 +43,7 @@ func (m *shellMessages) restoreNames(message string) string {
 		message = strings.NewReplacer(": "+m.own+": ", ": ", m.named+": "+m.own+"[", m.named+"[").Replace(message)
 	}
 	return regexp.MustCompile(regexp.QuoteMeta(m.tracer.prefix)+`\d+`).ReplaceAllStringFunc(message, func(path string) string {
-		file, _ := m.tracer.file(strings.TrimPrefix(path, m.tracer.prefix))
-		return file
+		return m.tracer.file(strings.TrimPrefix(path, m.tracer.prefix))
 	})
 }
 

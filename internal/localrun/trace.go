@@ -65,14 +65,15 @@ func (t *tracer) write(number int, text []byte) (traced, error) {
 	return traced{path, usage}, os.WriteFile(path, annotated, 0o600)
 }
 
-func (t *tracer) file(number string) (string, bool) {
+// file gives the original of a copy, or "".
+func (t *tracer) file(number string) string {
 	n, err := strconv.Atoi(number)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err != nil || n < 0 || n >= len(t.files) {
-		return "", false
+		return ""
 	}
-	return t.files[n], true
+	return t.files[n]
 }
 
 // position decodes a value of positionVariable; without one, it is the script.
@@ -82,7 +83,7 @@ func (t *tracer) position(at, script string) cconfig.Position {
 	if colon < 0 || err != nil {
 		return cconfig.Position{File: script}
 	}
-	file, _ := t.file(at[:colon])
+	file := t.file(at[:colon])
 	if filepath.IsAbs(at) {
 		file = at[:colon]
 	}
