@@ -1,10 +1,15 @@
 package testhost
 
 import (
+	"errors"
+	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -19,25 +24,58 @@ var (
 // janitorInput stays open for as long as this process lives.
 var janitorInput *os.File
 
+// sources are the product's files and directories, and built is their state at
+// the build. Both are empty if go test will not cache the result.
+var sources, built string
+
 var buildBinary = sync.OnceValues(func() (string, error) {
-	if path := os.Getenv("CDIST_TEST_BINARY"); path != "" {
+	cacheable := flag.Lookup("test.testlogfile").Value.String() != ""
+	if path := os.Getenv("CDIST_TEST_BINARY"); path != "" && cacheable {
+		return "", errors.New("go test cannot tell when $CDIST_TEST_BINARY changes; add -count=1")
+	} else if path != "" {
 		return filepath.Abs(path)
 	}
 	dir, err := os.MkdirTemp("", "cdist-binary-")
-	if err != nil {
-		return "", err
+	if err == nil {
+		err = removeAtExit(dir)
 	}
-	if err := removeAtExit(dir); err != nil {
-		return "", err
+	if err == nil && cacheable {
+		const format = `{{if and .Module .Module.Main}}{{println .Dir}}{{println .Module.GoMod}}{{end}}`
+		sources, err = goCommand("list", "-buildvcs=false", "-deps", "-f", format, "cdist/cmd/cdist")
+		built = statSources()
 	}
-	path := filepath.Join(dir, "cdist")
-	build := exec.Command(goProgram, "build", "-buildvcs=false", "-o", path, "cdist/cmd/cdist")
-	build.Dir, build.Env = startDir, startEnvironment
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building cdist: %w\n%s", err, output)
+	if err == nil {
+		_, err = goCommand("build", "-buildvcs=false", "-o", dir+"/cdist", "cdist/cmd/cdist")
 	}
-	return path, os.Chmod(dir, 0o755)
+	return dir + "/cdist", errors.Join(err, os.Chmod(dir, 0o755))
 })
+
+func goCommand(args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := exec.Command(goProgram, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = startDir, startEnvironment, &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, &stderr)
+	}
+	return string(output), nil
+}
+
+// statSources describes the sources, and so makes them inputs of the test: go test
+// watches what this process looks at, but not what its children read. Listing the
+// directories covers embedded files and new ones.
+func statSources() string {
+	var state strings.Builder
+	for _, top := range slices.Compact(slices.Sorted(strings.Lines(sources))) {
+		_ = filepath.WalkDir(strings.TrimSpace(top), func(path string, _ fs.DirEntry, _ error) error {
+			if info, err := os.Stat(path); err == nil && !info.IsDir() && !strings.HasSuffix(path, "_test.go") {
+				fmt.Fprintln(&state, path, info.Size(), info.ModTime())
+			}
+			return nil
+		})
+	}
+	return state.String()
+}
 
 // removeAtExit leaves the job to a child, since a test binary has no exit hook.
 func removeAtExit(dir string) error {
@@ -62,6 +100,12 @@ func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := buildBinary()
 	must(t, err)
+	t.Cleanup(func() {
+		// go test would cache the pass for the files as they are at the end.
+		if statSources() != built {
+			t.Error("the product changed after it was built; run the test again, or with -count=1")
+		}
+	})
 	return path
 }
 
