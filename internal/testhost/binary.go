@@ -22,7 +22,7 @@ var (
 )
 
 // janitorInput stays open for as long as this process lives.
-var janitorInput *os.File
+var janitorInput *os.File //nolint:unused // it keeps the file from the garbage collector
 
 // sources are the product's files and directories, and built is their state at
 // the build. Both are empty if go test will not cache the result.
@@ -87,11 +87,7 @@ func removeAtExit(dir string) error {
 	janitorInput = writer
 	janitor := exec.Command("/bin/sh", "-c", `trap "" INT; read -r _; rm -rf "$1"`, "janitor", dir)
 	janitor.Stdin, janitor.Env = reader, startEnvironment
-	if err := janitor.Start(); err != nil {
-		janitorInput.Close()
-		return err
-	}
-	return nil
+	return janitor.Start()
 }
 
 // Binary returns the path of the cdist program: $CDIST_TEST_BINARY, or a build
@@ -99,7 +95,7 @@ func removeAtExit(dir string) error {
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := buildBinary()
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() {
 		// go test would cache the pass for the files as they are at the end.
 		if statSources() != built {
@@ -109,7 +105,8 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-func must(t testing.TB, err error) {
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -34,9 +34,8 @@ type Host struct {
 	// Root is the host's "/" as the test sees it. The kernel resolves an absolute
 	// symbolic link below it against the real machine, so write with WriteFile or Run.
 	Root string
-
-	lab *Lab
-	pid int
+	Lab  *Lab
+	pid  int
 }
 
 // Debian starts a copy of this machine, with empty /root, /run and /tmp.
@@ -57,7 +56,7 @@ func (l *Lab) boot(kind, prefix string, options HostOptions) *Host {
 	t := l.t
 	t.Helper()
 	l.hosts++
-	h := &Host{Name: options.Name, Address: fmt.Sprintf("127.22.%d.%d", l.hosts/200, l.hosts%200+1), lab: l}
+	h := &Host{Name: options.Name, Address: fmt.Sprintf("127.22.%d.%d", l.hosts/200, l.hosts%200+1), Lab: l}
 	if l.counts[kind]++; h.Name == "" {
 		h.Name = prefix + strconv.Itoa(l.counts[kind])
 	}
@@ -70,23 +69,23 @@ func (l *Lab) boot(kind, prefix string, options HostOptions) *Host {
 		sftp = ""
 	}
 	scratch := filepath.Join(l.dir, strconv.Itoa(l.hosts))
-	must(t, os.Mkdir(scratch, 0o700))
+	Must(t, os.Mkdir(scratch, 0o700))
 	cmd := exec.Command(find("nsenter"), "--net="+l.network(), "/bin/sh", "-ec", bootScript)
 	cmd.Env = []string{systemPath, "LC_ALL=C", "lab=" + l.dir, "scratch=" + scratch, "kind=" + kind, "name=" + h.Name, "listen=" + listen,
 		"sftp=" + sftp, "sshd=" + strings.Join(options.SSHD, "\n"), "without=" + strings.Join(options.Without, " ")}
 	cmd.SysProcAttr = hostNamespaces()
 	var err error
 	h.pid, err = hold(t, cmd)
-	must(t, err)
+	Must(t, err)
 	h.Root = fmt.Sprintf("/proc/%d/root", h.pid)
 
 	dial := func() (net.Conn, error) {
 		return inNetwork(l.network(), func() (net.Conn, error) { return net.Dial("tcp4", listen) })
 	}
-	must(t, awaitListener(dial))
+	Must(t, awaitListener(dial))
 	if options.RTT > 0 {
 		listener, err := inNetwork(l.network(), func() (net.Listener, error) { return net.Listen("tcp4", h.Address+":22") })
-		must(t, err)
+		Must(t, err)
 		relay(t, listener, options.RTT, dial)
 	}
 	appendTo(t, filepath.Join(l.dir, "hosts"), h.Address+" "+h.Name+"\n")
@@ -116,46 +115,46 @@ func (h *Host) Command(program string, args ...string) *exec.Cmd {
 
 // Run runs a script on the host under "sh -e" and returns its stdout.
 func (h *Host) Run(script string) string {
-	h.lab.t.Helper()
+	h.Lab.t.Helper()
 	return h.run(script, "")
 }
 
 func (h *Host) run(script, input string) string {
-	h.lab.t.Helper()
+	h.Lab.t.Helper()
 	var stderr strings.Builder
 	cmd := h.Command("/bin/sh", "-ec", script)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		h.lab.t.Fatalf("on %s: %s: %v\n%s", h.Name, script, err, &stderr)
+		h.Lab.t.Fatalf("on %s: %s: %v\n%s", h.Name, script, err, &stderr)
 	}
 	return string(output)
 }
 
 // WriteFile writes a file on the host, making its directory if needed.
 func (h *Host) WriteFile(path, content string) {
-	h.lab.t.Helper()
+	h.Lab.t.Helper()
 	h.run("umask 022; mkdir -p "+shell.Quote(filepath.Dir(path))+"; cat >"+shell.Quote(path), content)
 }
 
 // ReadFile returns the content of a file on the host.
 func (h *Host) ReadFile(path string) string {
-	h.lab.t.Helper()
+	h.Lab.t.Helper()
 	return h.Run("cat " + shell.Quote(path))
 }
 
 // Install copies a file of this machine to the host, with the given mode.
 func (h *Host) Install(source, path string, mode fs.FileMode) {
-	h.lab.t.Helper()
+	h.Lab.t.Helper()
 	content, err := os.ReadFile(source)
-	must(h.lab.t, err)
+	Must(h.Lab.t, err)
 	h.WriteFile(path, string(content))
 	h.Run(fmt.Sprintf("chmod %o %s", mode.Perm(), shell.Quote(path)))
 }
 
 // AddUser makes an ordinary account that the lab's key can log in to.
 func (h *Host) AddUser(name, loginShell string) {
-	h.lab.t.Helper()
+	h.Lab.t.Helper()
 	h.Run("name=" + shell.Quote(name) + " shell=" + shell.Quote(loginShell) + `
 		id=$((5000 + $(wc -l </etc/passwd)))
 		echo "$name:x:$id:$id::/home/$name:$shell" >>/etc/passwd

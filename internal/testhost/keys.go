@@ -16,15 +16,15 @@ func key(t testing.TB, path string) ssh.Signer {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		_, private, err := ed25519.GenerateKey(nil)
-		must(t, err)
+		Must(t, err)
 		block, err := ssh.MarshalPrivateKey(private, "")
-		must(t, err)
+		Must(t, err)
 		content = pem.EncodeToMemory(block)
 		appendTo(t, path, string(content))
 	}
 	signer, err := ssh.ParsePrivateKey(content)
-	must(t, err)
-	must(t, os.WriteFile(path+".pub", []byte(publicLine(signer)), 0o644))
+	Must(t, err)
+	Must(t, os.WriteFile(path+".pub", []byte(publicLine(signer)), 0o644))
 	return signer
 }
 
@@ -39,10 +39,10 @@ func publicLine(signer ssh.Signer) string {
 
 func appendTo(t testing.TB, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	must(t, err)
+	Must(t, err)
 	defer file.Close()
 	_, err = file.WriteString(text)
-	must(t, err)
+	Must(t, err)
 }

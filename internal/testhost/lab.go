@@ -50,13 +50,13 @@ func NewLab(t testing.TB) *Lab {
 	Need(t, "nsenter", "ip", "mount", "chroot")
 	// Not TempDir: ssh's control sockets below Home must have short paths.
 	dir, err := os.MkdirTemp("", "lab")
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	l := &Lab{Home: filepath.Join(dir, "home"), ClientHome: filepath.Join(dir, "client"), t: t, dir: dir, counts: map[string]int{}}
 	l.hostKey = key(t, filepath.Join(dir, "host_key"))
 	userKey(t, l.Home)
 	private, err := os.ReadFile(filepath.Join(l.Home, ".ssh", "id_ed25519"))
-	must(t, err)
+	Must(t, err)
 	appendTo(t, filepath.Join(l.ClientHome, ".ssh", "id_ed25519"), string(private))
 	appendTo(t, filepath.Join(dir, "hosts"), "127.0.0.1 localhost\n")
 
@@ -76,9 +76,9 @@ func NewLab(t testing.TB) *Lab {
 func hold(t testing.TB, cmd *exec.Cmd) (pid int, err error) {
 	t.Helper()
 	input, err := cmd.StdinPipe()
-	must(t, err)
+	Must(t, err)
 	output, err := cmd.StdoutPipe()
-	must(t, err)
+	Must(t, err)
 	cmd.Stderr = cmd.Stdout
 	if err := cmd.Start(); err != nil {
 		return 0, err

@@ -21,7 +21,7 @@ func acceptAll(listener net.Listener, handle func(net.Conn)) {
 func relayFromLoopback(t testing.TB, rtt time.Duration, dial func() (net.Conn, error)) int {
 	t.Helper()
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	must(t, err)
+	Must(t, err)
 	relay(t, listener, rtt, dial)
 	return listener.Addr().(*net.TCPAddr).Port
 }

@@ -13,20 +13,18 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 )
 
 // ServerOptions shape a Server. The zero value behaves like a plain sshd.
 type ServerOptions struct {
-	Name        string        // the name in the SSH configuration; default "server1"
-	NoSFTP      bool          // refuse the subsystem
-	Banner      string        // printed on stdout and stderr before each command, as by a shell's start-up file
-	MaxSessions int           // per connection; 0 is no limit
-	LoginShell  string        // parses each command; default /bin/sh
-	Env         []string      // NAME=value for commands, which otherwise get only PATH, TMPDIR and HOME
-	RTT         time.Duration // added round-trip time
+	Name        string   // the name in the SSH configuration; default "server1"
+	NoSFTP      bool     // refuse the subsystem
+	Banner      string   // printed on stdout and stderr before each command, as by a shell's start-up file
+	MaxSessions int      // per connection; 0 is no limit
+	LoginShell  string   // parses each command; default /bin/sh
+	Env         []string // NAME=value for commands, which otherwise get only PATH, TMPDIR and HOME
 
 	// Configure may change how the server authenticates itself and its users.
 	Configure func(*ssh.ServerConfig)
@@ -56,10 +54,10 @@ type Server struct {
 func StartServer(t testing.TB, home string, options ServerOptions) *Server {
 	t.Helper()
 	_, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
+	Must(t, err)
 	s := &Server{Name: cmp.Or(options.Name, "server1"), Dir: t.TempDir(), options: options, life: make(chan struct{})}
 	s.HostKey, err = ssh.NewSignerFromKey(private)
-	must(t, err)
+	Must(t, err)
 	authorized := userKey(t, home).PublicKey().Marshal()
 	s.config = &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if !bytes.Equal(key.Marshal(), authorized) {
@@ -73,7 +71,7 @@ func StartServer(t testing.TB, home string, options ServerOptions) *Server {
 	}
 
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	must(t, err)
+	Must(t, err)
 	s.workers.Go(func() { acceptAll(listener, func(conn net.Conn) { s.workers.Go(func() { s.serve(conn) }) }) })
 	t.Cleanup(func() {
 		close(s.life)
@@ -81,9 +79,6 @@ func StartServer(t testing.TB, home string, options ServerOptions) *Server {
 		s.workers.Wait()
 	})
 	s.Port = listener.Addr().(*net.TCPAddr).Port
-	if options.RTT > 0 {
-		s.Port = relayFromLoopback(t, options.RTT, func() (net.Conn, error) { return net.Dial("tcp4", listener.Addr().String()) })
-	}
 	introduce(t, home, s.Name, s.Port, s.HostKey)
 	return s
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"cdist/internal/e2e"
 )
 
 // tableCase is a file in testdata, in txtar form. Its files make up the conf dir
@@ -41,11 +43,11 @@ type mark struct{ key, pattern string }
 func readCases(t *testing.T) []tableCase {
 	t.Helper()
 	paths, err := filepath.Glob("testdata/*.txtar")
-	must(t, err)
+	e2e.Must(t, err)
 	var cases []tableCase
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
-		must(t, err)
+		e2e.Must(t, err)
 		archive := txtar.Parse(content)
 		c := tableCase{name: strings.TrimSuffix(filepath.Base(path), ".txtar"), files: archive.Files, wanted: facts{}}
 		for line := range strings.Lines(string(archive.Comment)) {

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"cdist/internal/e2e"
 )
 
 // facts is what a run left behind, by names such as "status", "messages/__file/etc/motd",
@@ -65,9 +67,9 @@ func normalise(text string) string {
 
 // readRun reads the tree of a run that had dir/out as its -o and dir/home as its
 // home, and then removes it.
-func (w world) readRun(t *testing.T, dir string) facts {
+func (s site) readRun(t *testing.T, dir string) facts {
 	t.Helper()
-	dir = w.controller.Root + dir
+	dir = s.ControllerRoot + dir
 	global, objects := dir+"/out/run/"+targetName, dir+"/out/cconfig/"+targetName
 	// The oracle moves its tree to the cache if it succeeds.
 	for _, pattern := range []string{"/out/*/data", "/home/.cdist/cache/*"} {
@@ -84,8 +86,8 @@ func (w world) readRun(t *testing.T, dir string) facts {
 		sender, text, _ := strings.Cut(line, ":")
 		found["messages/"+sender] += text
 	}
-	must(t, os.RemoveAll(dir+"/out"))
-	must(t, os.RemoveAll(dir+"/home/.cdist/cache"))
+	e2e.Must(t, os.RemoveAll(dir+"/out"))
+	e2e.Must(t, os.RemoveAll(dir+"/home/.cdist/cache"))
 	return found
 }
 
@@ -95,7 +97,7 @@ func readObjects(t *testing.T, root string) facts {
 	if _, err := os.Stat(root); err != nil {
 		return found
 	}
-	must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	e2e.Must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}

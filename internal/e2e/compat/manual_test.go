@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"cdist/internal/e2e"
 )
 
 const manualPath = "../../../docs/coming-from-cdist.md"
@@ -12,7 +14,7 @@ const manualPath = "../../../docs/coming-from-cdist.md"
 func readManual(t *testing.T) string {
 	t.Helper()
 	page, err := os.ReadFile(manualPath)
-	must(t, err)
+	e2e.Must(t, err)
 	return string(page)
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"cdist/conf"
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 	"cdist/types"
 )
@@ -13,7 +14,7 @@ import (
 func TestBuiltInTypesTakeEveryParameterOfTheOracle(t *testing.T) {
 	testhost.Need(t, oracleProgram)
 	builtin, err := types.Unpack(t.TempDir())
-	must(t, err)
+	e2e.Must(t, err)
 	ours, theirs := libraryOf(t, builtin), libraryOf(t, oracleConf)
 	shared := slices.DeleteFunc(slices.Clone(ours.Names()), func(name string) bool { return !slices.Contains(theirs.Names(), name) })
 	if len(shared) == 0 {
@@ -21,9 +22,9 @@ func TestBuiltInTypesTakeEveryParameterOfTheOracle(t *testing.T) {
 	}
 	for _, name := range shared {
 		our, err := ours.Load(name)
-		must(t, err)
+		e2e.Must(t, err)
 		their, err := theirs.Load(name)
-		must(t, err)
+		e2e.Must(t, err)
 		for _, attribute := range their.Attributes {
 			compareSpellings(t, our, their, attribute)
 		}
@@ -60,6 +61,6 @@ func compareSpellings(t *testing.T, our, their *types.Type, attribute *types.Att
 func libraryOf(t *testing.T, dir string) *types.Library {
 	t.Helper()
 	site, err := conf.Open(conf.Search{Dirs: []string{dir}})
-	must(t, err)
+	e2e.Must(t, err)
 	return types.NewLibrary(site)
 }

@@ -28,16 +28,16 @@ func TestSweep(t *testing.T) {
 	if os.Getenv("CDIST_SWEEP") != "1" && os.Getenv("CI") != "true" {
 		t.Skip("the sweep takes minutes; set CDIST_SWEEP=1 to run it")
 	}
-	w := newWorld(t, false)
-	w.target.Run(sweepSetup)
-	w.recordGlobalExplorers()
+	s := newSite(t, false)
+	s.Sh(sweepSetup)
+	s.recordGlobalExplorers()
 	calls := sweepCalls(t)
 	var (
 		results sync.Mutex
 		oracles = map[string]dryRun{}
 		counts  = map[string]int{}
 	)
-	const ours = ourProgram + " config -vv --keep-going "
+	ours := s.Program + " config -vv --keep-going "
 	each := func(pass string, compare func(*testing.T, sweepCall) (outcome string)) {
 		t.Run(pass, func(t *testing.T) {
 			for _, call := range calls {
@@ -53,22 +53,22 @@ func TestSweep(t *testing.T) {
 		})
 	}
 	each("engine", func(t *testing.T, call sweepCall) string {
-		w.prepareSweep(t, call)
-		oracle := w.oracleDryRun(t, call)
+		s.prepareSweep(t, call)
+		oracle := s.oracleDryRun(t, call)
 		results.Lock()
 		oracles[call.kind] = oracle
 		results.Unlock()
-		return compareOnOurEngine(t, call, oracle, w.dryRun(t, call, ours+"-c "+oracleConf+" -c "+replayDir))
+		return compareOnOurEngine(t, call, oracle, s.dryRun(t, call, ours+"-c "+oracleConf+" -c "+replayDir))
 	})
 	for _, oracle := range oracles {
-		w.supplyWhatCodeNeeds(oracle.Facts)
+		s.supplyWhatCodeNeeds(oracle.Facts)
 	}
 	each("built-in", func(t *testing.T, call sweepCall) string {
 		oracle, ok := oracles[call.kind]
 		if !ok {
 			t.Skip("the first pass left this type out")
 		}
-		return compareOnOurTypes(t, call, oracle, w.dryRun(t, call, ours+"--fallback-dir "+oracleConf))
+		return compareOnOurTypes(t, call, oracle, s.dryRun(t, call, ours+"--fallback-dir "+oracleConf))
 	})
 	swept := 0
 	for _, count := range counts {
@@ -82,7 +82,7 @@ func TestSweep(t *testing.T) {
 // supplyWhatCodeNeeds makes the directories and accounts that the oracle's code
 // takes for granted. Our types notice their lack in a dry run, and the oracle's
 // only when the code fails.
-func (w world) supplyWhatCodeNeeds(tree facts) {
+func (s site) supplyWhatCodeNeeds(tree facts) {
 	var script strings.Builder
 	for name, value := range tree {
 		object, file, _ := strings.Cut(strings.TrimPrefix(name, "object/"), ":")
@@ -99,7 +99,7 @@ func (w world) supplyWhatCodeNeeds(tree facts) {
 		}
 	}
 	if script.Len() > 0 {
-		w.target.Run("set +e\n" + script.String() + "exit 0")
+		s.Sh("set +e\n" + script.String() + "exit 0")
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"cdist/internal/e2e"
 )
 
 // sweepCall is how the sweep declares one of the oracle's types.
@@ -19,7 +21,7 @@ func sweepCalls(t *testing.T) []sweepCall {
 	t.Helper()
 	written := writtenCalls(t)
 	dirs, err := filepath.Glob(oracleConf + "/type/__*")
-	must(t, err)
+	e2e.Must(t, err)
 	var calls []sweepCall
 	for _, dir := range dirs {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() || filepath.Base(dir) == "__pycache__" {
@@ -42,7 +44,7 @@ func sweepCalls(t *testing.T) []sweepCall {
 func writtenCalls(t *testing.T) map[string]sweepCall {
 	t.Helper()
 	table, err := os.ReadFile("testdata/sweep.txt")
-	must(t, err)
+	e2e.Must(t, err)
 	calls := map[string]sweepCall{}
 	for line := range strings.Lines(string(table)) {
 		if strings.HasPrefix(line, "#") {

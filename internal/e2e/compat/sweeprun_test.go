@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"cdist/internal/e2e"
 )
 
 // sweepSetup gives the types something to find. Programs that a few explorers
@@ -32,8 +34,8 @@ type dryRun struct {
 // found once. Running those for each type would double the sweep's time.
 const replayDir = "/sweep/replay"
 
-func (w world) recordGlobalExplorers() {
-	w.target.Run(`export __explorer=` + oracleConf + `/explorer
+func (s site) recordGlobalExplorers() {
+	s.Sh(`export __explorer=` + oracleConf + `/explorer
 		mkdir -p ` + replayDir + `/explorer ` + replayDir + `/found
 		cd ` + replayDir + `
 		for name in $(ls $__explorer); do
@@ -44,47 +46,47 @@ func (w world) recordGlobalExplorers() {
 
 func (c sweepCall) dir() string { return "/sweep/" + c.kind }
 
-func (w world) prepareSweep(t *testing.T, call sweepCall) {
+func (s site) prepareSweep(t *testing.T, call sweepCall) {
 	t.Helper()
-	w.write(t, call.dir()+"/site/manifest/init", "file=/srv/source\n"+call.code+"\n", 0o644)
+	s.install(t, call.dir()+"/site/manifest/init", "file=/srv/source\n"+call.code+"\n", 0o644)
 	if len(call.system) == 0 {
 		return
 	}
 	// The other explorers would look for what the feigned system has.
 	explorers, err := os.ReadDir(oracleConf + "/explorer")
-	must(t, err)
+	e2e.Must(t, err)
 	for _, explorer := range explorers {
-		w.write(t, call.dir()+"/site/explorer/"+explorer.Name(), "#!/bin/sh\n", 0o755)
+		s.install(t, call.dir()+"/site/explorer/"+explorer.Name(), "#!/bin/sh\n", 0o755)
 	}
 	for _, finding := range call.system {
 		name, value, _ := strings.Cut(finding, "=")
-		w.write(t, call.dir()+"/site/explorer/"+name, "#!/bin/sh\necho "+value+"\n", 0o755)
+		s.install(t, call.dir()+"/site/explorer/"+name, "#!/bin/sh\necho "+value+"\n", 0o755)
 	}
 }
 
 // dryRun gives each type its own directories, so that several can run at once.
-func (w world) dryRun(t *testing.T, call sweepCall, command string) dryRun {
+func (s site) dryRun(t *testing.T, call sweepCall, command string) dryRun {
 	t.Helper()
-	status, output := w.shell(t, fmt.Sprintf(
+	status, output := s.shell(t, fmt.Sprintf(
 		"cd %s && mkdir -p home && HOME=$PWD/home exec %s -n -c $PWD/site -o $PWD/out -r $PWD/work %s %s",
 		call.dir(), command, transportFlags, targetName))
-	return dryRun{Status: status, Output: output, Facts: w.readRun(t, call.dir())}
+	return dryRun{Status: status, Output: output, Facts: s.readRun(t, call.dir())}
 }
 
-func (w world) oracleDryRun(t *testing.T, call sweepCall) (result dryRun) {
+func (s site) oracleDryRun(t *testing.T, call sweepCall) (result dryRun) {
 	t.Helper()
 	cache := os.Getenv("CDIST_SWEEP_CACHE")
 	if cache == "" {
-		return w.dryRun(t, call, oracleProgram+" config -c "+replayDir)
+		return s.dryRun(t, call, oracleProgram+" config -c "+replayDir)
 	}
 	path := filepath.Join(cache, fmt.Sprintf("%s-%.4x.json", call.kind, sha256.Sum256(fmt.Append(nil, sweepSetup, call.system, call.code))))
 	if kept, err := os.ReadFile(path); err == nil && json.Unmarshal(kept, &result) == nil {
 		return result
 	}
-	result = w.dryRun(t, call, oracleProgram+" config -c "+replayDir)
+	result = s.dryRun(t, call, oracleProgram+" config -c "+replayDir)
 	encoded, err := json.MarshalIndent(result, "", "\t")
-	must(t, err)
-	must(t, os.MkdirAll(cache, 0o700))
-	must(t, os.WriteFile(path, encoded, 0o600))
+	e2e.Must(t, err)
+	e2e.Must(t, os.MkdirAll(cache, 0o700))
+	e2e.Must(t, os.WriteFile(path, encoded, 0o600))
 	return result
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"cdist/internal/e2e"
 )
 
 func TestTable(t *testing.T) {
@@ -18,21 +20,21 @@ func TestTable(t *testing.T) {
 			t.Parallel()
 			var oracle facts
 			if !c.alone {
-				w := c.furnish(t)
+				s := c.furnish(t)
 				var transcript string
-				oracle, transcript = c.play(t, w, oracleProgram)
+				oracle, transcript = c.play(t, s, oracleProgram)
 				t.Log("cdist 7:", transcript)
-				c.checkSettled(t, w, "the oracle's host")
+				c.checkSettled(t, s, "the oracle's host")
 			}
 			for _, calls := range []struct{ name, prefix string }{{"functions", ""}, {"commands", "CDIST_TYPE_CALLS=command "}} {
 				t.Run(calls.name, func(t *testing.T) {
-					w := c.furnish(t)
-					ours, transcript := c.play(t, w, calls.prefix+ourProgram)
+					s := c.furnish(t)
+					ours, transcript := c.play(t, s, calls.prefix+s.Program)
 					c.checkWanted(t, ours)
 					if !c.alone {
 						c.compare(t, oracle, ours)
 					}
-					c.checkSettled(t, w, "our host")
+					c.checkSettled(t, s, "our host")
 					t.Log(transcript)
 				})
 			}
@@ -40,22 +42,22 @@ func TestTable(t *testing.T) {
 	}
 }
 
-func (c tableCase) furnish(t *testing.T) world {
+func (c tableCase) furnish(t *testing.T) site {
 	t.Helper()
-	w := newWorld(t, c.overSSH)
-	w.target.Run("umask 022; mkdir /t")
-	w.controller.Run("mkdir -p /case/home && ln -s /root/.ssh /case/home")
+	s := newSite(t, c.overSSH)
+	s.Sh("umask 022; mkdir /t")
+	e2e.Start(t, s.Command("/bin/sh", "-ec", "mkdir -p /case/home && ln -s /root/.ssh /case/home")).Exits(0)
 	for _, file := range c.files {
 		switch content := string(file.Data); {
 		case file.Name == "setup":
-			w.target.Run("umask 022\n" + content)
+			s.Sh("umask 022\n" + content)
 		case strings.HasPrefix(content, "#!"):
-			w.write(t, "/site/"+file.Name, content, 0o755)
+			s.install(t, "/site/"+file.Name, content, 0o755)
 		default:
-			w.write(t, "/site/"+file.Name, content, 0o644)
+			s.install(t, "/site/"+file.Name, content, 0o644)
 		}
 	}
-	return w
+	return s
 }
 
 // prelude defines `config` for a program.
@@ -68,15 +70,15 @@ func (c tableCase) prelude(program string) string {
 }
 
 // play makes the case's runs, one after the other on the same target.
-func (c tableCase) play(t *testing.T, w world, program string) (all facts, transcript string) {
+func (c tableCase) play(t *testing.T, s site, program string) (all facts, transcript string) {
 	t.Helper()
 	all = facts{}
 	for _, run := range c.runs {
-		status, output := w.shell(t, c.prelude(program)+run.code)
+		status, output := s.shell(t, c.prelude(program)+run.code)
 		transcript += fmt.Sprintf("\n$ %s\n%s", run.code, output)
-		found := w.readRun(t, "/case")
+		found := s.readRun(t, "/case")
 		found["status"] = strconv.Itoa(status)
-		maps.Copy(found, w.readTarget(t))
+		maps.Copy(found, s.readTarget(t))
 		for name, value := range found {
 			name = run.name + "/" + name
 			if !slices.ContainsFunc(c.hidden, func(pattern string) bool { return matches(pattern, name) }) {
@@ -89,19 +91,19 @@ func (c tableCase) play(t *testing.T, w world, program string) (all facts, trans
 
 // readTarget gives the content of each file below /t, and as PATH:stat the kind,
 // mode, owner and link of each entry.
-func (w world) readTarget(t *testing.T) facts {
+func (s site) readTarget(t *testing.T) facts {
 	t.Helper()
 	found := facts{}
-	for line := range strings.Lines(w.target.Run(`find /t -mindepth 1 -printf '%p\t%y %m %U:%G %l\n'`)) {
+	for line := range strings.Lines(s.Sh(`find /t -mindepth 1 -printf '%p\t%y %m %U:%G %l\n'`)) {
 		path, stat, _ := strings.Cut(line, "\t")
 		found[path[1:]+":stat"] = strings.TrimSpace(stat)
 	}
-	must(t, filepath.WalkDir(w.target.Root+"/t", func(path string, entry fs.DirEntry, err error) error {
+	e2e.Must(t, filepath.WalkDir(s.Host.Root+"/t", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		content, err := os.ReadFile(path)
-		found[strings.TrimPrefix(path, w.target.Root+"/")] = normalise(string(content))
+		found[strings.TrimPrefix(path, s.Host.Root+"/")] = normalise(string(content))
 		return err
 	}))
 	return found
@@ -131,12 +133,12 @@ func (c tableCase) compare(t *testing.T, oracle, ours facts) {
 	}
 }
 
-func (c tableCase) checkSettled(t *testing.T, w world, where string) {
+func (c tableCase) checkSettled(t *testing.T, s site, where string) {
 	t.Helper()
 	if !c.settles {
 		return
 	}
-	if status, output := w.shell(t, c.prelude(ourProgram)+"config --check"); status != 0 {
+	if status, output := s.shell(t, c.prelude(s.Program)+"config --check"); status != 0 {
 		t.Errorf("--check exits with %d on %s:\n%s", status, where, output)
 	}
 }

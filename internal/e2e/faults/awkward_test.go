@@ -9,19 +9,19 @@ import (
 
 // asUser has the run log in as an ordinary user who owns the files.
 func (p *product) asUser(loginShell string) {
-	p.box.AddUser("ann", loginShell)
-	p.onTarget("chown -R ann $T")
-	p.host, p.work = "ann@"+p.box.Name, "/home/ann/.cdist/target"
+	p.Host.AddUser("ann", loginShell)
+	p.Sh("chown -R ann $T")
+	p.Name, p.work = "ann@"+p.Host.Name, "/home/ann/.cdist/target"
 }
 
 func (p *product) becoming(method string) {
-	p.box.AddUser("ann", "/bin/sh")
-	p.box.WriteFile("/etc/sudoers.d/ann", "ann ALL=(ALL) NOPASSWD: ALL\n")
-	p.box.WriteFile("/etc/doas.conf", "permit nopass ann\n")
-	p.flags = []string{"--user", "ann", "--become", method}
+	p.Host.AddUser("ann", "/bin/sh")
+	p.Host.WriteFile("/etc/sudoers.d/ann", "ann ALL=(ALL) NOPASSWD: ALL\n")
+	p.Host.WriteFile("/etc/doas.conf", "permit nopass ann\n")
+	p.Flags = []string{"--user", "ann", "--become", method}
 }
 
-func (s *scene) useShell(name string) { s.onTarget(`ln -sf "$(command -v ` + name + `)" /bin/sh`) }
+func (s *site) useShell(name string) { s.Sh(`ln -sf "$(command -v ` + name + `)" /bin/sh`) }
 
 var shells = []string{"dash", "bash", "mksh", "yash", "busybox"}
 
@@ -44,28 +44,28 @@ func TestAwkwardDebian(t *testing.T) {
 			options: testhost.HostOptions{SSHD: []string{"Banner /etc/passwd", "Subsystem sftp /usr/lib/openssh/sftp-server"}, NoSFTP: true},
 			prepare: func(p *product) {
 				p.asUser("/bin/bash")
-				p.box.WriteFile("/home/ann/.bashrc", "printf 'welcome os=x'; printf 'no mail' >&2\n")
+				p.Host.WriteFile("/home/ann/.bashrc", "printf 'welcome os=x'; printf 'no mail' >&2\n")
 			},
 		},
 		"noexec": {prepare: func(p *product) {
-			p.onTarget("mount -o remount,noexec /tmp; mount -t tmpfs -o noexec lib /var/lib")
+			p.Sh("mount -o remount,noexec /tmp; mount -t tmpfs -o noexec lib /var/lib")
 		}},
 		"noexec work directory in tmp": {prepare: func(p *product) {
-			p.onTarget("mount -o remount,noexec /tmp")
-			p.work, p.flags = "/tmp/it's ödd", []string{"--remote-out-dir", "/tmp/it's ödd"}
+			p.Sh("mount -o remount,noexec /tmp")
+			p.work, p.Flags = "/tmp/it's ödd", []string{"--remote-out-dir", "/tmp/it's ödd"}
 		}},
 		"umask 000": {needs: "bash", prepare: func(p *product) {
 			p.asUser("/bin/bash")
-			p.box.WriteFile("/home/ann/.bashrc", "umask 000\n")
+			p.Host.WriteFile("/home/ann/.bashrc", "umask 000\n")
 		}},
 		"umask 277": {needs: "bash", prepare: func(p *product) {
 			p.asUser("/bin/bash")
-			p.box.WriteFile("/home/ann/.bashrc", "umask 277\n")
+			p.Host.WriteFile("/home/ann/.bashrc", "umask 277\n")
 		}},
 		"environment": {needs: "bash", prepare: func(p *product) {
 			p.useShell("bash")
 			p.asUser("/bin/bash")
-			p.box.WriteFile("/home/ann/.bashrc", "export LC_ALL=tr_TR.ISO-8859-9 LANGUAGE=de POSIXLY_CORRECT=1 CDPATH=/ TMPDIR=/nowhere "+
+			p.Host.WriteFile("/home/ann/.bashrc", "export LC_ALL=tr_TR.ISO-8859-9 LANGUAGE=de POSIXLY_CORRECT=1 CDPATH=/ TMPDIR=/nowhere "+
 				"QUOTING_STYLE=c BLOCK_SIZE=human-readable LS_BLOCK_SIZE=human-readable TIME_STYLE=long-iso\n")
 		}},
 		"UTF-8 locale": {needs: "bash", options: testhost.HostOptions{SSHD: []string{"SetEnv LC_ALL=C.UTF-8"}}, prepare: func(p *product) { p.useShell("bash") }},
@@ -99,17 +99,17 @@ func TestAwkwardBusyBox(t *testing.T) {
 }
 
 func (p *product) survives() {
-	p.t.Helper()
-	p.start("--check").exits(3).says(`\+kéy=välue`)
+	p.T.Helper()
+	p.Config("--check").Exits(3).Says(`\+kéy=välue`)
 	for name, file := range p.files {
 		p.has("$T/"+name, file.old)
 	}
 	p.completes()
 	for _, dir := range []string{p.work, p.work + ".state", p.work + ".state/bucket"} {
-		if mode := p.onTarget(`ls -ld "` + dir + `"`); !strings.HasPrefix(mode, "drwx------") {
-			p.t.Errorf("not private: %s", mode)
+		if mode := p.Sh(`ls -ld "` + dir + `"`); !strings.HasPrefix(mode, "drwx------") {
+			p.T.Errorf("not private: %s", mode)
 		}
 	}
-	p.cdist(append(append([]string{"bucket", "restore"}, p.flags...), p.host, "$T/settings")...).exits(0)
+	p.Cdist(append(append([]string{"bucket", "restore"}, p.Flags...), p.Name, "$T/settings")...).Exits(0)
 	p.has("$T/settings", p.files["settings"].old)
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
@@ -23,8 +24,8 @@ func at(number int, do func() testhost.Action) func(int) testhost.Action {
 // for each of them.
 func eachRequest(t *testing.T, try func(p *product, request int)) {
 	p := onServer(t, testhost.ServerOptions{}).wholeProduct()
-	p.apply()
-	requests := p.server.Requests()
+	p.Config().Exits(0)
+	requests := p.Server.Requests()
 	if requests < 5 {
 		t.Fatalf("a clean run made only %d requests", requests)
 	}
@@ -33,7 +34,7 @@ func eachRequest(t *testing.T, try func(p *product, request int)) {
 		p.awaitUnlocked()
 		p.reset()
 		try(p, request)
-		p.server.SetHook(nil)
+		p.Server.SetHook(nil)
 		p.awaitUnlocked()
 		p.oldOrNew()
 		p.completes()
@@ -46,16 +47,16 @@ func TestConnectionCutAtEachRequest(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			eachRequest(t, func(p *product, request int) {
-				p.server.SetHook(at(request, func() testhost.Action { return action }))
-				logins := p.server.Logins()
-				r := p.refuse("--json", "--keep-going").says("connection lost")
-				if p.server.Logins() != logins+1 {
+				p.Server.SetHook(at(request, func() testhost.Action { return action }))
+				logins := p.Server.Logins()
+				r := p.Config("--json", "--keep-going").Exits(1).Says("connection lost")
+				if p.Server.Logins() != logins+1 {
 					t.Error("cdist connected again")
 				}
 				p.awaitUnlocked()
-				status := r.statuses()["__note/ünï"]
+				status := statuses(r)["__note/ünï"]
 				if ran := p.exists("$C/note"); ran && status != "changed" && status != "unknown" || !ran && status == "changed" {
-					t.Errorf("code ran: %v, but is reported as %q:\n%s", ran, status, r.output())
+					t.Errorf("code ran: %v, but is reported as %q:\n%s", ran, status, r.Output())
 				}
 			})
 		})
@@ -65,34 +66,34 @@ func TestConnectionCutAtEachRequest(t *testing.T) {
 func TestControllerKilledAtEachRequest(t *testing.T) {
 	t.Parallel()
 	eachRequest(t, func(p *product, request int) {
-		started := make(chan *run, 1)
-		p.server.SetHook(at(request, func() testhost.Action {
-			(<-started).kill()
+		started := make(chan *e2e.Run, 1)
+		p.Server.SetHook(at(request, func() testhost.Action {
+			kill(<-started)
 			return testhost.Pass
 		}))
-		r := p.start()
+		r := p.Config()
 		started <- r
-		r.exits(-1)
+		r.Exits(-1)
 	})
 }
 
 func TestInterruptAtEachRequest(t *testing.T) {
 	t.Parallel()
 	eachRequest(t, func(p *product, request int) {
-		started := make(chan *run, 1)
-		p.server.SetHook(at(request, func() testhost.Action {
+		started, printed := make(chan *e2e.Run, 1), &progress{}
+		p.Server.SetHook(at(request, func() testhost.Action {
 			r := <-started
-			r.interrupt()
-			for !r.over() && !strings.Contains(strings.ToLower(r.output()), "interrupt") {
+			interrupt(r)
+			for !ended(r) && !strings.Contains(strings.ToLower(printed.String()), "interrupt") {
 				pause()
 			}
 			return testhost.Pass
 		}))
-		r := p.start("--json")
+		r := p.watch(printed, "--json")
 		started <- r
-		status := r.exits(130).statuses()["__note/ünï"]
-		if p.exists("$C/note") != (status == "changed") || strings.Contains(r.output(), `"unknown"`) {
-			t.Errorf("the report is not exact:\n%s", r.output())
+		status := statuses(r.Exits(130))["__note/ünï"]
+		if p.exists("$C/note") != (status == "changed") || strings.Contains(r.Output(), `"unknown"`) {
+			t.Errorf("the report is not exact:\n%s", r.Output())
 		}
 	})
 }
@@ -100,15 +101,15 @@ func TestInterruptAtEachRequest(t *testing.T) {
 func TestHostHangsAtEachRequest(t *testing.T) {
 	t.Parallel()
 	clean := onServer(t, testhost.ServerOptions{}).wholeProduct()
-	clean.apply()
+	clean.Config().Exits(0)
 	subtests := map[string]func(*testing.T){}
-	for request := 1; request <= clean.server.Requests(); request++ {
+	for request := 1; request <= clean.Server.Requests(); request++ {
 		subtests[fmt.Sprint(request)] = func(t *testing.T) {
 			p := onServer(t, testhost.ServerOptions{}).wholeProduct()
-			p.server.SetHook(at(request, func() testhost.Action { return testhost.Stall }))
-			p.refuse("--timeout", "5").says("timed out|not answered")
-			p.server.SetHook(nil)
-			p.server.Disconnect()
+			p.Server.SetHook(at(request, func() testhost.Action { return testhost.Stall }))
+			p.Config("--timeout", "5").Exits(1).Says("timed out|not answered")
+			p.Server.SetHook(nil)
+			p.Server.Disconnect()
 			p.awaitUnlocked()
 			p.oldOrNew()
 			p.completes()
@@ -124,14 +125,14 @@ func TestScriptThatArrivedInPartNeverStarts(t *testing.T) {
 		s := onServer(t, testhost.ServerOptions{})
 		s.code("__first", ": >$T/started")
 		s.code("__long", strings.Repeat("#"+strings.Repeat(" padding", 127)+"\n", size>>10), ": >$T/ended")
-		s.manifest("__first one", "__long one")
+		s.Manifest("__first one", "__long one")
 		for _, arrives := range []int{size / 2, size - 30<<10} {
-			s.server.CutAfter(int64(arrives))
-			s.refuse().says("connection lost")
+			s.Server.CutAfter(int64(arrives))
+			s.Config().Exits(1).Says("connection lost")
 			s.awaitUnlocked()
 			s.holds("$T")
 		}
-		s.apply()
+		s.Config().Exits(0)
 		s.tidy()
 		s.holds("$T", "started", "ended")
 	}
@@ -141,15 +142,15 @@ func TestUnknownOutcomeIsSaidAndNothingIsRerun(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
 	s.code("__slow", "echo ran >>$T/slow", gate("code"), "echo ended >>$T/slow")
-	s.manifest("__slow one", "__file $T/later")
-	r := s.start("--json", "--keep-going")
+	s.Manifest("__slow one", "__file $T/later")
+	r := s.Config("--json", "--keep-going")
 	s.awaitGate("code")
-	s.server.Disconnect()
-	r.exits(1).says("outcome is unknown", "nothing was tried again")
+	s.Server.Disconnect()
+	r.Exits(1).Says("outcome is unknown", "nothing was tried again")
 	s.reports(r, "__slow/one", "unknown", "__file$T/later", "unknown")
 
 	// The code goes on, and keeps the lock until it has ended.
-	s.refuse().says("another run holds the lock")
+	s.Config().Exits(1).Says("another run holds the lock")
 	s.open("code")
 	s.awaitUnlocked()
 	s.has("$T/slow", "ran\nended\n")
@@ -160,18 +161,18 @@ func TestHostHangsWhileCodeRuns(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
 	s.code("__slow", gate("code"))
-	s.manifest("__slow one")
+	s.Manifest("__slow one")
 	var hanging atomic.Bool
-	s.server.SetHook(func(int) testhost.Action {
+	s.Server.SetHook(func(int) testhost.Action {
 		if hanging.Load() {
 			return testhost.Stall
 		}
 		return testhost.Pass
 	})
-	r := s.start("--json", "--timeout", "5")
+	r := s.Config("--json", "--timeout", "5")
 	s.awaitGate("code")
 	hanging.Store(true)
 	// The code could not be ended, so nobody knows what it has done.
-	s.reports(r.exits(1).says("outcome is unknown"), "__slow/one", "unknown")
+	s.reports(r.Exits(1).Says("outcome is unknown"), "__slow/one", "unknown")
 	s.open("code")
 }

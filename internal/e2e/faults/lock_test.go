@@ -10,17 +10,18 @@ import (
 	"syscall"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
 // held starts a run, and returns once its code is running.
-func held(t *testing.T) (*scene, *run) {
+func held(t *testing.T) (*site, *e2e.Run) {
 	s := onServer(t, testhost.ServerOptions{})
-	s.site("type/__slow/parameter/required", "value")
-	s.site("type/__slow/explorer/state", "echo found")
+	s.Write("type/__slow/parameter/required", "value")
+	s.Write("type/__slow/explorer/state", "echo found")
 	s.code("__slow", "echo $PPID >$C/pids", gate("code"), `cat "$__object/parameter/value" >>$T/value`)
-	s.manifest("__slow one --value real")
-	r := s.start()
+	s.Manifest("__slow one --value real")
+	r := s.Config()
 	s.awaitGate("code")
 	return s, r
 }
@@ -29,13 +30,13 @@ func TestLockNamesItsHolder(t *testing.T) {
 	t.Parallel()
 	s, first := held(t)
 	controller, _ := os.Hostname()
-	process := fmt.Sprint("process ", first.cmd.Process.Pid)
-	s.refuse("-o", "$C/elsewhere").says("another run holds the lock", "tester on "+controller, process)
-	s.refuse().says("another run on this machine", process)
+	process := fmt.Sprint("process ", first.Cmd.Process.Pid)
+	s.Config("-o", "$C/elsewhere").Exits(1).Says("another run holds the lock", "tester on "+controller, process)
+	s.Config().Exits(1).Says("another run on this machine", process)
 	s.open("code")
-	first.exits(0)
+	first.Exits(0)
 	s.has("$T/value", "real\n")
-	s.apply()
+	s.Config().Exits(0)
 	s.tidy()
 }
 
@@ -43,17 +44,17 @@ func TestRunsThatStartTogetherNeverOverlap(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
 	s.code("__alone", "mkdir $T/busy || : >$T/overlap", "sleep 0.1", "rmdir $T/busy")
-	s.manifest("__alone one")
-	var runs []*run
+	s.Manifest("__alone one")
+	var runs []*e2e.Run
 	for i := range 5 {
-		runs = append(runs, s.start("-o", fmt.Sprint("$C/", i)))
+		runs = append(runs, s.Config("-o", fmt.Sprint("$C/", i)))
 	}
 	succeeded := 0
 	for _, r := range runs {
-		if r.wait() == 0 {
+		if r.Status() == 0 {
 			succeeded++
 		} else {
-			r.says("another run holds the lock")
+			r.Says("another run holds the lock")
 		}
 	}
 	if succeeded == 0 {
@@ -67,14 +68,14 @@ func TestLockDoesNotOutliveAKilledShell(t *testing.T) {
 	t.Parallel()
 	s, r := held(t)
 	shell, err := strconv.Atoi(strings.TrimPrefix(filepath.Ext(s.locks()[0]), "."))
-	must(t, err)
+	e2e.Must(t, err)
 	// The test's server made it the leader of a group, which its code is in.
-	must(t, syscall.Kill(-shell, syscall.SIGKILL))
-	r.exits(1).says("outcome is unknown")
+	e2e.Must(t, syscall.Kill(-shell, syscall.SIGKILL))
+	r.Exits(1).Says("outcome is unknown")
 	if len(s.locks()) != 1 || !s.exists(s.work+"/object") {
 		t.Fatal("the shell had time to clean up")
 	}
-	s.manifest("__file $T/file")
+	s.Manifest("__file $T/file")
 	s.converges()
 }
 
@@ -83,10 +84,10 @@ func TestLockIgnoresAnotherProcessWithItsNumber(t *testing.T) {
 	s, r := held(t)
 	lock := s.locks()[0]
 	s.open("code")
-	r.exits(0)
+	r.Exits(0)
 	s.tidy()
 	s.put(fmt.Sprint(strings.TrimSuffix(lock, filepath.Ext(lock)), ".", os.Getpid()), "")
-	s.manifest("__file $T/file")
+	s.Manifest("__file $T/file")
 	s.converges()
 }
 
@@ -94,17 +95,17 @@ func TestDryRunNeitherWaitsNorDisturbs(t *testing.T) {
 	t.Parallel()
 	s, r := held(t)
 	kept := func() []string {
-		return slices.Concat(below(s.work+"/object"), below(s.work+".state"), below(s.base+"/home/.cdist/state/cconfig"))
+		return slices.Concat(below(s.work+"/object"), below(s.work+".state"), below(s.Base+"/home/.cdist/state/cconfig"))
 	}
 	before := kept()
-	s.manifest("__slow one --value dry", "__file $T/dry")
-	s.apply("--dry-run").says("__file.*dry")
-	s.apply("--dry-run", "-o", s.base+"/home/.cdist/state")
+	s.Manifest("__slow one --value dry", "__file $T/dry")
+	s.Config("--dry-run").Exits(0).Says("__file.*dry")
+	s.Config("--dry-run", "-o", s.Base+"/home/.cdist/state").Exits(0)
 	if after := kept(); !slices.Equal(before, after) {
 		t.Errorf("the real run had %q, and now has %q", before, after)
 	}
 	s.open("code")
-	r.exits(0)
+	r.Exits(0)
 	s.has("$T/value", "real\n")
 	s.holds("$T", "value")
 	s.tidy()
@@ -113,25 +114,25 @@ func TestDryRunNeitherWaitsNorDisturbs(t *testing.T) {
 func TestRealRunNeitherWaitsForADryRunNorDisturbsIt(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
-	s.site("type/__slow/parameter/required", "value")
-	s.site("type/__slow/explorer/state", `if [ -n "${__cdist_dry_run-}" ]; then `+gate("explorer")+"; fi", `cat "$__object/parameter/value"`)
-	s.manifest("__slow one --value some", "__file $T/file")
-	dry := s.start("--dry-run")
+	s.Write("type/__slow/parameter/required", "value")
+	s.Write("type/__slow/explorer/state", `if [ -n "${__cdist_dry_run-}" ]; then `+gate("explorer")+"; fi", `cat "$__object/parameter/value"`)
+	s.Manifest("__slow one --value some", "__file $T/file")
+	dry := s.Config("--dry-run")
 	s.awaitGate("explorer")
-	s.apply()
+	s.Config().Exits(0)
 	s.open("explorer")
-	dry.exits(0)
+	dry.Exits(0)
 	s.tidy()
 }
 
 func TestDryRunKeepsAPendingRefresh(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
-	s.site("type/__daemon/gencode-refresh", "echo 'test -e $C/works; : >$T/refreshed'")
-	s.manifest("__file $T/file --notify __daemon/one", "__daemon one")
-	s.refuse()
+	s.Write("type/__daemon/gencode-refresh", "echo 'test -e $C/works; : >$T/refreshed'")
+	s.Manifest("__file $T/file --notify __daemon/one", "__daemon one")
+	s.Config().Exits(1)
 	s.put("$C/works", "")
-	s.start("--check").exits(3).says("refresh")
+	s.Config("--check").Exits(3).Says("refresh")
 	s.converges()
 	s.holds("$T", "file", "refreshed")
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"cdist/internal/e2e"
 )
 
 // noise is content that nothing can compress or mistake for text.
@@ -20,11 +22,11 @@ type change struct{ old, new string }
 
 // product is a site that uses every way of changing a target.
 type product struct {
-	*scene
+	*site
 	files map[string]change
 }
 
-func (s *scene) wholeProduct() *product {
+func (s *site) wholeProduct() *product {
 	// One goes through the shell, the other through SFTP.
 	medium, large := noise(300<<10), noise(4<<20+1)
 	p := &product{s, map[string]change{
@@ -40,26 +42,26 @@ func (s *scene) wholeProduct() *product {
 		"refreshed":    {missing, "yes\n"},
 	}}
 	p.reset()
-	writeFile(s.t, s.expand("$S/files/medium"), medium)
-	writeFile(s.t, s.expand("$S/files/large"), large)
-	s.site("explorer/greeting", "echo grüß")
-	s.site("facts/answer/plain", "#!/bin/sh -u", "echo vierzig-zwö")
-	s.site("type/__note/parameter/required", "text")
-	s.site("type/__note/explorer/text", `cat "$T/note.$__object_id"`)
-	s.site("type/__note/explorer/wanted", `cat "$__object/parameter/text"`)
-	s.site("type/__note/gencode-remote", `cmp "$__object/explorer/wanted" "$__object/parameter/text" >&2`,
+	e2e.WriteFile(s.T, s.expand("$S/files/medium"), medium)
+	e2e.WriteFile(s.T, s.expand("$S/files/large"), large)
+	s.Write("explorer/greeting", "echo grüß")
+	s.Write("facts/answer/plain", "#!/bin/sh -u", "echo vierzig-zwö")
+	s.Write("type/__note/parameter/required", "text")
+	s.Write("type/__note/explorer/text", `cat "$T/note.$__object_id"`)
+	s.Write("type/__note/explorer/wanted", `cat "$__object/parameter/text"`)
+	s.Write("type/__note/gencode-remote", `cmp "$__object/explorer/wanted" "$__object/parameter/text" >&2`,
 		`cmp -s "$__object/explorer/text" "$__object/parameter/text" && exit`,
 		`echo "echo ran >>$C/note"`, `echo "cat \"\$__object/parameter/text\" >$T/note.ünï"`)
-	s.site("type/__daemon/gencode-refresh", `echo "echo yes >$T/refreshed"`)
-	s.site("type/__stock/README.md", "Keeps stock.")
-	s.site("type/__stock/attributes/colour", "The colour.", "", "Property: yes")
-	s.site("type/__stock/provider/plain/instances", `for file in $T/stock.*; do`,
+	s.Write("type/__daemon/gencode-refresh", `echo "echo yes >$T/refreshed"`)
+	s.Write("type/__stock/README.md", "Keeps stock.")
+	s.Write("type/__stock/attributes/colour", "The colour.", "", "Property: yes")
+	s.Write("type/__stock/provider/plain/instances", `for file in $T/stock.*; do`,
 		`printf 'id=%s\ncolour=%s\n\n' "${file##*.}" "$(cat "$file")"`, `done`)
 	for _, script := range []string{"create", "flush"} {
-		s.site("type/__stock/provider/plain/"+script, `echo "echo $(cat "$__object/parameter/colour") >$T/stock.$__object_id"`)
+		s.Write("type/__stock/provider/plain/"+script, `echo "echo $(cat "$__object/parameter/colour") >$T/stock.$__object_id"`)
 	}
-	s.site("type/__stock/provider/plain/destroy", `echo "rm $T/stock.$__object_id"`)
-	s.manifest(
+	s.Write("type/__stock/provider/plain/destroy", `echo "rm $T/stock.$__object_id"`)
+	s.Manifest(
 		`test "$(cat "$__global/explorer/greeting") $(cdist fact answer)" = 'grüß vierzig-zwö'`,
 		`__directory $T/dïr --mode 0750`,
 		`printf 'héllo \377\000 %%s \\n\n' | __file "$T/dïr/fïle 'ü'" --source - --mode 0640`,
@@ -78,22 +80,22 @@ func (s *scene) wholeProduct() *product {
 
 // reset puts the old content back.
 func (p *product) reset() {
-	must(p.t, os.RemoveAll(p.path("$T")))
-	must(p.t, os.RemoveAll(p.path("$C/note")))
+	e2e.Must(p.T, os.RemoveAll(p.path("$T")))
+	e2e.Must(p.T, os.RemoveAll(p.path("$C/note")))
 	for name, file := range p.files {
 		if file.old != missing {
 			p.put("$T/"+name, file.old)
 		}
 	}
 	// A second name makes it a write in place.
-	must(p.t, os.Link(p.path("$T/linked"), p.path("$T/twin")))
+	e2e.Must(p.T, os.Link(p.path("$T/linked"), p.path("$T/twin")))
 }
 
 func (p *product) oldOrNew() {
-	p.t.Helper()
+	p.T.Helper()
 	for name, file := range p.files {
 		if got := p.content("$T/" + name); got != file.old && got != file.new {
-			p.t.Errorf("%s holds neither its old nor its new content: %.100q", name, got)
+			p.T.Errorf("%s holds neither its old nor its new content: %.100q", name, got)
 		}
 	}
 }
@@ -101,7 +103,7 @@ func (p *product) oldOrNew() {
 // completes checks that the next run brings all files to their new content, and
 // that the script type's code has then run just once.
 func (p *product) completes() {
-	p.t.Helper()
+	p.T.Helper()
 	p.converges()
 	names := []string{"dïr", "lïnk", "twin"}
 	for _, name := range slices.Sorted(maps.Keys(p.files)) {
@@ -115,7 +117,7 @@ func (p *product) completes() {
 	p.has("$C/note", "ran\n")
 	for name, want := range map[string]string{"dïr": "rwxr-x---", "lïnk": "rw-r-----"} {
 		if info, err := os.Stat(p.path("$T/" + name)); err != nil || !strings.HasSuffix(info.Mode().String(), want) {
-			p.t.Errorf("%s has not the mode %s: %v, %v", name, want, info, err)
+			p.T.Errorf("%s has not the mode %s: %v, %v", name, want, info, err)
 		}
 	}
 }

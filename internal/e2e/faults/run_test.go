@@ -2,147 +2,79 @@ package faults
 
 import (
 	"encoding/json"
-	"os"
-	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
-	"testing"
-	"time"
 
-	"cdist/internal/testhost"
+	"cdist/internal/e2e"
 )
 
-// run is one cdist process.
-type run struct {
-	t     *testing.T
-	cmd   *exec.Cmd
-	ended chan struct{}
-
+// progress is what a run has printed so far.
+type progress struct {
 	mutex   sync.Mutex
 	printed strings.Builder
 }
 
-func (r *run) Write(data []byte) (int, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return r.printed.Write(data)
+func (p *progress) Write(data []byte) (int, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.printed.Write(data)
 }
 
-// output is stdout and stderr so far.
-func (r *run) output() string {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return r.printed.String()
+func (p *progress) String() string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.printed.String()
 }
 
-// cdist starts any command.
-func (s *scene) cdist(args ...string) *run {
-	s.t.Helper()
-	args = slices.Clone(args)
-	for i := range args {
-		args[i] = s.expand(args[i])
-	}
-	r := &run{t: s.t, cmd: s.command(testhost.Binary(s.t), args...), ended: make(chan struct{})}
-	r.cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.base + "/home", "TMPDIR=" + s.base + "/tmp", "USER=tester"}
-	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr = s.base, r, r
-	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	must(s.t, r.cmd.Start())
-	go func() {
-		defer close(r.ended)
-		_ = r.cmd.Wait() // ProcessState has the status
-	}()
-	s.t.Cleanup(r.kill)
-	return r
+// watch is Config for a test that reads the output while the run goes on.
+func (s *site) watch(printed *progress, flags ...string) *e2e.Run {
+	cmd := s.Command(s.Program, slices.Concat([]string{"config", "-c", s.Dir}, s.Flags, flags, []string{s.Name})...)
+	cmd.Stdout, cmd.Stderr = printed, printed
+	return e2e.Start(s.T, cmd)
 }
 
-// start begins to configure the host.
-func (s *scene) start(flags ...string) *run {
-	s.t.Helper()
-	return s.cdist(slices.Concat([]string{"config", "-c", "$S"}, s.flags, flags, []string{s.host})...)
-}
-
-func (s *scene) apply(flags ...string) *run  { s.t.Helper(); return s.start(flags...).exits(0) }
-func (s *scene) refuse(flags ...string) *run { s.t.Helper(); return s.start(flags...).exits(1) }
-
-// converges checks that a run succeeds, leaves no litter and leaves nothing to do.
-func (s *scene) converges() {
-	s.t.Helper()
-	s.apply()
-	s.tidy()
-	s.apply("--check")
-}
-
-func (r *run) kill() {
-	_ = r.cmd.Process.Kill() // it may have ended
-	<-r.ended
+// kill ends cdist alone, and leaves its children to notice.
+func kill(r *e2e.Run) {
+	_ = r.Cmd.Process.Kill() // it may have ended
+	<-r.Ended
 }
 
 // interrupt signals the whole process group, as a terminal does.
-func (r *run) interrupt() { _ = syscall.Kill(-r.cmd.Process.Pid, syscall.SIGINT) }
+func interrupt(r *e2e.Run) { _ = syscall.Kill(-r.Cmd.Process.Pid, syscall.SIGINT) }
 
-func (r *run) over() bool {
+func ended(r *e2e.Run) bool {
 	select {
-	case <-r.ended:
+	case <-r.Ended:
 		return true
 	default:
 		return false
 	}
 }
 
-func (r *run) wait() int {
-	r.t.Helper()
-	select {
-	case <-r.ended:
-	case <-time.After(ceiling):
-		r.t.Fatalf("cdist does not end:\n%.5000s", r.output())
-	}
-	return r.cmd.ProcessState.ExitCode()
-}
-
-func (r *run) exits(want int) *run {
-	r.t.Helper()
-	if got := r.wait(); got != want {
-		r.t.Fatalf("cdist exited with %d, want %d:\n%.5000s", got, want, r.output())
-	}
-	return r
-}
-
-// says checks the output against patterns, ignoring case.
-func (r *run) says(patterns ...string) *run {
-	r.t.Helper()
-	for _, pattern := range patterns {
-		if !regexp.MustCompile("(?i)" + pattern).MatchString(r.output()) {
-			r.t.Errorf("the output lacks %q:\n%.5000s", pattern, r.output())
-		}
-	}
-	return r
-}
-
 // statuses reads the output of --json: the last word on each object that had one.
-func (r *run) statuses() map[string]string {
-	statuses := map[string]string{}
-	for line := range strings.Lines(r.output()) {
+func statuses(r *e2e.Run) map[string]string {
+	found := map[string]string{}
+	for line := range strings.Lines(r.Output()) {
 		var event struct {
 			Event, Object, Status string
 			Failures              []struct{ Object string }
 		}
 		if json.Unmarshal([]byte(line), &event) == nil && event.Event == "object" {
-			statuses[event.Object] = event.Status
+			found[event.Object] = event.Status
 		}
 	}
-	return statuses
+	return found
 }
 
 // reports takes pairs of an object's name and its status, "" for none.
-func (s *scene) reports(r *run, pairs ...string) {
-	s.t.Helper()
-	statuses := r.statuses()
+func (s *site) reports(r *e2e.Run, pairs ...string) {
+	s.T.Helper()
+	found := statuses(r)
 	for pair := range slices.Chunk(pairs, 2) {
-		if got := statuses[s.expand(pair[0])]; got != pair[1] {
-			s.t.Errorf("%s is reported as %q, want %q:\n%.8000s", pair[0], got, pair[1], r.output())
+		if got := found[s.expand(pair[0])]; got != pair[1] {
+			s.T.Errorf("%s is reported as %q, want %q:\n%.8000s", pair[0], got, pair[1], r.Output())
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
@@ -18,30 +19,30 @@ const secret = "hunter2"
 var snoop = `p=$$; while [ "$p" -gt 1 ] && [ "$p" != ` + strconv.Itoa(os.Getpid()) + ` ] && read -r stat </proc/$p/stat; do ` +
 	`cat /proc/$p/cmdline; p=${stat##*) ? }; p=${p%% *}; done >>$C/commands || :`
 
-func (s *scene) withSecrets() {
+func (s *site) withSecrets() {
 	for name, value := range map[string]string{
 		"stdin": "stdin-" + secret, "source": "source-" + secret, "value": "value-" + secret, "child": "child-" + secret,
 		"password": "pass'wörd-" + secret, "long": strings.Repeat("long-"+secret+"\n", 1000), "token": "token-" + secret,
 	} {
-		writeFile(s.t, s.expand("$S/files/"+name), value+"\n")
+		e2e.WriteFile(s.T, s.expand("$S/files/"+name), value+"\n")
 	}
 	s.put("$T/stdin", "old-"+secret+"\n")
 	s.put("$T/settings", "key=old-"+secret+"\n")
-	s.site("data/common.yaml", "account::token: looked-up-"+secret)
-	s.site("hiera.yaml", "version: 5", "hierarchy:", "  - name: all", "    path: common.yaml")
-	s.site("files/template", `{{lookup "account::token"}}-rendered`)
-	s.site("type/__account/attributes/password", "The password.", "", "Sensitive: yes")
-	s.site("type/__account/attributes/token", "The token.", "", "Sensitive: yes")
-	s.site("type/__account/explorer/state", snoop, `cat "$__object/parameter/password"`, `cat "$__object/parameter/token" >&2`,
+	s.Write("data/common.yaml", "account::token: looked-up-"+secret)
+	s.Write("hiera.yaml", "version: 5", "hierarchy:", "  - name: all", "    path: common.yaml")
+	s.Write("files/template", `{{lookup "account::token"}}-rendered`)
+	s.Write("type/__account/attributes/password", "The password.", "", "Sensitive: yes")
+	s.Write("type/__account/attributes/token", "The token.", "", "Sensitive: yes")
+	s.Write("type/__account/explorer/state", snoop, `cat "$__object/parameter/password"`, `cat "$__object/parameter/token" >&2`,
 		`[ ! -e $C/fail.explorer ]`)
-	s.site("type/__account/manifest", snoop, `cat "$__object/parameter/password" >&2`, `[ ! -e $C/fail.manifest ]`,
+	s.Write("type/__account/manifest", snoop, `cat "$__object/parameter/password" >&2`, `[ ! -e $C/fail.manifest ]`,
 		`__file "$T/child.$__object_id" --source - <$S/files/child`)
-	s.site("type/__account/gencode-remote", snoop, `cat "$__object/parameter/password" | tee -a "$__messages_out" >&2`,
+	s.Write("type/__account/gencode-remote", snoop, `cat "$__object/parameter/password" | tee -a "$__messages_out" >&2`,
 		`[ ! -e $C/fail.gencode ]`,
 		`echo "tee $T/$__object_id <<'END'"; cat "$__object/parameter/password" "$__object/parameter/token"; echo END`,
 		`echo 'cat $T/$__object_id >&2'`, `cat <<'END'`, snoop, `[ ! -e $C/fail.code ]`, `END`)
 	validate := `--validate '` + snoop + `; cat %s; [ ! -e $C/fail.validate ]'`
-	s.manifest(
+	s.Manifest(
 		"__file $T/stdin --source - --sensitive "+validate+" <$S/files/stdin",
 		"__file $T/source --source $S/files/source --sensitive "+validate,
 		"__line public --file $T/source --line public",
@@ -57,19 +58,19 @@ func (s *scene) withSecrets() {
 }
 
 // keepsSecrets looks wherever a secret must not be once a run is over.
-func (s *scene) keepsSecrets(runs ...*run) {
-	s.t.Helper()
+func (s *site) keepsSecrets(runs ...*e2e.Run) {
+	s.T.Helper()
 	check := func(place, text string) {
-		s.t.Helper()
+		s.T.Helper()
 		if at := strings.Index(text, secret); at >= 0 {
-			s.t.Errorf("%s shows a secret: %q", place, text[max(at-200, 0):min(at+50, len(text))])
+			s.T.Errorf("%s shows a secret: %q", place, text[max(at-200, 0):min(at+50, len(text))])
 		}
 	}
 	for _, r := range runs {
-		check(strings.Join(r.cmd.Args, " "), r.output())
+		check(strings.Join(r.Cmd.Args, " "), r.Output())
 	}
 	s.tidy()
-	dirs := []string{s.base + "/home/.cdist", s.base + "/signals", s.path("$C"), s.path(s.work + ".state")}
+	dirs := []string{s.Base + "/home/.cdist", s.Base + "/signals", s.path("$C"), s.path(s.work + ".state")}
 	for _, dir := range dirs {
 		for _, name := range below(dir) {
 			// The bucket has the old content by design, and links lead to the site.
@@ -87,9 +88,9 @@ func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
 	s.withSecrets()
-	s.keepsSecrets(s.apply("--dry-run", "-vvv"), s.apply("--dry-run", "--json", "-vvv"))
-	s.keepsSecrets(s.apply("--diff", "-vvv", "-S"), s.cdist("explain", s.host, "__account/ann").exits(0),
-		s.cdist("explain", s.host, "__key_value/key").exits(0), s.cdist("explain", s.host, "__key_value/open").exits(0))
+	s.keepsSecrets(s.Config("--dry-run", "-vvv").Exits(0), s.Config("--dry-run", "--json", "-vvv").Exits(0))
+	s.keepsSecrets(s.Config("--diff", "-vvv", "-S").Exits(0), s.Cdist("explain", s.Name, "__account/ann").Exits(0),
+		s.Cdist("explain", s.Name, "__key_value/key").Exits(0), s.Cdist("explain", s.Name, "__key_value/open").Exits(0))
 	s.has("$T/ann", "pass'wörd-"+secret+"\nlooked-up-"+secret+"\n")
 	s.has("$T/settings", "key=value-"+secret+"\nopen=1\n")
 	s.has("$T/source", "source-"+secret+"\npublic\n")
@@ -97,7 +98,7 @@ func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
 	// Only the public neighbours of secrets change now.
 	s.put("$C/public", "2")
 	s.put("$T/source", "source-"+secret+"\n")
-	s.keepsSecrets(s.apply("--dry-run"), s.apply("--diff", "--json", "-vvv"))
+	s.keepsSecrets(s.Config("--dry-run").Exits(0), s.Config("--diff", "--json", "-vvv").Exits(0))
 }
 
 func TestSensitiveValuesAfterAFailure(t *testing.T) {
@@ -107,8 +108,8 @@ func TestSensitiveValuesAfterAFailure(t *testing.T) {
 			s := onServer(t, testhost.ServerOptions{})
 			s.withSecrets()
 			s.put("$C/fail."+stage, "")
-			s.keepsSecrets(s.refuse("--diff", "-vvv"))
-			s.keepsSecrets(s.refuse("--keep-going", "--json", "-vvv"))
+			s.keepsSecrets(s.Config("--diff", "-vvv").Exits(1))
+			s.keepsSecrets(s.Config("--keep-going", "--json", "-vvv").Exits(1))
 		})
 	}
 }
@@ -118,9 +119,9 @@ func TestSensitiveValuesAfterACutConnection(t *testing.T) {
 	s := onServer(t, testhost.ServerOptions{})
 	for request := 1; ; request++ {
 		s.withSecrets()
-		s.server.SetHook(at(request, func() testhost.Action { return testhost.CutReply }))
-		r := s.start("--diff", "-vvv")
-		status := r.wait()
+		s.Server.SetHook(at(request, func() testhost.Action { return testhost.CutReply }))
+		r := s.Config("--diff", "-vvv")
+		status := r.Status()
 		if s.keepsSecrets(r); status == 0 || t.Failed() {
 			return
 		}
@@ -131,19 +132,19 @@ func TestNextRunRemovesWhatAKilledRunKept(t *testing.T) {
 	t.Parallel()
 	for _, command := range [][]string{{"config"}, {"resource"}} {
 		s := onServer(t, testhost.ServerOptions{})
-		s.site("type/__account/attributes/password", "The password.", "", "Sensitive: yes")
-		s.site("type/__account/explorer/state", gate("explorer"))
-		s.manifest("__account ann --password " + secret)
-		args := slices.Concat(command, []string{"-c", "$S"}, s.flags, []string{s.host})
+		s.Write("type/__account/attributes/password", "The password.", "", "Sensitive: yes")
+		s.Write("type/__account/explorer/state", gate("explorer"))
+		s.Manifest("__account ann --password " + secret)
+		args := slices.Concat(command, []string{"-c", "$S"}, s.Flags, []string{s.Name})
 		if command[0] == "resource" {
 			args = append(args, "__account", "ann", "--password", secret)
 		}
-		r := s.cdist(args...)
+		r := s.Cdist(args...)
 		s.awaitGate("explorer")
-		r.kill()
+		kill(r)
 		s.open("explorer")
 		s.awaitUnlocked()
-		s.keepsSecrets(s.apply())
+		s.keepsSecrets(s.Config().Exits(0))
 	}
 }
 
@@ -158,9 +159,9 @@ func TestSensitiveValuesStayOutOfTheTargetsCommandLines(t *testing.T) {
 			s := onDebian(t, testhost.HostOptions{})
 			s.useShell(name)
 			s.put("/usr/local/bin/record", s.expand("#!/bin/dash\necho \"$0 $*\" >>$C/commands\nexec \"/usr/bin/${0##*/}\" \"$@\"\n"))
-			s.onTarget("cd /usr/local/bin; chmod +x record; for name in printf echo env awk sed grep test [ cat dd; do ln -s record $name; done")
+			s.Sh("cd /usr/local/bin; chmod +x record; for name in printf echo env awk sed grep test [ cat dd; do ln -s record $name; done")
 			s.withSecrets()
-			s.keepsSecrets(s.apply())
+			s.keepsSecrets(s.Config().Exits(0))
 			s.has("$T/ann", "pass'wörd-"+secret+"\nlooked-up-"+secret+"\n")
 			if !strings.Contains(s.content("$C/commands"), "code-remote") {
 				t.Error("no command lines were recorded")

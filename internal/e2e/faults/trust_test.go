@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/shell"
 	"cdist/internal/testhost"
 )
@@ -19,24 +20,24 @@ const code = "$(touch sprung)`touch sprung`';touch sprung;'\";touch sprung;\" \x
 var climb = strings.Repeat("../", 20) + "..$C/sprung"
 
 // unsprung checks that no trap went off, on either side.
-func (s *scene) unsprung(runs ...*run) {
-	s.t.Helper()
-	dirs := []string{s.base}
-	if s.box != nil {
-		dirs = append(dirs, s.path(s.base), s.path("/root"), s.path(s.work), s.path(s.work+".state"))
+func (s *site) unsprung(runs ...*e2e.Run) {
+	s.T.Helper()
+	dirs := []string{s.Base}
+	if s.Host != nil {
+		dirs = append(dirs, s.path(s.Base), s.path("/root"), s.path(s.work), s.path(s.work+".state"))
 	} else {
-		dirs = append(dirs, s.server.Dir)
+		dirs = append(dirs, s.Server.Dir)
 	}
 	for _, dir := range dirs {
 		for _, name := range below(dir) {
 			if filepath.Base(name) == "sprung" {
-				s.t.Errorf("a trap made %s/%s", dir, name)
+				s.T.Errorf("a trap made %s/%s", dir, name)
 			}
 		}
 	}
 	for _, r := range runs {
-		if strings.ContainsAny(r.output(), "\x1b\a") {
-			s.t.Errorf("control characters reached the terminal:\n%q", r.output())
+		if strings.ContainsAny(r.Output(), "\x1b\a") {
+			s.T.Errorf("control characters reached the terminal:\n%q", r.Output())
 		}
 	}
 }
@@ -49,35 +50,35 @@ func TestWhatATargetReturnsStaysData(t *testing.T) {
 	s.put("/etc/cdist/facts.d/"+code+".json", `{"`+climb+`": "x", "nested": {"../sprung": 1}}`)
 	s.put("/etc/cdist/facts.d/"+code+".broken", "")
 	// Debian's lsb_release runs os-release as shell, which is the target's own affair.
-	s.onTarget("rm -f /etc/os-release /etc/debian_version /usr/bin/lsb_release")
+	s.Sh("rm -f /etc/os-release /etc/debian_version /usr/bin/lsb_release")
 	s.put("/etc/os-release", "ID="+climb+"\nNAME="+code+"\nVERSION_ID="+code+"\n")
 	for _, name := range []string{code, "-rf", "a\nb", "*"} {
 		s.put("$T/tree/"+name, code)
 		s.put("$T/owned/"+name, code)
 	}
 	s.put("$T/"+code+"/settings", code+"=x\n"+climb+"=x\nkept=old\n")
-	must(t, os.Symlink(code, s.path("$T/link")))
+	e2e.Must(t, os.Symlink(code, s.path("$T/link")))
 	s.put("$T/answer", code+"\n"+climb+"\n")
 	s.put("$T/records", "id="+code+"\ncolour="+code+"\n\nid="+climb+"\ncolour=x\n\nid=kept\ncolour="+code+"\n")
 
-	writeFile(t, s.expand("$C/sprung.yaml"), "secret: outside\n")
-	s.site("hiera.yaml", "version: 5", "hierarchy:", "  - name: site", `    path: "%{facts.site}.yaml"`)
-	s.manifest("cdist lookup secret")
-	s.refuse().says("no file under")
-	s.site("hiera.yaml", "version: 5", "hierarchy:", "  - name: all", "    path: all.yaml")
-	s.site("data/all.yaml", "secret: inside", `echo: "%{facts.text}"`)
-	s.site("functions/trap", ": >$C/sprung")
-	s.site("files/template", `{{fact "role"}} {{fact "text"}} {{lookup "secret"}} {{lookup "echo"}}`)
-	s.site("files/tree/wanted", "x")
-	s.site("explorer/answer", "cat $T/answer")
-	s.site("type/__copy/explorer/answer", "cat $T/answer; cat $T/answer >&2")
-	s.site("type/__copy/manifest", `__file $T/copy --source - <"$__object/explorer/answer"`)
-	s.site("type/__stock/attributes/colour", "The colour.", "", "Property: yes")
-	s.site("type/__stock/provider/plain/instances", "cat $T/records")
+	e2e.WriteFile(t, s.expand("$C/sprung.yaml"), "secret: outside\n")
+	s.Write("hiera.yaml", "version: 5", "hierarchy:", "  - name: site", `    path: "%{facts.site}.yaml"`)
+	s.Manifest("cdist lookup secret")
+	s.Config().Exits(1).Says("no file under")
+	s.Write("hiera.yaml", "version: 5", "hierarchy:", "  - name: all", "    path: all.yaml")
+	s.Write("data/all.yaml", "secret: inside", `echo: "%{facts.text}"`)
+	s.Write("functions/trap", ": >$C/sprung")
+	s.Write("files/template", `{{fact "role"}} {{fact "text"}} {{lookup "secret"}} {{lookup "echo"}}`)
+	s.Write("files/tree/wanted", "x")
+	s.Write("explorer/answer", "cat $T/answer")
+	s.Write("type/__copy/explorer/answer", "cat $T/answer; cat $T/answer >&2")
+	s.Write("type/__copy/manifest", `__file $T/copy --source - <"$__object/explorer/answer"`)
+	s.Write("type/__stock/attributes/colour", "The colour.", "", "Property: yes")
+	s.Write("type/__stock/provider/plain/instances", "cat $T/records")
 	for _, script := range []string{"create", "flush", "destroy"} {
-		s.site("type/__stock/provider/plain/"+script, `printf '%s\n' "$__object_id" >>$C/`+script, `echo "printf 'id=kept\ncolour=red\n' >$T/records"`)
+		s.Write("type/__stock/provider/plain/"+script, `printf '%s\n' "$__object_id" >>$C/`+script, `echo "printf 'id=kept\ncolour=red\n' >$T/records"`)
 	}
-	s.manifest(
+	s.Manifest(
 		"__file $T/rendered --template $S/files/template",
 		`__line role --file $T/lines --line "$(cdist fact role)"`,
 		"__copy one",
@@ -87,16 +88,16 @@ func TestWhatATargetReturnsStaysData(t *testing.T) {
 		"__stock kept --colour red",
 		"__purge stock --type __stock")
 
-	dry := s.apply("--dry-run", "-vvv")
-	must(t, os.Remove(s.expand("$C/destroy")))
-	s.cdist("facts", "-c", "$S", s.host).exits(0)
+	dry := s.Config("--dry-run", "-vvv").Exits(0)
+	e2e.Must(t, os.Remove(s.expand("$C/destroy")))
+	s.Cdist("facts", "-c", "$S", s.Name).Exits(0)
 	// The listing is meant to be pasted into a manifest.
-	_, listing, _ := strings.Cut(s.cdist("resource", "-c", "$S", s.host, "__stock").exits(0).output(), "\n__stock")
+	_, listing, _ := strings.Cut("\n"+s.Cdist("resource", "-c", "$S", s.Name, "__stock").Exits(0).Stdout.String(), "\n__stock")
 	s.onController(`cd $C; __stock() { printf '%s\n' "$@" >>pasted; }; __stock` + listing)
 	if pasted, _ := os.ReadFile(s.expand("$C/pasted")); strings.Count(string(pasted), code+"\n") != 3 {
 		t.Errorf("the listing declares %q", pasted)
 	}
-	s.unsprung(dry, s.apply("--diff", "-vvv"), s.cdist("bucket", "list", s.host).exits(0))
+	s.unsprung(dry, s.Config("--diff", "-vvv").Exits(0), s.Cdist("bucket", "list", s.Name).Exits(0))
 	text := `%{lookup('secret')} {{call "trap"}}`
 	s.has("$T/rendered", code+" "+text+" inside "+text+"\n")
 	s.has("$T/lines", code+"\n")
@@ -112,43 +113,43 @@ func TestFailureOnTheTargetCannotDriveTheTerminal(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{Banner: code})
 	s.put("$T/answer", code)
-	s.site("type/__explores/explorer/state", "cat $T/answer >&2; exit 1")
+	s.Write("type/__explores/explorer/state", "cat $T/answer >&2; exit 1")
 	s.code("__runs", "cat $T/answer; cat $T/answer >&2; exit 1")
-	s.manifest("__explores one", "__runs one")
-	s.unsprung(s.refuse("--keep-going", "-vvv").says("touch sprung"), s.refuse("--keep-going", "--json"))
+	s.Manifest("__explores one", "__runs one")
+	s.unsprung(s.Config("--keep-going", "-vvv").Exits(1).Says("touch sprung"), s.Config("--keep-going", "--json").Exits(1))
 }
 
 func TestCopyFromTheTargetStaysInItsDirectory(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
 	s.put("$T/dir/"+code, "x")
-	s.site("type/__fetch/gencode-local", `echo '$__remote_copy -r "$__target_host:$T/dir" $C/fetched'`)
-	s.manifest("__fetch one")
-	s.unsprung(s.apply())
+	s.Write("type/__fetch/gencode-local", `echo '$__remote_copy -r "$__target_host:$T/dir" $C/fetched'`)
+	s.Manifest("__fetch one")
+	s.unsprung(s.Config().Exits(0))
 	s.holds("$C/fetched", code)
 }
 
 func TestOddIDsStayText(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
-	s.site("type/__note/explorer/id", `printf '%s\n' "$__object_id"`)
-	s.site("type/__note/gencode-remote", `[ "$(cat "$__object/explorer/id")" = "$__object_id" ]`, `echo 'printf x >>"$T/$__object_id"'`)
-	s.site("type/__note/gencode-refresh", `echo 'printf r >>"$T/$__object_id"'`)
+	s.Write("type/__note/explorer/id", `printf '%s\n' "$__object_id"`)
+	s.Write("type/__note/gencode-remote", `[ "$(cat "$__object/explorer/id")" = "$__object_id" ]`, `echo 'printf x >>"$T/$__object_id"'`)
+	s.Write("type/__note/gencode-refresh", `echo 'printf r >>"$T/$__object_id"'`)
 	ids := []string{code, "a\ntouch sprung", "*", "a b", `back\`, "CDIST_END", "%s%n", "#"}
 	var manifest, names []string
 	for _, id := range ids {
 		manifest = append(manifest, shell.Join("__note", id), shell.Join("__file", "$T/file"+id, "--notify", "__note/"+id))
 		names = append(names, id, "file"+id)
 	}
-	s.manifest(manifest...)
-	s.unsprung(s.apply("-vvv"), s.cdist("graph", s.host).exits(0))
+	s.Manifest(manifest...)
+	s.unsprung(s.Config("-vvv").Exits(0), s.Cdist("graph", s.Name).Exits(0))
 	s.holds("$T", names...)
 	for _, id := range ids {
 		s.has("$T/"+id, "xr")
 	}
 	for _, id := range []string{climb, "a/../../sprung", "a/.cdist-object/sprung"} {
-		s.manifest(shell.Join("__note", id))
-		s.unsprung(s.refuse().says("leads out of its directory|reserved name"))
+		s.Manifest(shell.Join("__note", id))
+		s.unsprung(s.Config().Exits(1).Says("leads out of its directory|reserved name"))
 	}
 	s.tidy()
 }
@@ -156,17 +157,17 @@ func TestOddIDsStayText(t *testing.T) {
 func TestOddHostNamesAreRefused(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
-	s.manifest("__file $T/file")
+	s.Manifest("__file $T/file")
 	// Should a name get through, this transport leads nowhere but to the trap.
-	s.site("files/transport", ": >$C/sprung")
-	for _, name := range []string{climb, "..", "../sprung", "a/b", code, "a b", "-oUser=x", "../sprung@" + s.host, "$(touch sprung)@" + s.host} {
-		r := s.cdist("config", "-c", "$S", "--remote-exec", "sh $S/files/transport", "--", name)
-		if r.wait() == 0 {
+	s.Write("files/transport", ": >$C/sprung")
+	for _, name := range []string{climb, "..", "../sprung", "a/b", code, "a b", "-oUser=x", "../sprung@" + s.Name, "$(touch sprung)@" + s.Name} {
+		r := s.Cdist("config", "-c", "$S", "--remote-exec", "sh $S/files/transport", "--", name)
+		if r.Status() == 0 {
 			t.Errorf("%q was accepted", name)
 		}
-		s.unsprung(r.says("invalid host"))
+		s.unsprung(r.Says("invalid host"))
 		for _, args := range [][]string{{"explain", "--", name, "__file/x"}, {"graph", "--", name}} {
-			if r := s.cdist(args...); r.wait() == 0 {
+			if r := s.Cdist(args...); r.Status() == 0 {
 				t.Errorf("%q was accepted", args)
 			}
 		}
@@ -177,17 +178,17 @@ func TestOddHostNamesAreRefused(t *testing.T) {
 func TestExportedValuesStayText(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
-	collector := testhost.StartServer(t, s.base+"/home", testhost.ServerOptions{Name: "collector"})
+	collector := testhost.StartServer(t, s.Base+"/home", testhost.ServerOptions{Name: "collector"})
 	s.put("$C/answer", code)
-	s.site("explorer/answer", "cat $C/answer")
-	s.manifest(`answer=$(cat "$__global/explorer/answer")`,
+	s.Write("explorer/answer", "cat $C/answer")
+	s.Manifest(`answer=$(cat "$__global/explorer/answer")`,
 		`if [ "$__target_host" = collector ]; then cdist collect __line; cdist collect __file; exit; fi`,
 		`__line "$answer" --file $T/lines --line "$answer" --export`,
 		`__file "$T/$answer" --source - --export <"$__global/explorer/answer"`)
-	exported := s.apply("-vvv")
+	exported := s.Config("-vvv").Exits(0)
 	s.holds("$T")
-	s.host = collector.Name
-	s.unsprung(exported, s.apply("-vvv", "--diff"))
+	s.Name = collector.Name
+	s.unsprung(exported, s.Config("-vvv", "--diff").Exits(0))
 	s.has("$T/lines", code+"\n")
 	s.has("$T/"+code, code)
 	if slices.Contains(below(collector.Dir), "sprung") {

@@ -13,50 +13,50 @@ import (
 
 func sha256Of(line string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(line+"\n"))) }
 
-func download(s *scene, side string) {
-	testhost.Need(s, "curl")
+func download(s *site, side string) {
+	testhost.Need(s.T, "curl")
 	s.keepLog()
 	call := func(name, content string) string {
 		return fmt.Sprintf(`__download "$T/a b" --download %s --url "$URL/%s?a=1&b='2'" --sum %s --onchange "echo got >>$LOG"`,
 			side, name, sha256Of(content))
 	}
-	s.here("echo one >one; echo two >two")
+	s.inWWW("echo one >one; echo two >two")
 	s.refuses(call("one", "other"), "checksum mismatch")
 	s.refuses(`__download "$T/x" --url "$URL/nothing" --download `+side, "the download failed")
 	s.refuses(`__download "$T/no/x" --url "$URL/one" --download `+side, "is no directory")
 
-	s.says(call("one", "one"))
-	s.shows(`cat "a b" log; ls -A`, "one got a b log")
+	s.convergesWith(call("one", "one"))
+	s.PrintsWords(`cat "a b" log; ls -A`, "one got a b log")
 	s.hasMode(`"a b"`, "-rw-------")
 
-	s.there(`chmod 550 "a b"`)
+	s.Sh(`chmod 550 "a b"`)
 	s.refuses(call("two", "other"), "checksum mismatch")
-	s.settles(call("two", "two"))
-	s.shows(`cat "a b" log; ls -A`, "two got got a b log")
+	s.Converge(call("two", "two"))
+	s.PrintsWords(`cat "a b" log; ls -A`, "two got got a b log")
 	s.hasMode(`"a b"`, "-r-xr-x---")
 
 	// Without a sum, what is there will do.
-	s.exits(0, `__download x --destination "$T/a b" --url "$URL/one" --download `+side, "--check")
+	s.Check(`__download x --destination "$T/a b" --url "$URL/one" --download ` + side).Exits(0)
 }
 
-func downloadSums(s *scene) {
-	testhost.Need(s, "curl", "cksum")
-	content := []byte(s.here("echo one | tee one") + "\n")
+func downloadSums(s *site) {
+	testhost.Need(s.T, "curl", "cksum")
+	content := []byte(s.inWWW("echo one | tee one") + "\n")
 	var manifest string
 	for i, sum := range []string{
-		s.here("cksum <one"), "cksum:" + s.here("cksum <one"),
+		s.inWWW("cksum <one"), "cksum:" + s.inWWW("cksum <one"),
 		fmt.Sprintf("%x", md5.Sum(content)), fmt.Sprintf("md5:%x", md5.Sum(content)), fmt.Sprintf("%x", sha1.Sum(content)),
 		"SHA256:" + strings.ToUpper(sha256Of("one")), fmt.Sprintf(" %x ", sha512.Sum512(content)),
 	} {
 		manifest += fmt.Sprintf(`__download "$T/%d" --url "$URL/one" --sum '%s'`+"\n", i, sum)
 	}
-	s.settles(manifest)
-	s.shows("cat *", "one one one one one one one")
+	s.Converge(manifest)
+	s.PrintsWords("cat *", "one one one one one one one")
 
 	// A link is replaced, and what it points to lends nothing.
-	s.there("echo other >other; chmod 755 other; ln -s other link")
-	s.settles(`__download "$T/link" --url "$URL/one" --sum ` + sha256Of("one"))
-	s.shows("cat link other", "one other")
+	s.Sh("echo other >other; chmod 755 other; ln -s other link")
+	s.Converge(`__download "$T/link" --url "$URL/one" --sum ` + sha256Of("one"))
+	s.PrintsWords("cat link other", "one other")
 	s.hasMode("link", "-rw-------")
 
 	s.refuses(`__download "$T/x" --url "$URL/one" --sum abc`, "--sum is no")
@@ -65,52 +65,52 @@ func downloadSums(s *scene) {
 }
 
 // Whichever quotes a format has around %s, the value arrives as it is.
-func downloadCommands(s *scene) {
+func downloadCommands(s *site) {
 	const url = `a b'c"d$e\f*`
-	s.env = append(s.env, "ODD="+url)
-	s.settles(`
+	s.Env = append(s.Env, "ODD="+url)
+	s.Converge(`
 		__download "$T/bare" --url "$ODD" --cmd-get "printf '%%s' %s"
 		__download "$T/single" --url "$ODD" --cmd-get "printf '%%s' '<%s>'" --download remote
 		__download "$T/double" --url "$ODD" --cmd-get 'printf %%s "\"%s"'
 		__download "$T/summed" --url word --cmd-get 'echo %s' --sum WORD --cmd-sum "tr a-z A-Z <'%s'"`)
-	s.shows("cat bare single double summed", url+"<"+url+`>"`+url+"word")
+	s.PrintsWords("cat bare single double summed", url+"<"+url+`>"`+url+"word")
 	s.refuses(`__download "$T/x" --url u --cmd-get 'echo half %s; false; true'`, "the download failed")
 }
 
-func stagedFile(s *scene) {
-	testhost.Need(s, "curl", "cksum")
-	s.here("echo one >one; echo two >two")
+func stagedFile(s *site) {
+	testhost.Need(s.T, "curl", "cksum")
+	s.inWWW("echo one >one; echo two >two")
 	call := func(name, summed string) string {
 		return fmt.Sprintf(`__staged_file "$T/f" --source "$URL/%s" --cksum '%s' --stage-dir "$SITE/stage" --mode 640`,
-			name, s.here("cksum "+summed))
+			name, s.inWWW("cksum "+summed))
 	}
 	one, two := call("one", "one"), call("two", "two")
 	s.refuses(call("one", "two"), "checksum mismatch")
-	s.here(`test ! -e "$SITE/stage"`)
+	s.inWWW(`test ! -e "$SITE/stage"`)
 
-	s.exits(3, one, "--check")
-	s.says(one, "__file$T/f:upload", "__file$T/f:chmod '0640'")
-	s.shows(`cat f "$SITE/stage$T/f"`, "one one")
+	s.Check(one).Exits(3)
+	s.convergesWith(one, "__file$T/f:upload", "__file$T/f:chmod '0640'")
+	s.PrintsWords(`cat f "$SITE/stage$T/f"`, "one one")
 	s.refuses(call("one", "two"), "checksum mismatch")
-	s.settles(two)
-	s.shows(`cat f "$SITE/stage$T/f"`, "two two")
+	s.Converge(two)
+	s.PrintsWords(`cat f "$SITE/stage$T/f"`, "two two")
 
 	// Either the stage or the target is enough to do without the server.
-	s.here(`rm two; echo drift >"$T/f"`)
-	s.settles(two)
-	s.shows("cat f", "two")
-	s.here(`rm -r "$SITE/stage"`)
-	s.exits(0, two, "--check")
+	s.inWWW(`rm two; echo drift >"$T/f"`)
+	s.Converge(two)
+	s.PrintsWords("cat f", "two")
+	s.inWWW(`rm -r "$SITE/stage"`)
+	s.Check(two).Exits(0)
 
-	s.says(two+" --state absent", "__file$T/f:remove")
-	s.shows("ls -A", "")
+	s.convergesWith(two+" --state absent", "__file$T/f:remove")
+	s.PrintsWords("ls -A", "")
 }
 
-func stagedFilePrepared(s *scene) {
-	testhost.Need(s, "curl", "cksum", "tar")
-	sum := s.here("echo inner >inner; tar czf pack.tgz inner; cksum <inner")
+func stagedFilePrepared(s *site) {
+	testhost.Need(s.T, "curl", "cksum", "tar")
+	sum := s.inWWW("echo inner >inner; tar czf pack.tgz inner; cksum <inner")
 	call := `__staged_file "$T/f" --source "$URL/pack.tgz" --stage-dir "$SITE/stage" --cksum '` + sum + `' --prepare-command `
 	s.refuses(call+`'false "%s"'`, "--prepare-command failed")
-	s.settles(call + `'tar xvzf "%s"; cat inner'`)
-	s.shows("cat f", "inner")
+	s.Converge(call + `'tar xvzf "%s"; cat inner'`)
+	s.PrintsWords("cat f", "inner")
 }

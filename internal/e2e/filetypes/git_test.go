@@ -4,9 +4,9 @@ import "cdist/internal/testhost"
 
 // publish serves main.git, whose branch "dev" has a submodule and whose branch
 // "broken" has one that does not exist.
-func publish(s *scene) {
-	testhost.Need(s, "git")
-	s.here(`commit() { git add .; git -c user.name=test -c user.email=test@example.org commit -qm "$1"; }
+func publish(s *site) {
+	testhost.Need(s.T, "git")
+	s.inWWW(`commit() { git add .; git -c user.name=test -c user.email=test@example.org commit -qm "$1"; }
 		serve() { git clone -q --bare . "../$1"; git -C "../$1" update-server-info; }
 		git init -q -b master lib; cd lib; echo lib >lib; commit lib; serve lib.git; cd ..
 		git init -q -b master main; cd main
@@ -16,31 +16,31 @@ func publish(s *scene) {
 		git checkout -q master 2>/dev/null; serve main.git`)
 }
 
-func git(s *scene) {
+func git(s *site) {
 	publish(s)
-	s.there("mkdir -m 710 empty")
+	s.Sh("mkdir -m 710 empty")
 	const plain = `__git "$T/new/a b" --source "$URL/main.git"`
-	s.settles(plain + `
+	s.Converge(plain + `
 		__git "$T/empty" --source "$URL/main.git" --branch dev --recursive --owner '' --mode ''`)
-	s.shows("cat new/*/file empty/file empty/sub/lib; git -C empty status --short; ls -A new", "master dev lib a b")
+	s.PrintsWords("cat new/*/file empty/file empty/sub/lib; git -C empty status --short; ls -A new", "master dev lib a b")
 	s.hasMode("empty", "drwx--x---")
 
-	s.settles(`__git "$T/shallow" --source "file://$T/new/a b" --shallow`)
-	s.shows("git -C shallow rev-list --count HEAD", "1")
+	s.Converge(`__git "$T/shallow" --source "file://$T/new/a b" --shallow`)
+	s.PrintsWords("git -C shallow rev-list --count HEAD", "1")
 
-	s.settles(plain + " --owner guest --group daemon --mode o=")
-	s.shows(`find new/* ! -user guest -o ! -group daemon`, "")
+	s.Converge(plain + " --owner guest --group daemon --mode o=")
+	s.PrintsWords(`find new/* ! -user guest -o ! -group daemon`, "")
 	s.hasMode("new/*/file", "-rw-r-----")
-	s.settles(plain + " --group 0")
-	s.shows(`find new/* ! -user guest -o ! -group root`, "")
+	s.Converge(plain + " --group 0")
+	s.PrintsWords(`find new/* ! -user guest -o ! -group root`, "")
 
-	s.settles(plain + " --state absent")
-	s.shows("ls -A new", "")
+	s.Converge(plain + " --state absent")
+	s.PrintsWords("ls -A new", "")
 }
 
-func gitFailures(s *scene) {
+func gitFailures(s *site) {
 	publish(s)
-	s.there("mkdir empty full; echo mine >full/file")
+	s.Sh("mkdir empty full; echo mine >full/file")
 	s.refuses(`__git "$T/new" --source "$URL/nothing.git"`, "nothing.git")
 	s.refuses(`__git "$T/empty" --source "$URL/main.git" --branch nosuch`, "nosuch")
 	s.refuses(`__git "$T/empty" --source "$URL/main.git" --branch broken --recursive`, "nothing.git")

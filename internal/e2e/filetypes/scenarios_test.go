@@ -9,14 +9,14 @@ import (
 
 type scenario struct {
 	name string
-	play func(*scene)
+	play func(*site)
 }
 
 // portable scenarios need no privilege, and nothing on the target that BusyBox lacks.
 var portable = []scenario{
 	{"exec guards", execGuards},
-	{"download local", func(s *scene) { download(s, "local") }},
-	{"download remote", func(s *scene) { download(s, "remote") }},
+	{"download local", func(s *site) { download(s, "local") }},
+	{"download remote", func(s *site) { download(s, "remote") }},
 	{"unpack tar", unpackTar},
 	{"unpack formats", unpackFormats},
 	{"tree", tree},
@@ -53,7 +53,7 @@ func TestOnThrowAwayHosts(t *testing.T) {
 		t.Run(host.Name, func(t *testing.T) {
 			t.Parallel()
 			for _, c := range scenarios {
-				t.Run(c.name, func(t *testing.T) { c.play(f.scene(t, host)) })
+				t.Run(c.name, func(t *testing.T) { c.play(f.site(t, host)) })
 			}
 		})
 	}

@@ -14,107 +14,107 @@ var (
 	first = flag.Uint64("first", 1, "the first site's seed")
 )
 
-func eachWorld(t *testing.T, selective bool, test func(*world)) {
+func eachSite(t *testing.T, selective bool, test func(*site)) {
 	for i := range *sites {
 		t.Run(fmt.Sprint("seed", *first+i), func(t *testing.T) {
 			t.Parallel()
-			test(newWorld(t, *first+i, selective))
+			test(newSite(t, *first+i, selective))
 		})
 	}
 }
 
 func TestRunKeepsItsPromises(t *testing.T) {
-	eachWorld(t, false, func(w *world) {
+	eachSite(t, false, func(s *site) {
 		for _, run := range []struct {
 			oneIn int
 			flags string
 		}{{1, ""}, {1, "-j4"}, {3, ""}, {2, "-j4 --keep-going"}} {
-			stale := w.disturb(run.oneIn)
-			w.config(run.flags, 0)
-			w.checkCode(stale)
-			w.checkRefreshes(stale, 1)
-			w.config("--check", 0)
+			stale := s.disturb(run.oneIn)
+			s.config(run.flags, 0)
+			s.checkCode(stale)
+			s.checkRefreshes(stale, 1)
+			s.config("--check", 0)
 		}
 	})
 }
 
 func TestDryRunChangesNothing(t *testing.T) {
-	eachWorld(t, false, func(w *world) {
-		stale := w.disturb(2)
-		w.config("--check", 3*min(len(stale), 1))
+	eachSite(t, false, func(s *site) {
+		stale := s.disturb(2)
+		s.config("--check", 3*min(len(stale), 1))
 		for o := range stale {
-			if w.marked(o) {
-				w.t.Errorf("%s has run", o.id)
+			if s.marked(o) {
+				s.T.Errorf("%s has run", o.id)
 			}
 		}
-		if w.logText() != "" {
-			w.t.Error("code has run")
+		if s.logText() != "" {
+			s.T.Error("code has run")
 		}
 	})
 }
 
 func TestNextRunMakesUpForAFailure(t *testing.T) {
-	eachWorld(t, false, func(w *world) {
+	eachSite(t, false, func(s *site) {
 		for _, flags := range []string{"", "--keep-going"} {
-			stale, broken := w.disturb(2), w.pick()
-			w.write("broken/"+broken.id, "")
-			w.history.WriteString("\nbroken: " + broken.id)
-			if fails := stale[broken] && !broken.file || w.refreshes(stale, false)[broken] != nil; fails {
-				w.config(flags, 1)
+			stale, broken := s.disturb(2), s.pick()
+			s.put("broken/"+broken.id, "")
+			s.history.WriteString("\nbroken: " + broken.id)
+			if fails := stale[broken] && !broken.file || s.refreshes(stale, false)[broken] != nil; fails {
+				s.config(flags, 1)
 			} else {
-				w.config(flags, 0)
+				s.config(flags, 0)
 			}
-			w.remove("broken")
-			w.config("", 0)
-			w.checkCode(stale)
-			w.checkRefreshes(stale, 2)
-			w.config("--check", 0)
+			s.remove("broken")
+			s.config("", 0)
+			s.checkCode(stale)
+			s.checkRefreshes(stale, 2)
+			s.config("--check", 0)
 		}
 	})
 }
 
 func TestOnlyTakesWhatIsRequired(t *testing.T) {
-	eachWorld(t, true, func(w *world) {
-		stale := w.disturb(1)
-		w.config("--only some", 0)
-		for _, o := range w.objects {
-			if o.tagged && !w.marked(o) {
-				w.t.Errorf("%s has the tag and did not run", o.id)
+	eachSite(t, true, func(s *site) {
+		stale := s.disturb(1)
+		s.config("--only some", 0)
+		for _, o := range s.objects {
+			if o.tagged && !s.marked(o) {
+				s.T.Errorf("%s has the tag and did not run", o.id)
 			}
 		}
-		w.config("", 0)
-		w.checkRefreshes(stale, 2)
-		w.config("--check", 0)
+		s.config("", 0)
+		s.checkRefreshes(stale, 2)
+		s.config("--check", 0)
 	})
 }
 
-func (w *world) marked(o *object) bool {
-	_, err := os.Stat(filepath.Join(w.dir, "marks", o.id))
+func (s *site) marked(o *object) bool {
+	_, err := os.Stat(filepath.Join(s.Base, "marks", o.id))
 	return err == nil
 }
 
 // checkCode sees to it that the stale objects have run, once and in order.
-func (w *world) checkCode(stale set) {
-	events := w.events()
-	for _, o := range w.objects {
+func (s *site) checkCode(stale set) {
+	events := s.events()
+	for _, o := range s.objects {
 		runs := events["code "+o.id]
-		if !w.marked(o) || !o.file && (len(runs) > 1 || (len(runs) == 1) != stale[o]) {
-			w.t.Fatalf("the code of %s ran %d times; stale: %v, marked: %v", o.id, len(runs), stale[o], w.marked(o))
+		if !s.marked(o) || !o.file && (len(runs) > 1 || (len(runs) == 1) != stale[o]) {
+			s.T.Fatalf("the code of %s ran %d times; stale: %v, marked: %v", o.id, len(runs), stale[o], s.marked(o))
 		}
-		for before := range w.beforeCode(o) {
+		for before := range s.beforeCode(o) {
 			overtook := slices.ContainsFunc(runs, func(e event) bool { return !slices.Contains(e.marks, before.id) })
 			overtaken := slices.ContainsFunc(events["code "+before.id], func(e event) bool { return stale[o] && slices.Contains(e.marks, o.id) })
 			if overtook || overtaken {
-				w.t.Fatalf("%s ran before %s", o.id, before.id)
+				s.T.Fatalf("%s ran before %s", o.id, before.id)
 			}
 		}
 	}
 }
 
 // checkRefreshes allows each of the runs one refresh; the last must follow all its causes.
-func (w *world) checkRefreshes(stale set, runs int) {
-	events, possible, due := w.events(), w.refreshes(stale, false), w.refreshes(stale, runs > 1)
-	for _, o := range w.objects {
+func (s *site) checkRefreshes(stale set, runs int) {
+	events, possible, due := s.events(), s.refreshes(stale, false), s.refreshes(stale, runs > 1)
+	for _, o := range s.objects {
 		done := events["refresh "+o.id]
 		if due[o] == nil && len(done) == 0 {
 			continue
@@ -127,13 +127,13 @@ func (w *world) checkRefreshes(stale set, runs int) {
 			}
 		}
 		if possible[o] == nil || len(done) == 0 || len(done) > most {
-			w.t.Fatalf("%s was refreshed %d times, with %d causes", o.id, len(done), len(due[o]))
+			s.T.Fatalf("%s was refreshed %d times, with %d causes", o.id, len(done), len(due[o]))
 		}
 		last := done[len(done)-1]
 		for cause := range due[o] {
 			later := slices.ContainsFunc(events["refresh "+cause.id], func(e event) bool { return e.place > last.place && runs == 1 })
 			if later || !slices.Contains(last.marks, cause.id) {
-				w.t.Fatalf("%s was refreshed before %s", o.id, cause.id)
+				s.T.Fatalf("%s was refreshed before %s", o.id, cause.id)
 			}
 		}
 	}

@@ -9,25 +9,25 @@ type set map[*object]bool
 
 // beforeStart is what has run when the object's explorer looks: its
 // requirements, and those of its declarer if it has but one.
-func (s *site) beforeStart(o *object) set {
+func (g *graph) beforeStart(o *object) set {
 	before := set{}
 	if len(o.declarers) == 1 && o.declarers[0] != nil {
-		before = s.beforeStart(o.declarers[0])
+		before = g.beforeStart(o.declarers[0])
 	}
-	for _, e := range s.edges {
-		if e.to == o && e.binds() && (!s.selective || !e.notifies()) {
+	for _, e := range g.edges {
+		if e.to == o && e.binds() && (!g.selective || !e.notifies()) {
 			before[e.from] = true
-			maps.Copy(before, s.beforeCode(e.from))
+			maps.Copy(before, g.beforeCode(e.from))
 		}
 	}
 	return before
 }
 
-func (s *site) beforeCode(o *object) set {
-	before := s.beforeStart(o)
-	for _, child := range s.contents(o) {
+func (g *graph) beforeCode(o *object) set {
+	before := g.beforeStart(o)
+	for _, child := range g.contents(o) {
 		before[child] = true
-		maps.Copy(before, s.beforeCode(child))
+		maps.Copy(before, g.beforeCode(child))
 	}
 	return before
 }
@@ -35,15 +35,15 @@ func (s *site) beforeCode(o *object) set {
 // refreshes gives, for each object that is due one, the objects whose code or
 // refresh asks for it. With cutShort, an edge counts only where it is sure to be
 // declared before the change.
-func (s *site) refreshes(stale set, cutShort bool) map[*object]set {
+func (g *graph) refreshes(stale set, cutShort bool) map[*object]set {
 	causes := map[*object]set{}
-	for range s.objects {
-		for _, e := range s.edges {
-			for _, source := range s.withContents(e.from) {
+	for range g.objects {
+		for _, e := range g.edges {
+			for _, source := range g.withContents(e.from) {
 				if !e.notifies() || !stale[source] && causes[source] == nil || cutShort && !e.precedes(source) {
 					continue
 				}
-				for _, target := range slices.DeleteFunc(s.withContents(e.to), func(o *object) bool { return !o.refreshes }) {
+				for _, target := range slices.DeleteFunc(g.withContents(e.to), func(o *object) bool { return !o.refreshes }) {
 					if causes[target] == nil {
 						causes[target] = set{}
 					}

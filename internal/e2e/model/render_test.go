@@ -27,15 +27,15 @@ func (o *object) name() string {
 }
 
 // calls is the manifest of a declarer. All calls for one object are alike.
-func (s *site) calls(declarer *object) string {
+func (g *graph) calls(declarer *object) string {
 	var text strings.Builder
-	for _, o := range s.objects {
+	for _, o := range g.objects {
 		if !slices.Contains(o.declarers, declarer) {
 			continue
 		}
 		var required []string
 		call := o.typeName() + " " + strings.TrimPrefix(o.name(), o.typeName())
-		for _, e := range s.edges {
+		for _, e := range g.edges {
 			switch {
 			case e.to == o && e.kind == require:
 				required = append(required, e.from.name())
@@ -69,12 +69,12 @@ echo ` + event + ` $__object_id * >>../log
 }
 
 // files gives the site's files by path.
-func (s *site) files() map[string]string {
+func (g *graph) files() map[string]string {
 	files := map[string]string{
-		"manifest/init":                s.calls(nil),
+		"manifest/init":                g.calls(nil),
 		"type/__unripe/gencode-remote": logged("unripe", ""),
 	}
-	for _, o := range s.objects {
+	for _, o := range g.objects {
 		if o.file {
 			continue
 		}
@@ -82,7 +82,7 @@ func (s *site) files() map[string]string {
 		gencode := "[ ! -e $WORK/marks/$__object_id ] || exit 0\n"
 		if o.explores {
 			gencode += `[ ! -s $__object/explorer/lacking ] || echo "echo unripe $__object_id >>$WORK/log"` + "\n"
-			files[dir+"explorer/lacking"] += s.explorerCase(o)
+			files[dir+"explorer/lacking"] += g.explorerCase(o)
 		}
 		gencode += logged("code", ": >$__object_id")
 		if o.local {
@@ -95,21 +95,21 @@ func (s *site) files() map[string]string {
 		}
 		if o.composite {
 			files[dir+"manifest"] += fmt.Sprintf("if [ $__object_id = %s ]; then\n"+
-				"\t[ ! -s $__object/explorer/lacking ] || __unripe $__object_id\n%sfi\n", o.id, s.calls(o))
+				"\t[ ! -s $__object/explorer/lacking ] || __unripe $__object_id\n%sfi\n", o.id, g.calls(o))
 		}
 	}
 	return files
 }
 
 // explorerCase prints the marks that are promised to the object and missing.
-func (s *site) explorerCase(o *object) string {
+func (g *graph) explorerCase(o *object) string {
 	var ids []string
-	for before := range s.beforeStart(o) {
+	for before := range g.beforeStart(o) {
 		ids = append(ids, before.id)
 	}
 	slices.Sort(ids)
 	complaint := "echo $id"
-	if o.fragile && !s.selective {
+	if o.fragile && !g.selective {
 		complaint = "exit 1"
 	}
 	return fmt.Sprintf("[ $__object_id != %s ] || for id in %s; do [ -e $WORK/marks/$id ] || %s; done\n", o.id, strings.Join(ids, " "), complaint)

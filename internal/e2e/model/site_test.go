@@ -1,143 +1,88 @@
 package model
 
 import (
-	"fmt"
-	"math/rand/v2"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"testing"
+
+	"cdist/internal/e2e"
 )
 
-// object leaves a mark when its code runs, and has code only while that is missing.
-type object struct {
-	id string
-	// file is a built-in __file; the other traits are those of a script type.
-	file, explores, composite, local, refreshes bool
-	// fragile explorers fail until the requirements are done.
-	fragile bool
-	tagged  bool
-
-	// start and end place it in one order that satisfies all edges.
-	start, end int
-	// declarers holds nil for the initial manifest.
-	declarers []*object
-	// follows is the declarer that it requires, and so is no part of.
-	follows *object
-}
-
-type edgeKind int
-
-const (
-	require edgeKind = iota
-	subscribe
-	notify
-	requiredBy
-)
-
-// edge puts from before to.
-type edge struct {
-	from, to *object
-	kind     edgeKind
-}
-
-func (e edge) notifies() bool { return e.kind == subscribe || e.kind == notify }
-
-// binds is false for an edge that a late manifest may declare after its end has run.
-func (e edge) binds() bool { return e.kind == require || e.kind == subscribe || e.from.initial() }
-
-func (o *object) initial() bool { return slices.Contains(o.declarers, nil) }
-
+// site is a graph on disk. Its code changes the base directory, which is $WORK.
 type site struct {
-	*rand.Rand
-	objects []*object
-	edges   []edge
-	clock   int
-	// selective sites are for --only, which takes requirements and no notifiers.
-	selective bool
+	*e2e.Site
+	*graph
+	// history is shown with a failure.
+	history strings.Builder
 }
 
-func newSite(seed uint64) *site {
-	s := &site{Rand: rand.New(rand.NewPCG(seed, 0))}
-	for size := 5 + s.IntN(7); len(s.objects) < size; {
-		s.grow(nil, 0)
+func newSite(t *testing.T, seed uint64, selective bool) *site {
+	s := &site{Site: e2e.Local(t), graph: newGraph(seed)}
+	s.Env = append(s.Env, "WORK="+s.Base)
+	s.selective = selective
+	files := s.files()
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		s.Write(path, files[path])
+		if strings.HasSuffix(path, "/manifest") || path == "manifest/init" {
+			s.history.WriteString("-- " + path + " --\n" + files[path])
+		}
 	}
-	for range s.IntN(2 * len(s.objects)) {
-		s.share(s.pick(), s.pick())
-	}
-	for range 3 * len(s.objects) {
-		s.link(edge{s.pick(), s.pick(), edgeKind(s.IntN(4))})
-	}
-	// The order of the calls is not that of the edges.
-	s.Shuffle(len(s.objects), func(i, j int) { s.objects[i], s.objects[j] = s.objects[j], s.objects[i] })
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("\n" + s.history.String())
+		}
+	})
 	return s
 }
 
-func (s *site) oneIn(n int) bool { return s.IntN(n) == 0 }
+func (s *site) put(path, content string) { e2e.WriteFile(s.T, filepath.Join(s.Base, path), content) }
 
-func (s *site) pick() *object { return s.objects[s.IntN(len(s.objects))] }
+func (s *site) remove(path string) { e2e.Must(s.T, os.RemoveAll(filepath.Join(s.Base, path))) }
 
-func (s *site) grow(declarer *object, depth int) *object {
-	s.clock++
-	o := &object{id: fmt.Sprint("o", len(s.objects)), start: s.clock, declarers: []*object{declarer}, tagged: s.oneIn(4)}
-	s.objects = append(s.objects, o)
-	if o.file = s.oneIn(5); !o.file {
-		o.explores, o.fragile, o.local, o.refreshes = s.oneIn(2), s.oneIn(4), s.oneIn(8), s.oneIn(2)
-		o.composite = depth < 3 && s.oneIn(2+depth)
-	}
-	for o.composite && !s.oneIn(3) && len(s.objects) < 12 {
-		s.grow(o, depth+1)
-	}
-	s.clock++
-	o.end = s.clock
-	if o.composite && s.oneIn(5) {
-		follower := s.grow(o, depth+1)
-		follower.follows = o
-		s.edges = append(s.edges, edge{o, follower, require})
-	}
-	return o
-}
-
-// share gives the child a further declarer.
-func (s *site) share(child, declarer *object) {
-	if !declarer.composite || child.end >= declarer.end || declarer.descendsFrom(child) {
-		if !s.oneIn(4) {
-			return
-		}
-		declarer = nil
-	}
-	if !slices.Contains(child.declarers, declarer) {
-		child.declarers = append(child.declarers, declarer)
-	}
-}
-
-func (o *object) descendsFrom(other *object) bool {
-	return o != nil && (o == other || slices.ContainsFunc(o.declarers, func(d *object) bool { return d.descendsFrom(other) }))
-}
-
-func (s *site) link(e edge) {
-	covered := []*object{e.to}
-	if e.notifies() {
-		covered = s.withContents(e.to)
-	}
-	early := slices.ContainsFunc(covered, func(o *object) bool { return o.start < e.from.end })
-	known := slices.ContainsFunc(s.edges, func(other edge) bool { return other.from == e.from && other.to == e.to })
-	if !early && !known {
-		s.edges = append(s.edges, e)
-	}
-}
-
-// contents are the children that an object waits for.
-func (s *site) contents(declarer *object) (children []*object) {
+// disturb leaves all objects as wanted but for about one in n, and empties the log.
+func (s *site) disturb(n int) set {
+	stale := set{}
+	s.history.WriteString("\nstale:")
 	for _, o := range s.objects {
-		if slices.Contains(o.declarers, declarer) && o.follows != declarer {
-			children = append(children, o)
+		if s.put("marks/"+o.id, ""); s.oneIn(n) {
+			stale[o] = true
+			s.remove("marks/" + o.id)
+			s.history.WriteString(" " + o.id)
 		}
 	}
-	return children
+	s.put("log", "")
+	return stale
 }
 
-func (s *site) withContents(o *object) []*object {
-	all := []*object{o}
-	for _, child := range s.contents(o) {
-		all = append(all, s.withContents(child)...)
+// config runs cdist, adds that to the history, and ends the test unless it has the status.
+func (s *site) config(flags string, status int) {
+	s.T.Helper()
+	r := s.Cdist(append(strings.Fields("config -c site -o out "+flags), "-r", s.Base+"/target", s.Name)...)
+	s.history.WriteString("\n$ cdist config " + flags + "\n" + r.Output() + "log:\n" + s.logText())
+	r.Exits(status)
+}
+
+func (s *site) logText() string { return e2e.ReadFile(s.T, s.Base+"/log") }
+
+// event is a line of the log.
+type event struct {
+	place int
+	marks []string
+}
+
+// events gives the log's lines by their first two words, such as "code o1".
+func (s *site) events() map[string][]event {
+	events := map[string][]event{}
+	for place, line := range slices.Collect(strings.Lines(s.logText())) {
+		words := strings.Fields(line)
+		if words[0] == "unripe" {
+			s.T.Errorf("%s used findings from before its requirements had run", words[1])
+		}
+		key := words[0] + " " + words[1]
+		events[key] = append(events[key], event{place, words[2:]})
 	}
-	return all
+	return events
 }

@@ -4,12 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
 const installedDebs = `dpkg-query -W -f '${db:Status-Abbrev}${Package}=${Version}\n' | grep -v dpkg | tr -d ' ' || :`
 
-func withApt(t *testing.T) *scene {
+func withApt(t *testing.T) *site {
 	t.Parallel()
 	testhost.Need(t, "apt-get", "dpkg-deb")
 	s := debian(t)
@@ -19,40 +20,40 @@ func withApt(t *testing.T) *scene {
 
 func TestAptInstallsAndRemovesInOneCommand(t *testing.T) {
 	s := withApt(t)
-	s.settle("__package ant", "__package_apt b --name bee", "__package second-ant --name ant", "__package cattle",
+	s.changeOnce("__package ant", "__package_apt b --name bee", "__package second-ant --name ant", "__package cattle",
 		"require=__package_apt/ant __file /tmp/after")
 	s.called("update", "install ant bee cattle")
-	s.prints(installedDebs, "iiant=2.0-1 iibee=1.0-1 iicow++=1.0-1 iigrass=1.0-1")
-	s.matches(s.messages(), "^__package/ant:installed$", "^__package_apt/ant:installed$", "^__package_apt/b:installed$")
-	s.matches(s.cdist(0, "resource", "__package"), `^__package ant --version 2.0-1$`, `^__package '?cow\+\+'? `)
+	s.PrintsWords(installedDebs, "iiant=2.0-1 iibee=1.0-1 iicow++=1.0-1 iigrass=1.0-1")
+	e2e.Matches(s.T, s.Messages(), "^__package/ant:installed$", "^__package_apt/ant:installed$", "^__package_apt/b:installed$")
+	e2e.Matches(s.T, s.resource("__package"), `^__package ant --version 2.0-1$`, `^__package '?cow\+\+'? `)
 
-	s.agrees("__package cow++", "__package animal --state absent", "__package ant=2.0-1", "__package bee:all --version ''")
-	s.settle("__package ant --state absent", "__package animal --state absent", "__package_apt bee --state absent --purge-if-absent")
+	s.Check("__package cow++", "__package animal --state absent", "__package ant=2.0-1", "__package bee:all --version ''").Exits(0)
+	s.changeOnce("__package ant --state absent", "__package animal --state absent", "__package_apt bee --state absent --purge-if-absent")
 	s.called("remove ant cow++", "purge bee")
-	s.prints(installedDebs, "rcant=2.0-1 rccow++=1.0-1 iigrass=1.0-1")
-	s.matches(s.messages(), "^__package_apt/ant:removed$")
+	s.PrintsWords(installedDebs, "rcant=2.0-1 rccow++=1.0-1 iigrass=1.0-1")
+	e2e.Matches(s.T, s.Messages(), "^__package_apt/ant:removed$")
 }
 
 func TestAptVersions(t *testing.T) {
 	s := withApt(t)
-	s.settle("__package ant")
-	s.WriteFile("/etc/ant.conf", "edited\n")
-	s.matches(s.settle("__package ant --version '1.*'"), `version: 2.0-1 -> 1\.\*`)
-	s.prints("cat /etc/ant.conf; "+installedDebs, "edited iiant=1.0-1")
-	s.Run("apt-mark hold ant")
-	s.agrees("__package ant --version 1.0-1")
-	s.refuses(`(?s)package ant.*1\.0-1.*2\.0-1`, "__package ant --version 1.0-1", "__package_apt ant --version 2.0-1")
+	s.changeOnce("__package ant")
+	s.Host.WriteFile("/etc/ant.conf", "edited\n")
+	e2e.Matches(s.T, s.changeOnce("__package ant --version '1.*'"), `version: 2.0-1 -> 1\.\*`)
+	s.PrintsWords("cat /etc/ant.conf; "+installedDebs, "edited iiant=1.0-1")
+	s.Sh("apt-mark hold ant")
+	s.Check("__package ant --version 1.0-1").Exits(0)
+	s.Apply("__package ant --version 1.0-1", "__package_apt ant --version 2.0-1").Exits(1).Matches(`(?s)package ant.*1\.0-1.*2\.0-1`)
 }
 
 func TestAptOptionsAndArchitectures(t *testing.T) {
 	s := withApt(t)
-	emu := "__package emu:" + strings.TrimSpace(s.Run("dpkg --print-foreign-architectures"))
-	s.settle("__package_apt bee --install-recommends", emu)
-	s.prints(installedDebs, "iibee=1.0-1 iiemu=1.0-1 iihoney=1.0-1")
-	s.agrees("__package emu")
-	s.settle(emu + " --state absent")
-	s.refuses("Unable to locate package it's; touch", `__package "it's; touch x"`)
-	s.refuses("taken for an option", "__package x --name=--force-yes")
+	emu := "__package emu:" + strings.TrimSpace(s.Sh("dpkg --print-foreign-architectures"))
+	s.changeOnce("__package_apt bee --install-recommends", emu)
+	s.PrintsWords(installedDebs, "iibee=1.0-1 iiemu=1.0-1 iihoney=1.0-1")
+	s.Check("__package emu").Exits(0)
+	s.changeOnce(emu + " --state absent")
+	s.Apply(`__package "it's; touch x"`).Exits(1).Matches("Unable to locate package it's; touch")
+	s.Apply("__package x --name=--force-yes").Exits(1).Matches("taken for an option")
 }
 
 func TestAptRefreshesAStaleIndex(t *testing.T) {
@@ -60,10 +61,10 @@ func TestAptRefreshesAStaleIndex(t *testing.T) {
 	s.change("__package ant")
 	s.change("__package bee")
 	s.called("update", "install ant", "install bee")
-	s.Run("touch -h -d '2 days ago' /var/lib/apt/lists /var/lib/apt/lists/*; touch -d '3 days ago' /etc/apt/sources.list*")
+	s.Sh("touch -h -d '2 days ago' /var/lib/apt/lists /var/lib/apt/lists/*; touch -d '3 days ago' /etc/apt/sources.list*")
 	s.change("__package grass")
 	s.called("update", "install grass")
-	s.Run("touch -d '1 minute' /etc/apt/sources.list")
+	s.Sh("touch -d '1 minute' /etc/apt/sources.list")
 	s.change("__package honey")
 	s.called("update", "install honey")
 }
@@ -71,16 +72,16 @@ func TestAptRefreshesAStaleIndex(t *testing.T) {
 func TestPurgeSparesWhatIsDeclaredOrNeeded(t *testing.T) {
 	s := withApt(t)
 	s.change("__package ant", "__package bee", "__package cow++")
-	s.settle("__package cattle", "__purge packages --type __package --keep 'b*'")
-	s.prints(installedDebs, "rcant=2.0-1 iibee=1.0-1 iicow++=1.0-1 iigrass=1.0-1")
+	s.changeOnce("__package cattle", "__purge packages --type __package --keep 'b*'")
+	s.PrintsWords(installedDebs, "rcant=2.0-1 iibee=1.0-1 iicow++=1.0-1 iigrass=1.0-1")
 }
 
 func TestTypeDelegates(t *testing.T) {
 	s := withApt(t)
-	s.put("type/__package_own/parameter/optional", "state", "version")
-	s.put("type/__package_own/manifest", `cat "$__object"/parameter/* | __file "/tmp/$__object_id" --source -`)
-	s.settle("__package wheel --type own --version 3", "__package ant --type apt", "__package bee")
-	s.prints("cat /tmp/wheel; "+installedDebs, "present 3 iiant=2.0-1 iibee=1.0-1")
+	s.Write("type/__package_own/parameter/optional", "state", "version")
+	s.Write("type/__package_own/manifest", `cat "$__object"/parameter/* | __file "/tmp/$__object_id" --source -`)
+	s.changeOnce("__package wheel --type own --version 3", "__package ant --type apt", "__package bee")
+	s.PrintsWords("cat /tmp/wheel; "+installedDebs, "present 3 iiant=2.0-1 iibee=1.0-1")
 }
 
 func TestRPM(t *testing.T) {
@@ -91,23 +92,23 @@ func TestRPM(t *testing.T) {
 			s := debian(t)
 			s.prepare("rpm.sh")
 			const installed = "rpm -qa | sort"
-			s.settle(kind+" ant", kind+" 'perl(Cattle)'")
-			s.prints(installed, "ant-2.0-1.noarch cow-1.0-1.noarch")
-			s.agrees(kind+" ant.noarch", kind+" cow-1.0", kind+" file --name /srv/cow", kind+" ant --version 2.0")
-			s.settle(kind+" ant --version 1.0-1", kind+" 'perl(Cattle)' --state absent")
-			s.prints(installed, "ant-1.0-1.noarch")
-			s.matches(s.cdist(0, "resource", kind), "^"+kind+" ant --version 1.0-1$")
-			s.refuses("nothing", kind+" cow", kind+" nothing")
+			s.changeOnce(kind+" ant", kind+" 'perl(Cattle)'")
+			s.PrintsWords(installed, "ant-2.0-1.noarch cow-1.0-1.noarch")
+			s.Check(kind+" ant.noarch", kind+" cow-1.0", kind+" file --name /srv/cow", kind+" ant --version 2.0").Exits(0)
+			s.changeOnce(kind+" ant --version 1.0-1", kind+" 'perl(Cattle)' --state absent")
+			s.PrintsWords(installed, "ant-1.0-1.noarch")
+			e2e.Matches(s.T, s.resource(kind), "^"+kind+" ant --version 1.0-1$")
+			s.Apply(kind+" cow", kind+" nothing").Exits(1).Matches("nothing")
 			if manager == "zypper" {
 				// Debian's zypper knows no patterns, so only their listing can be tried.
-				s.settle(kind + " patterns-farm")
-				s.agrees(kind+" farm --ptype pattern", kind+" ant --ptype pattern --state absent")
-				s.matches(s.cdist(0, "resource", kind, "farm"), "--state absent")
+				s.changeOnce(kind + " patterns-farm")
+				s.Check(kind+" farm --ptype pattern", kind+" ant --ptype pattern --state absent").Exits(0)
+				e2e.Matches(s.T, s.resource(kind, "farm"), "--state absent")
 			} else {
-				s.settle(kind + " cow --url /srv/repo/noarch/cow-1.0-1.noarch.rpm")
+				s.changeOnce(kind + " cow --url /srv/repo/noarch/cow-1.0-1.noarch.rpm")
 			}
-			s.settle(kind+" ant.noarch", "__purge all --type "+kind)
-			s.prints(installed, "ant-1.0-1.noarch")
+			s.changeOnce(kind+" ant.noarch", "__purge all --type "+kind)
+			s.PrintsWords(installed, "ant-1.0-1.noarch")
 		})
 	}
 }
@@ -118,10 +119,10 @@ func TestPacman(t *testing.T) {
 	s := debian(t)
 	s.prepare("pacman.sh")
 	s.pretend("Archlinux")
-	s.settle("__package ant --version 1.0", "__package_pacman test/bee", "__package cattle")
-	s.prints("pacman -Qq", "ant bee cow")
-	s.settle("__package cattle --state absent", "__package bee", "__purge rest --type __package")
-	s.prints("pacman -Qq", "bee")
+	s.changeOnce("__package ant --version 1.0", "__package_pacman test/bee", "__package cattle")
+	s.PrintsWords("pacman -Qq", "ant bee cow")
+	s.changeOnce("__package cattle --state absent", "__package bee", "__purge rest --type __package")
+	s.PrintsWords("pacman -Qq", "bee")
 }
 
 // The fakes run under BusyBox, which so tests the listings with its awk.
@@ -162,18 +163,18 @@ func TestFakePackageManagers(t *testing.T) {
 			s := busyBox(t)
 			s.pretend(family)
 			s.fake("packages", test.programs...)
-			s.Run(test.programs[0] + " --set-up")
-			s.settle("__package ant", "__package bee --version 1.0", test.extra)
+			s.Sh(test.programs[0] + " --set-up")
+			s.changeOnce("__package ant", "__package bee --version 1.0", test.extra)
 			s.called(test.install...)
 			if family == "FreeBSD" {
-				s.refuses("--upgrade", "__package bee --version 2.0")
+				s.Apply("__package bee --version 2.0").Exits(1).Matches("--upgrade")
 			}
-			s.settle("__package bee --version 2.0 --upgrade")
+			s.changeOnce("__package bee --version 2.0 --upgrade")
 			s.called(test.upgrade...)
-			s.settle("__package ant --state absent")
-			s.settle("__package bee", "__purge rest --type __package")
+			s.changeOnce("__package ant --state absent")
+			s.changeOnce("__package bee", "__purge rest --type __package")
 			s.called(test.remove...)
-			s.matches(s.cdist(0, "resource", "__package"), `\A__package (app-misc/)?bee --version 2.0\n\z`)
+			e2e.Matches(s.T, s.resource("__package"), `\A__package (app-misc/)?bee --version 2.0\n\z`)
 		})
 	}
 }

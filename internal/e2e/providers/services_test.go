@@ -5,21 +5,22 @@ import (
 	"path/filepath"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
 // Each of these gives a host with the service "web", which logs what is done to it.
 
-func withSysV(t testing.TB) *scene {
+func withSysV(t testing.TB) *site {
 	testhost.Need(t, "service", "update-rc.d")
 	s := debian(t)
-	s.Run("rm -f /etc/init.d/* /etc/rc?.d/[SK]*")
-	s.Install("testdata/sysv-script", "/etc/init.d/web", 0o755)
+	s.Sh("rm -f /etc/init.d/* /etc/rc?.d/[SK]*")
+	s.Host.Install("testdata/sysv-script", "/etc/init.d/web", 0o755)
 	return s
 }
 
 // OpenRC cannot be installed beside this machine's init, so it is unpacked into the host.
-func withOpenRC(t testing.TB) *scene {
+func withOpenRC(t testing.TB) *site {
 	testhost.Need(t, "dpkg-deb")
 	packages, _ := filepath.Glob(os.Getenv("CDIST_TEST_OPENRC") + "/*.deb") // a bad pattern finds nothing
 	if len(packages) == 0 {
@@ -27,36 +28,36 @@ func withOpenRC(t testing.TB) *scene {
 	}
 	s := debian(t)
 	for _, path := range packages {
-		s.Install(path, "/tmp/package.deb", 0o644)
-		s.Run("dpkg-deb --fsys-tarfile /tmp/package.deb | tar -x --keep-directory-symlink -C /")
+		s.Host.Install(path, "/tmp/package.deb", 0o644)
+		s.Sh("dpkg-deb --fsys-tarfile /tmp/package.deb | tar -x --keep-directory-symlink -C /")
 	}
-	s.WriteFile("/etc/init.d/web", `#!/sbin/openrc-run
+	s.Host.WriteFile("/etc/init.d/web", `#!/sbin/openrc-run
 extra_started_commands=reload
 start() { echo "$RC_CMD web" >>/tmp/calls; }
 stop() { [ "$RC_CMD" = restart ] || echo "stop web" >>/tmp/calls; }
 reload() { echo "reload web" >>/tmp/calls; }
 `)
-	s.Run(`find /etc/init.d /etc/runlevels ! -type d ! -name web -delete; chmod 755 /etc/init.d/web
+	s.Sh(`find /etc/init.d /etc/runlevels ! -type d ! -name web -delete; chmod 755 /etc/init.d/web
 		mkdir -p /run/openrc /etc/runlevels/default /etc/runlevels/boot; echo default >/run/openrc/softlevel
 		echo 'rc_cgroup_mode=none' >/etc/rc.conf; rm -f /lib/rc/sh/rc-cgroup.sh; rc-update --update`)
 	return s
 }
 
-func withFakeInit(program, family string) func(testing.TB) *scene {
-	return func(t testing.TB) *scene {
+func withFakeInit(program, family string) func(testing.TB) *site {
+	return func(t testing.TB) *site {
 		s := busyBox(t)
 		s.pretend(family)
 		s.fake("init", program)
-		s.Run("mkdir -p /etc/rc.d; touch /etc/rc.d/web; chmod 755 /etc/rc.d/web")
+		s.Sh("mkdir -p /etc/rc.d; touch /etc/rc.d/web; chmod 755 /etc/rc.d/web")
 		if program == "systemctl" {
-			s.Run("mkdir -p /run/systemd/system")
+			s.Sh("mkdir -p /run/systemd/system")
 		}
 		return s
 	}
 }
 
-func initSystems() map[string]func(testing.TB) *scene {
-	return map[string]func(testing.TB) *scene{
+func initSystems() map[string]func(testing.TB) *site {
+	return map[string]func(testing.TB) *site{
 		"sysv": withSysV, "openrc": withOpenRC, "systemd": withFakeInit("systemctl", "Debian"),
 		"bsdrc": withFakeInit("service", "FreeBSD"), "rcctl": withFakeInit("rcctl", "OpenBSD"),
 	}
@@ -72,29 +73,29 @@ func TestServices(t *testing.T) {
 			}
 			called := func(want ...string) {
 				t.Helper()
-				s.Run("touch /tmp/calls; sed -i '/able web/d' /tmp/calls")
+				s.Sh("touch /tmp/calls; sed -i '/able web/d' /tmp/calls")
 				s.called(want...)
 			}
-			s.settle("__service web", configure("0"))
+			s.changeOnce("__service web", configure("0"))
 			called()
-			s.settle("__service web --state running --enable", configure("1"))
+			s.changeOnce("__service web --state running --enable", configure("1"))
 			called("start web")
-			s.matches(s.messages(), "^__service/web:enable$", "^__service/web:start$")
-			s.matches(s.cdist(0, "resource", "__service"), `^__service web --enable --state running$`)
-			s.settle("__service web --state running", configure("2"), "__file /tmp/more --notify __service/web")
-			s.settle("__service web --on-refresh reload", configure("3"))
+			e2e.Matches(s.T, s.Messages(), "^__service/web:enable$", "^__service/web:start$")
+			e2e.Matches(s.T, s.resource("__service"), `^__service web --enable --state running$`)
+			s.changeOnce("__service web --state running", configure("2"), "__file /tmp/more --notify __service/web")
+			s.changeOnce("__service web --on-refresh reload", configure("3"))
 			called("restart web", "reload web")
 
-			s.agrees("__service web --action start")
+			s.Check("__service web --action start").Exits(0)
 			s.change("__service web --action restart", configure("4"))
 			s.change("__service web --action restart")
 			called("restart web", "restart web")
 
-			s.settle("__service web --state stopped --disable", configure("5"))
+			s.changeOnce("__service web --state stopped --disable", configure("5"))
 			called("stop web")
-			s.agrees("__service web --action stop", "__service unknown --state stopped --disable")
-			s.settle("__service web --enable")
-			s.refuses("unknown", "__service unknown --state running")
+			s.Check("__service web --action stop", "__service unknown --state stopped --disable").Exits(0)
+			s.changeOnce("__service web --enable")
+			s.Apply("__service unknown --state running").Exits(1).Matches("unknown")
 		})
 	}
 }
@@ -102,42 +103,42 @@ func TestServices(t *testing.T) {
 func TestServiceContradictions(t *testing.T) {
 	t.Parallel()
 	s := withSysV(t)
-	s.refuses("--enable and --disable contradict", "__service web --enable --disable")
-	s.refuses("contradict", "__service web --state stopped --action start")
+	s.Apply("__service web --enable --disable").Exits(1).Matches("--enable and --disable contradict")
+	s.Apply("__service web --state stopped --action start").Exits(1).Matches("contradict")
 	s.called()
 }
 
 func TestSystemdUnits(t *testing.T) {
 	t.Parallel()
 	s := withFakeInit("systemctl", "Debian")(t)
-	s.Run("touch /tmp/edited /etc/rc.d/fixed /tmp/fixed.static")
-	s.settle("__service a-unknown --state stopped", "__service 'b*' --state stopped", "__service fixed --enable", "__service w --name web --action running")
+	s.Sh("touch /tmp/edited /etc/rc.d/fixed /tmp/fixed.static")
+	s.changeOnce("__service a-unknown --state stopped", "__service 'b*' --state stopped", "__service fixed --enable", "__service w --name web --action running")
 	s.called("daemon-reload", "start web")
-	s.matches(s.messages(), "^__systemd_service/w:start$")
-	s.agrees("__service fixed --disable")
+	e2e.Matches(s.T, s.Messages(), "^__systemd_service/w:start$")
+	s.Check("__service fixed --disable").Exits(0)
 }
 
 func TestServiceFollowsItsPackage(t *testing.T) {
 	s := withApt(t)
-	s.Install("testdata/sysv-script", "/etc/init.d/web", 0o755)
-	s.settle("__service web --package ant --state running", "__package ant")
-	s.settle("__package ant --state absent", "__service web --package ant --state stopped")
+	s.Host.Install("testdata/sysv-script", "/etc/init.d/web", 0o755)
+	s.changeOnce("__service web --package ant --state running", "__package ant")
+	s.changeOnce("__package ant --state absent", "__service web --package ant --state stopped")
 	s.called("update", "install ant", "start web", "stop web", "remove ant")
 }
 
 func TestStartOnBoot(t *testing.T) {
 	systems := initSystems()
 	// The real systemctl enables units without a running systemd.
-	systems["systemd"] = func(t testing.TB) *scene {
+	systems["systemd"] = func(t testing.TB) *site {
 		testhost.Need(t, "systemctl")
 		s := debian(t)
-		s.Run("mkdir -p /run/systemd/system")
-		s.WriteFile("/usr/local/bin/systemctl", "#!/bin/sh\nSYSTEMD_OFFLINE=1 exec /bin/systemctl \"$@\"\n")
-		s.WriteFile("/etc/systemd/system/web.service", "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n")
-		s.WriteFile("/etc/systemd/system/fixed.service", "[Service]\nExecStart=/bin/true\n")
-		s.Run("chmod 755 /usr/local/bin/systemctl")
-		s.agrees("__start_on_boot fixed")
-		s.agrees("__start_on_boot fixed --state absent")
+		s.Sh("mkdir -p /run/systemd/system")
+		s.Host.WriteFile("/usr/local/bin/systemctl", "#!/bin/sh\nSYSTEMD_OFFLINE=1 exec /bin/systemctl \"$@\"\n")
+		s.Host.WriteFile("/etc/systemd/system/web.service", "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n")
+		s.Host.WriteFile("/etc/systemd/system/fixed.service", "[Service]\nExecStart=/bin/true\n")
+		s.Sh("chmod 755 /usr/local/bin/systemctl")
+		s.Check("__start_on_boot fixed").Exits(0)
+		s.Check("__start_on_boot fixed --state absent").Exits(0)
 		return s
 	}
 	for name, start := range systems {
@@ -145,15 +146,15 @@ func TestStartOnBoot(t *testing.T) {
 			t.Parallel()
 			s := start(t)
 			const evidence = "ls /etc/rc2.d/S*web /etc/runlevels/default/web /etc/systemd/system/*.wants/web.service /tmp/web.enabled 2>/dev/null | wc -l"
-			s.settle("__start_on_boot web", "__start_on_boot unknown --state absent")
-			s.prints(evidence, "1")
-			s.matches(s.cdist(0, "resource", "__start_on_boot"), "^__start_on_boot web$")
+			s.changeOnce("__start_on_boot web", "__start_on_boot unknown --state absent")
+			s.PrintsWords(evidence, "1")
+			e2e.Matches(s.T, s.resource("__start_on_boot"), "^__start_on_boot web$")
 			if name == "openrc" {
-				s.settle("__start_on_boot web --target_runlevel boot")
-				s.prints("ls /etc/runlevels/boot", "web")
+				s.changeOnce("__start_on_boot web --target_runlevel boot")
+				s.PrintsWords("ls /etc/runlevels/boot", "web")
 			}
-			s.settle("__start_on_boot web --state absent")
-			s.prints(evidence, "0")
+			s.changeOnce("__start_on_boot web --state absent")
+			s.PrintsWords(evidence, "0")
 		})
 	}
 }

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/shell"
 	"cdist/internal/testhost"
 )
@@ -19,17 +19,16 @@ func noise(size int) string {
 	return string(content)
 }
 
-// newTappedWorld also returns a function that gives what the target has sent
+// newTappedSite also returns a function that gives what the target has sent
 // since the last call. Without SFTP, that is everything.
-func newTappedWorld(t *testing.T) (*world, func() string) {
+func newTappedSite(t *testing.T) (*site, func() string) {
 	dir := t.TempDir()
 	login, tap := filepath.Join(dir, "login"), filepath.Join(dir, "tap")
-	write(t, login+".text", "#!/bin/sh\n"+`/bin/sh "$@" | tee -a `+shell.Quote(tap)+"\n")
-	// Written by a child: another test's fork could hold our descriptor, and make the program busy.
-	output(t, exec.Command("install", "-m", "755", login+".text", login))
-	return newWorld(t, testhost.ServerOptions{LoginShell: login, NoSFTP: true}), func() string {
-		sent := read(t, tap)
-		must(t, os.Remove(tap))
+	e2e.WriteFile(t, login, "#!/bin/sh\n"+`/bin/sh "$@" | tee -a `+shell.Quote(tap)+"\n")
+	e2e.Must(t, os.Chmod(login, 0o755))
+	return newSite(t, testhost.ServerOptions{LoginShell: login, NoSFTP: true}), func() string {
+		sent := e2e.ReadFile(t, tap)
+		e2e.Must(t, os.Remove(tap))
 		return sent
 	}
 }
@@ -37,18 +36,18 @@ func newTappedWorld(t *testing.T) (*world, func() string) {
 func TestUnchangedLargeFileStaysWhereItIs(t *testing.T) {
 	t.Parallel()
 	const size, allowance = 16 << 20, 1 << 20
-	w, replies := newTappedWorld(t)
+	s, replies := newTappedSite(t)
 	content := noise(size)
-	write(t, w.site+"/files/image", content)
-	w.define(map[string]string{"manifest/init": `__file "$T/image" --source "$__files/image"`})
-	w.apply()
-	if read(t, w.target+"/image") != content {
+	e2e.WriteFile(t, s.Dir+"/files/image", content)
+	s.Manifest(`__file "$T/image" --source "$__files/image"`)
+	s.apply()
+	if e2e.ReadFile(t, s.target+"/image") != content {
 		t.Fatal("the file did not arrive whole")
 	}
 
 	replies()
-	w.server.CutAfter(allowance) // which fails a run that sends more
-	w.applyConverged()
+	s.Server.CutAfter(allowance) // which fails a run that sends more
+	s.applyConverged()
 	if fetched := len(replies()); fetched > allowance {
 		t.Errorf("the target sent %d bytes", fetched)
 	}
@@ -56,24 +55,24 @@ func TestUnchangedLargeFileStaysWhereItIs(t *testing.T) {
 
 func TestChangeThatKeepsSizeAndTimeIsFound(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, testhost.ServerOptions{})
-	write(t, w.site+"/files/large", noise(4<<20))
-	w.define(map[string]string{"manifest/init": `
+	s := newSite(t, testhost.ServerOptions{})
+	e2e.WriteFile(t, s.Dir+"/files/large", noise(4<<20))
+	s.Manifest(`
 echo 'small content' | __file "$T/small" --source -
 __file "$T/large" --source "$__files/large"
-__key_value port --file "$T/edited" --delimiter = --value 8080`})
-	w.apply()
-	w.applyConverged()
+__key_value port --file "$T/edited" --delimiter = --value 8080`)
+	s.apply()
+	s.applyConverged()
 
-	for _, path := range []string{w.target + "/small", w.target + "/large", w.target + "/edited"} {
-		want := read(t, path)
+	for _, path := range []string{s.target + "/small", s.target + "/large", s.target + "/edited"} {
+		want := e2e.ReadFile(t, path)
 		tamper(t, path)
-		if run := w.apply(); run.Changed != 1 || read(t, path) != want {
+		if run := s.apply(); run.Changed != 1 || e2e.ReadFile(t, path) != want {
 			t.Errorf("%s was not repaired; %d objects changed", path, run.Changed)
 		}
 	}
-	tamper(t, w.site+"/files/large")
-	if w.apply(); read(t, w.target+"/large") != read(t, w.site+"/files/large") {
+	tamper(t, s.Dir+"/files/large")
+	if s.apply(); e2e.ReadFile(t, s.target+"/large") != e2e.ReadFile(t, s.Dir+"/files/large") {
 		t.Error("the changed source was not sent")
 	}
 }
@@ -82,11 +81,11 @@ __key_value port --file "$T/edited" --delimiter = --value 8080`})
 func tamper(t *testing.T, path string) {
 	t.Helper()
 	info, err := os.Stat(path)
-	must(t, err)
-	content := []byte(read(t, path))
+	e2e.Must(t, err)
+	content := []byte(e2e.ReadFile(t, path))
 	content[len(content)-2] ^= 1
-	write(t, path, string(content))
-	must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+	e2e.WriteFile(t, path, string(content))
+	e2e.Must(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
 }
 
 // A comment in each file counts its reads in the target's replies, and the
@@ -94,23 +93,23 @@ func tamper(t *testing.T, path string) {
 func TestEachFileIsReadOnceAndWrittenOnce(t *testing.T) {
 	t.Parallel()
 	const files, recordsEach = 20, 250
-	w, replies := newTappedWorld(t)
-	w.define(map[string]string{"manifest/init": fmt.Sprintf(`
+	s, replies := newTappedSite(t)
+	s.Manifest(fmt.Sprintf(`
 n=0
 while [ $((n += 1)) -le %d ]; do
 	__key_value "key$n" --file "$T/$((n %% %d)).conf" --delimiter = --value "$n"
-done`, files*recordsEach, files)})
-	path := func(file int) string { return fmt.Sprintf("%s/%d.conf", w.target, file) }
+done`, files*recordsEach, files))
+	path := func(file int) string { return fmt.Sprintf("%s/%d.conf", s.target, file) }
 	comment := func(file int) string { return fmt.Sprintf("# This is file %d.", file) }
 	for file := range files {
-		write(t, path(file), comment(file)+"\n")
+		e2e.WriteFile(t, path(file), comment(file)+"\n")
 	}
 
-	if run := w.apply(); run.Changed != files*recordsEach || run.Scripts != 1 {
+	if run := s.apply(); run.Changed != files*recordsEach || run.Scripts != 1 {
 		t.Errorf("%d objects changed in %d scripts", run.Changed, run.Scripts)
 	}
 	sent := replies()
-	backups := w.cdist("bucket", "list", hostName)
+	backups := s.Cdist("bucket", "list", s.Name, "-r", s.Base+"/work").Exits(0).Stdout.String()
 	for file := range files {
 		if reads := strings.Count(sent, comment(file)); reads != 1 {
 			t.Errorf("%s was read %d times", path(file), reads)
@@ -118,7 +117,7 @@ done`, files*recordsEach, files)})
 		if writes := strings.Count(backups, path(file)); writes != 1 {
 			t.Errorf("%s was written %d times", path(file), writes)
 		}
-		if records := strings.Count(read(t, path(file)), "="); records != recordsEach {
+		if records := strings.Count(e2e.ReadFile(t, path(file)), "="); records != recordsEach {
 			t.Errorf("%s has %d records, want %d", path(file), records, recordsEach)
 		}
 	}

@@ -10,13 +10,14 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
 func TestChainOfBuiltInObjectsIsOneScript(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, testhost.ServerOptions{})
-	w.define(map[string]string{"manifest/init": `
+	s := newSite(t, testhost.ServerOptions{})
+	s.Manifest(`
 export CDIST_ORDER_DEPENDENCY=on
 n=0
 while [ $((n += 1)) -le 250 ]; do
@@ -24,16 +25,16 @@ while [ $((n += 1)) -le 250 ]; do
 	__file "$T/$n/file" --state exists
 	__line "$n" --file "$T/$n/file" --line "line $n"
 	__link "$T/$n/link" --type symbolic --source file
-done`})
-	if run := w.apply(); run.Changed != 1000 || run.Scripts != 1 {
+done`)
+	if run := s.apply(); run.Changed != 1000 || run.Scripts != 1 {
 		t.Errorf("%d objects changed in %d scripts, want 1000 in 1", run.Changed, run.Scripts)
 	}
 	for n := 1; n <= 250; n++ {
-		if got, want := read(t, fmt.Sprintf("%s/%d/link", w.target, n)), fmt.Sprintf("line %d\n", n); got != want {
+		if got, want := e2e.ReadFile(t, fmt.Sprintf("%s/%d/link", s.target, n)), fmt.Sprintf("line %d\n", n); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	}
-	if run := w.applyConverged(); run.Requests > fewRequests {
+	if run := s.applyConverged(); run.Requests > fewRequests {
 		t.Errorf("the converged chain took %d round trips", run.Requests)
 	}
 }
@@ -41,25 +42,23 @@ done`})
 func TestConvergedChainOfCompositeTypesTakesFewRoundTrips(t *testing.T) {
 	t.Parallel()
 	const length = 200
-	w := newWorld(t, testhost.ServerOptions{})
-	w.define(map[string]string{
-		"manifest/init": fmt.Sprintf(`
+	s := newSite(t, testhost.ServerOptions{})
+	s.Manifest(fmt.Sprintf(`
 export CDIST_ORDER_DEPENDENCY=on
 n=0
-while [ $((n += 1)) -le %d ]; do __step "$n"; done`, length),
-		"types/__step/explorer/done": `if [ -e "$T/$__object_id.done" ]; then echo yes; else echo no; fi`,
-		"types/__step/manifest":      `__file "$T/$__object_id.conf" --source "$__object/explorer/done"`,
-		"types/__step/gencode-remote": `
+while [ $((n += 1)) -le %d ]; do __step "$n"; done`, length))
+	s.Write("types/__step/explorer/done", `if [ -e "$T/$__object_id.done" ]; then echo yes; else echo no; fi`)
+	s.Write("types/__step/manifest", `__file "$T/$__object_id.conf" --source "$__object/explorer/done"`)
+	s.Write("types/__step/gencode-remote", `
 read -r found <"$__object/explorer/done"
-[ "$found" = yes ] || echo 'touch "$T/$__object_id.done"'`,
-	})
+[ "$found" = yes ] || echo 'touch "$T/$__object_id.done"'`)
 	// Converging would take a round for each link, since each may change what the next finds.
 	for n := 1; n <= length; n++ {
-		write(t, fmt.Sprintf("%s/%d.done", w.target, n), "")
-		write(t, fmt.Sprintf("%s/%d.conf", w.target, n), "yes\n")
+		e2e.WriteFile(t, fmt.Sprintf("%s/%d.done", s.target, n), "")
+		e2e.WriteFile(t, fmt.Sprintf("%s/%d.conf", s.target, n), "yes\n")
 	}
 	// The children are known only after their parents were explored.
-	if run := w.applyConverged(); run.Objects != 2*length || run.Requests > fewRequests+1 {
+	if run := s.applyConverged(); run.Objects != 2*length || run.Requests > fewRequests+1 {
 		t.Errorf("%d objects took %d round trips, want %d in at most %d", run.Objects, run.Requests, 2*length, fewRequests+1)
 	}
 }
@@ -68,35 +67,33 @@ read -r found <"$__object/explorer/done"
 // side they end in the wrong order.
 func TestJobsDoNotChangeTheResult(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, testhost.ServerOptions{})
+	s := newSite(t, testhost.ServerOptions{})
 	const dawdle = `sleep "0.0$((9 - __object_id))"` + "\n"
-	w.define(map[string]string{
-		"manifest/init": `
+	s.Manifest(`
 for n in 1 2 3 4 5 6 7 8; do __task "$n"; done
-require="__task/3 __task/8" __digest main`,
-		"types/__task/explorer/state": `echo "found $__object_id"`,
-		"types/__task/manifest": dawdle + `
+require="__task/3 __task/8" __digest main`)
+	s.Write("types/__task/explorer/state", `echo "found $__object_id"`)
+	s.Write("types/__task/manifest", dawdle+`
 echo "declared $__object_id" >>"$__messages_out"
 __file "$T/$__object_id" --source "$__object/explorer/state"
-__line "$__object_id" --file "$T/list" --line "$__object_id"`,
-		"types/__task/gencode-remote": dawdle + `
+__line "$__object_id" --file "$T/list" --line "$__object_id"`)
+	s.Write("types/__task/gencode-remote", dawdle+`
 echo "generated $__object_id" >>"$__messages_out"
-echo "echo $__object_id | tee -a '$T/log'"`,
-		"types/__digest/gencode-remote": `echo "echo $(grep -c '^__task/[38]:' "$__messages_in") messages"`,
-	})
+echo "echo $__object_id | tee -a '$T/log'"`)
+	s.Write("types/__digest/gencode-remote", `echo "echo $(grep -c '^__task/[38]:' "$__messages_in") messages"`)
 	// These differ between any two runs.
 	incidental := regexp.MustCompile(`\([0-9.]+s\)|script_tag=\w+|\.cdist-staged-\w+`)
 	results := func(jobs string) map[string]string {
-		must(t, os.RemoveAll(w.target))
-		must(t, os.Mkdir(w.target, 0o755))
-		got := map[string]string{"the output": incidental.ReplaceAllString(w.config("-v", jobs), "")}
-		run := filepath.Join(w.out, "run", hostName)
+		e2e.Must(t, os.RemoveAll(s.target))
+		e2e.Must(t, os.Mkdir(s.target, 0o755))
+		got := map[string]string{"the output": incidental.ReplaceAllString(s.Config("-v", jobs).Exits(0).Stdout.String(), "")}
+		run := filepath.Join(s.Out, "run", s.Name)
 		scripts, err := filepath.Glob(run + "/script/*.sh")
-		must(t, err)
+		e2e.Must(t, err)
 		for _, path := range scripts {
-			got["the script"] += incidental.ReplaceAllString(read(t, path), "")
+			got["the script"] += incidental.ReplaceAllString(e2e.ReadFile(t, path), "")
 		}
-		got["the messages"], got["the log"], got["the list"] = read(t, run+"/messages"), read(t, w.target+"/log"), read(t, w.target+"/list")
+		got["the messages"], got["the log"], got["the list"] = e2e.ReadFile(t, run+"/messages"), e2e.ReadFile(t, s.target+"/log"), e2e.ReadFile(t, s.target+"/list")
 		return got
 	}
 

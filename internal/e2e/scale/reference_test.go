@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"cdist/internal/bench"
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
@@ -15,15 +16,15 @@ const fewRequests = 5
 func TestRoundTripsDoNotGrowWithTheSite(t *testing.T) {
 	t.Parallel()
 	converged := func(units int) counts {
-		w := newWorld(t, testhost.ServerOptions{})
-		site := bench.Reference{Units: units, Root: w.target, Owner: strconv.Itoa(os.Getuid()), Group: strconv.Itoa(os.Getgid())}
-		must(t, site.Write(w.site))
-		write(t, w.target+"/etc/hosts", "127.0.0.1 localhost\n")
-		if first := w.apply(); first.Objects != site.Objects() {
-			t.Errorf("%d units gave %d objects, want %d", units, first.Objects, site.Objects())
+		s := newSite(t, testhost.ServerOptions{})
+		reference := bench.Reference{Units: units, Root: s.target, Owner: strconv.Itoa(os.Getuid()), Group: strconv.Itoa(os.Getgid())}
+		e2e.Must(t, reference.Write(s.Dir))
+		e2e.WriteFile(t, s.target+"/etc/hosts", "127.0.0.1 localhost\n")
+		if first := s.apply(); first.Objects != reference.Objects() {
+			t.Errorf("%d units gave %d objects, want %d", units, first.Objects, reference.Objects())
 		}
-		must(t, site.Verify(""))
-		return w.applyConverged()
+		e2e.Must(t, reference.Verify(""))
+		return s.applyConverged()
 	}
 	small, large := converged(5), converged(50)
 	if small.Requests != large.Requests || large.Requests > fewRequests {
@@ -39,19 +40,16 @@ func TestReferenceSiteConvergesOnRealServers(t *testing.T) {
 		"Dropbear": (*testhost.Lab).BusyBox,
 	} {
 		t.Run(name, func(t *testing.T) {
-			lab := testhost.NewLab(t)
-			host := start(lab, testhost.HostOptions{})
-			site, dir := bench.Reference{Units: 5}, t.TempDir()
-			must(t, site.Write(dir))
-			apply := func() counts {
-				return hostCounts(t, output(t, lab.Command(testhost.Binary(t), "config", "--json", "-c", dir, host.Name)))
-			}
+			host := start(testhost.NewLab(t), testhost.HostOptions{})
+			s, reference := e2e.InLab(t, host), bench.Reference{Units: 5}
+			e2e.Must(t, reference.Write(s.Dir))
+			apply := func() counts { return hostCounts(t, s.Config("--json")) }
 
 			apply()
-			must(t, site.Verify(host.Root))
-			managed := []string{host.Root + site.Top(), host.Root + "/etc/hosts"}
+			e2e.Must(t, reference.Verify(host.Root))
+			managed := []string{host.Root + reference.Top(), host.Root + "/etc/hosts"}
 			before := stamps(t, managed...)
-			if second := apply(); second != (counts{Objects: site.Objects()}) {
+			if second := apply(); second != (counts{Objects: reference.Objects()}) {
 				t.Errorf("the second run came to %+v", second)
 			}
 			wantUntouched(t, before, managed...)

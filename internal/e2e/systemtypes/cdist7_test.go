@@ -8,8 +8,8 @@ import (
 
 func TestHostFromCdist7HasNothingToDo(t *testing.T) {
 	testhost.Need(t, "/usr/bin/cdist", "systemctl", "locale-gen", "dirmngr")
-	m := aptHost(t)
-	m.WriteFile("/tmp/unit", unitText)
+	s := aptHost(t)
+	s.Host.WriteFile("/tmp/unit", unitText)
 	manifest := `__apt_key repo --source /srv/key.asc
 		__apt_pin one --distribution stable --priority 600
 		require='__apt_key/repo __apt_pin/one' __apt_source repo --uri file:/srv/repo --distribution stable --component main \
@@ -23,15 +23,15 @@ func TestHostFromCdist7HasNothingToDo(t *testing.T) {
 		__localedef de_DE.ISO-8859-1
 		__locale_system LANG
 		__update_alternatives pager --path /bin/cat --install`
-	m.WriteFile(manifestPath, manifest+"\n")
+	s.Manifest(manifest)
 	// cdist 7 runs on the host too, and reloads systemd whether it runs or not.
-	m.fixture("systemctl", "systemctl")
-	m.Run(`printf '%s\n' '#!/bin/sh' 'shift; exec sh -c "$*"' >/tmp/exec
+	fixture(s, "systemctl", "systemctl")
+	s.Sh(`printf '%s\n' '#!/bin/sh' 'shift; exec sh -c "$*"' >/tmp/exec
 		printf '%s\n' '#!/bin/sh' 'for last; do :; done' 'while [ $# -gt 1 ]; do cp -RL "$1" "${last#*:}"; shift; done' >/tmp/copy
 		chmod +x /tmp/exec /tmp/copy
 		mv /usr/bin/systemctl /usr/bin/systemctl.real
 		sed -i 's,/usr/bin/systemctl,&.real,' /usr/local/bin/systemctl; ln -s /usr/local/bin/systemctl /usr/bin
-		/usr/bin/cdist config --remote-exec /tmp/exec --remote-copy /tmp/copy -i ` + manifestPath + ` localhost </dev/null`)
-	m.prints(candidate+"; uname -n", "1\nseven")
-	m.exits(0, manifest, "--check")
+		/usr/bin/cdist config --remote-exec /tmp/exec --remote-copy /tmp/copy -i ` + s.Dir + `/manifest/init localhost </dev/null`)
+	s.Prints(candidate+"; uname -n", "1\nseven\n")
+	s.Check(manifest).Exits(0)
 }

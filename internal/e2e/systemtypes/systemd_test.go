@@ -1,6 +1,10 @@
 package systemtypes
 
-import "testing"
+import (
+	"testing"
+
+	"cdist/internal/e2e"
+)
 
 const (
 	unitText = "[Service]\nExecStart=/bin/sleep 1000\n[Install]\nWantedBy=multi-user.target\n"
@@ -8,66 +12,66 @@ const (
 )
 
 func TestSystemdUnitOffline(t *testing.T) {
-	m := debian(t, "systemctl")
-	m.WriteFile("/tmp/unit", unitText)
-	m.WriteFile("/usr/lib/systemd/system/vendor.service", unitText)
-	m.WriteFile("/usr/lib/systemd/system/static.service", "[Service]\nExecStart=/bin/true\n")
+	s := debian(t, "systemctl")
+	s.Host.WriteFile("/tmp/unit", unitText)
+	s.Host.WriteFile("/usr/lib/systemd/system/vendor.service", unitText)
+	s.Host.WriteFile("/usr/lib/systemd/system/static.service", "[Service]\nExecStart=/bin/true\n")
 	const enablement = "systemctl is-enabled demo.service vendor.service || :"
 	for _, state := range []string{"enabled", "masked", "disabled", "enabled"} {
-		m.converge("__systemd_unit demo.service --restart --source - </tmp/unit --enablement-state " + state +
+		s.Converge("__systemd_unit demo.service --restart --source - </tmp/unit --enablement-state " + state +
 			"\n__systemd_unit vendor.service --enablement-state " + state)
-		m.prints(enablement, state+"\n"+state)
+		s.Prints(enablement, state+"\n"+state+"\n")
 	}
-	m.prints("cmp /tmp/unit /etc/systemd/system/demo.service; stat -c %a /etc/systemd/system/demo.service", "644")
-	m.exits(0, "__systemd_unit static.service --enablement-state enabled", "--check")
+	s.Prints("cmp /tmp/unit /etc/systemd/system/demo.service; stat -c %a /etc/systemd/system/demo.service", "644\n")
+	s.Check("__systemd_unit static.service --enablement-state enabled").Exits(0)
 
-	m.converge("__systemd_unit demo.service --state absent\n__systemd_unit vendor.service --state absent")
-	m.prints("find /etc/systemd -name demo.service -o -name vendor.service; ls /usr/lib/systemd/system/vendor.service", "/usr/lib/systemd/system/vendor.service")
-	m.refuses("__systemd_service vendor", "systemd gives no state")
+	s.Converge("__systemd_unit demo.service --state absent\n__systemd_unit vendor.service --state absent")
+	s.Prints("find /etc/systemd -name demo.service -o -name vendor.service; ls /usr/lib/systemd/system/vendor.service", "/usr/lib/systemd/system/vendor.service\n")
+	s.Apply("__systemd_service vendor").Exits(1).Contains("systemd gives no state")
 }
 
-func runningSystemd(t *testing.T) machine {
+func runningSystemd(t *testing.T) *e2e.Site {
 	t.Helper()
-	m := debian(t, "systemctl")
-	m.fixture("systemctl", "systemctl")
-	m.Run("mkdir -p /run/systemd/system")
-	return m
+	s := debian(t, "systemctl")
+	fixture(s, "systemctl", "systemctl")
+	s.Sh("mkdir -p /run/systemd/system")
+	return s
 }
 
 func TestSystemdUnitRunning(t *testing.T) {
-	m := runningSystemd(t)
-	m.WriteFile("/tmp/unit", unitText)
+	s := runningSystemd(t)
+	s.Host.WriteFile("/tmp/unit", unitText)
 	unit := "__systemd_unit demo.service --source /tmp/unit --enablement-state enabled --restart"
-	m.converge(unit)
-	m.prints(calls, "daemon-reload\nenable -- demo.service\nrestart -- demo.service")
+	s.Converge(unit)
+	s.Prints(calls, "daemon-reload\nenable -- demo.service\nrestart -- demo.service\n")
 
-	m.WriteFile("/tmp/unit", unitText+"# changed\n")
-	m.converge(unit + " --subscribe __file/tmp/a\n__file /tmp/a")
-	m.prints(calls, "daemon-reload\nenable -- demo.service\nrestart -- demo.service")
-	m.converge(unit + " --subscribe __file/tmp/b\n__file /tmp/b")
-	m.prints(calls, "try-restart -- demo.service")
+	s.Host.WriteFile("/tmp/unit", unitText+"# changed\n")
+	s.Converge(unit + " --subscribe __file/tmp/a\n__file /tmp/a")
+	s.Prints(calls, "daemon-reload\nenable -- demo.service\nrestart -- demo.service\n")
+	s.Converge(unit + " --subscribe __file/tmp/b\n__file /tmp/b")
+	s.Prints(calls, "try-restart -- demo.service\n")
 
-	m.converge("__systemd_unit demo.service --state absent")
-	m.prints(calls, "stop -- demo.service\ndisable -- demo.service\ndaemon-reload")
+	s.Converge("__systemd_unit demo.service --state absent")
+	s.Prints(calls, "stop -- demo.service\ndisable -- demo.service\ndaemon-reload\n")
 }
 
 func TestSystemdService(t *testing.T) {
-	m := runningSystemd(t)
-	m.WriteFile("/etc/systemd/system/demo.service", unitText)
-	contains(t, m.converge("__file /tmp/a --notify __systemd_service/demo\n__systemd_service demo"), "__systemd_service/demo:start")
-	m.prints(calls, "start -- demo")
+	s := runningSystemd(t)
+	s.Host.WriteFile("/etc/systemd/system/demo.service", unitText)
+	e2e.Contains(t, s.Converge("__file /tmp/a --notify __systemd_service/demo\n__systemd_service demo"), "__systemd_service/demo:start")
+	s.Prints(calls, "start -- demo\n")
 
 	reload := "__file /tmp/b\nrequire=__file/tmp/b __systemd_service other --name demo --action reload --if-required\n"
-	contains(t, m.converge(reload), "__systemd_service/other:reload")
-	m.prints(calls, "reload -- demo")
-	m.converge("__file /tmp/bb\n" + reload)
-	m.prints(calls, "")
+	e2e.Contains(t, s.Converge(reload), "__systemd_service/other:reload")
+	s.Prints(calls, "reload -- demo\n")
+	s.Converge("__file /tmp/bb\n" + reload)
+	s.Prints(calls, "")
 
-	m.converge("__file /tmp/c --notify __systemd_service/demo\n__systemd_service demo")
-	m.apply("__systemd_service demo --action restart")
-	m.prints(calls, "restart -- demo\nrestart -- demo")
+	s.Converge("__file /tmp/c --notify __systemd_service/demo\n__systemd_service demo")
+	s.Apply("__systemd_service demo --action restart").Exits(0)
+	s.Prints(calls, "restart -- demo\nrestart -- demo\n")
 
-	m.converge("__systemd_service demo --state stopped --action restart")
-	m.prints(calls, "stop -- demo")
-	m.refuses(`__systemd_service "it's"`, "Unit it's.service not found")
+	s.Converge("__systemd_service demo --state stopped --action restart")
+	s.Prints(calls, "stop -- demo\n")
+	s.Apply(`__systemd_service "it's"`).Exits(1).Contains("Unit it's.service not found")
 }
