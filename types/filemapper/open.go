@@ -31,7 +31,7 @@ import (
 
 // builtIn is a built-in format that mapper/use can name.
 type builtIn struct {
-	open func(format.Base) (Mapper, error)
+	open func(format.Base) (format.Mapper, error)
 	// options are the keys that it takes in mapper/use, beside the common ones.
 	options []string
 }
@@ -65,19 +65,19 @@ func Open(setup Setup) (Mapper, error) {
 	if err != nil {
 		return nil, err
 	}
-	var mapper Mapper
+	var mapper format.Mapper
 	if named {
 		mapper, err = openFormat(setup, text)
 	} else {
-		mapper, err = openScripts(format.Base{Setup: setup})
+		mapper, err = openScripts(setup)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return withScripts(mapper, setup)
+	return adapt(mapper, setup)
 }
 
-func openFormat(setup Setup, text string) (Mapper, error) {
+func openFormat(setup Setup, text string) (format.Mapper, error) {
 	use, err := format.ParseUse(filepath.Join(setup.Dir, "use"), text)
 	if err != nil {
 		return nil, err
@@ -95,10 +95,11 @@ func openFormat(setup Setup, text string) (Mapper, error) {
 			return nil, use.Errorf("", "a built-in format would ignore the script %s beside this file; remove one of the two", script)
 		}
 	}
-	b, err := format.NewBase(setup, use)
+	b, err := format.NewBase(use)
 	if err != nil {
 		return nil, err
 	}
+	b.Fact, b.Properties, b.Multiple = setup.Fact, setup.Properties, setup.Multiple
 	return chosen.open(b)
 }
 
@@ -124,10 +125,4 @@ func readEntry(dir, name string) (text string, found bool, err error) {
 func hasEntry(dir, name string) bool {
 	_, err := os.Lstat(filepath.Join(dir, name))
 	return err == nil
-}
-
-// InEffect gives those of a document's entries that no other file overrides. A
-// call for one of the others would be refused.
-func InEffect(parsed Document, entries []Entry, files Files) ([]Entry, error) {
-	return format.InEffect(parsed, entries, files)
 }

@@ -15,6 +15,7 @@ import (
 // scriptMapper reads and writes files with a type's parse and format scripts.
 type scriptMapper struct {
 	format.Base
+	setup  Setup
 	parsed map[fileVersion]parseResult
 }
 
@@ -30,17 +31,17 @@ type parseResult struct {
 	environment []string
 }
 
-func openScripts(b format.Base) (Mapper, error) {
+func openScripts(setup Setup) (format.Mapper, error) {
 	for _, name := range []string{"parse", "format"} {
-		if !hasEntry(b.Dir, name) {
-			return nil, fmt.Errorf("%s has no script %s; add it, or name a built-in format in a file called use", b.Dir, name)
+		if !hasEntry(setup.Dir, name) {
+			return nil, fmt.Errorf("%s has no script %s; add it, or name a built-in format in a file called use", setup.Dir, name)
 		}
 	}
-	return &scriptMapper{Base: b, parsed: map[fileVersion]parseResult{}}, nil
+	return &scriptMapper{setup: setup, parsed: map[fileVersion]parseResult{}}, nil
 }
 
 // scriptProperties gives a wish's properties as they come back from the text form.
-func scriptProperties(wish Wish) cconfig.Parameters {
+func scriptProperties(wish format.Wish) cconfig.Parameters {
 	properties := cconfig.Parameters{}
 	for name, values := range wish.Properties {
 		if len(values) == 0 {
@@ -53,11 +54,11 @@ func scriptProperties(wish Wish) cconfig.Parameters {
 	return properties
 }
 
-func (m *scriptMapper) Claim(wish Wish) (Claim, error) {
-	return format.Claim(wish, wish.ID, format.Describe(scriptProperties(wish))), nil
+func (m *scriptMapper) Claim(wish format.Wish) (key, want string, err error) {
+	return wish.ID, format.Describe(scriptProperties(wish)), nil
 }
 
-func (m *scriptMapper) ParseFile(path string, content []byte) (Document, error) {
+func (m *scriptMapper) ParseFile(path string, content []byte) (format.Editor, error) {
 	version := fileVersion{path, sha256.Sum256(content)}
 	result, known := m.parsed[version]
 	if !known {
@@ -71,20 +72,20 @@ func (m *scriptMapper) ParseFile(path string, content []byte) (Document, error) 
 	for _, r := range result.records {
 		e.add(r)
 	}
-	return format.Document{Editor: e}, nil
+	return e, nil
 }
 
 func (m *scriptMapper) parse(path string, content []byte) (parseResult, error) {
-	if err := os.MkdirAll(m.StateDir, 0o700); err != nil {
+	if err := os.MkdirAll(m.setup.StateDir, 0o700); err != nil {
 		return parseResult{}, fmt.Errorf("cannot make $__mapper_state: %w", err)
 	}
-	state, err := os.MkdirTemp(m.StateDir, "file-")
+	state, err := os.MkdirTemp(m.setup.StateDir, "file-")
 	if err != nil {
 		return parseResult{}, fmt.Errorf("cannot make $__mapper_state: %w", err)
 	}
 	result := parseResult{environment: []string{"__mapper_state=" + state}}
-	script := filepath.Join(m.Dir, "parse")
-	output, err := m.Run(script, []string{path}, result.environment, content, nil)
+	script := filepath.Join(m.setup.Dir, "parse")
+	output, err := m.setup.Run(script, []string{path}, result.environment, content, nil)
 	if err == nil {
 		result.records, err = record.Parse(script, output)
 	}
@@ -109,20 +110,20 @@ func (e *scriptEditor) add(r record.Record) {
 	e.records = append(e.records, r)
 }
 
-func (e *scriptEditor) Plan(wish Wish) (format.Edit, error) {
+func (e *scriptEditor) Plan(wish format.Wish) (format.Edit, error) {
 	positions, wanted := e.positions[wish.ID], scriptProperties(wish)
 	switch {
 	case wish.Absent && len(positions) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		return format.NewEdit(Remove, wish.ID, nil, func() {
+		return format.NewEdit(format.Remove, wish.ID, nil, func() {
 			for _, position := range positions {
 				e.records[position] = record.Record{}
 			}
 			delete(e.positions, wish.ID)
 		}), nil
 	case len(positions) == 0:
-		return format.NewEdit(Add, wish.ID, record.Record{}.Compare(wanted), func() {
+		return format.NewEdit(format.Add, wish.ID, record.Record{}.Compare(wanted), func() {
 			e.add(record.Record{ID: wish.ID, Properties: wanted})
 		}), nil
 	}
@@ -130,29 +131,29 @@ func (e *scriptEditor) Plan(wish Wish) (format.Edit, error) {
 	if len(differences) == 0 {
 		return format.Edit{}, nil
 	}
-	return format.NewEdit(Update, wish.ID, differences, func() {
+	return format.NewEdit(format.Update, wish.ID, differences, func() {
 		r := &e.records[positions[0]]
 		r.Properties = maps.Clone(r.Properties)
 		maps.Copy(r.Properties, wanted)
 	}), nil
 }
 
-func (e *scriptEditor) Entries(cconfig.Parameters) ([]Entry, error) {
-	var entries []Entry
+func (e *scriptEditor) Entries(cconfig.Parameters) []format.Entry {
+	var entries []format.Entry
 	for position, r := range e.records {
 		if r.ID == "" || e.positions[r.ID][0] != position {
 			continue
 		}
 		// A script may hand format more than the type has attributes for.
 		declared := cconfig.Parameters{}
-		for _, name := range e.mapper.Properties {
+		for _, name := range e.mapper.setup.Properties {
 			if r.Properties.Has(name) {
 				declared[name] = r.Properties[name]
 			}
 		}
 		entries = append(entries, format.NewEntry(r.ID, r.ID, declared))
 	}
-	return entries, nil
+	return entries
 }
 
 func (e *scriptEditor) Content() ([]byte, error) {
@@ -162,7 +163,7 @@ func (e *scriptEditor) Content() ([]byte, error) {
 			records = append(records, r)
 		}
 	}
-	content, err := e.mapper.Run(filepath.Join(e.mapper.Dir, "format"), []string{e.path}, e.environment, record.Format(records), nil)
+	content, err := e.mapper.setup.Run(filepath.Join(e.mapper.setup.Dir, "format"), []string{e.path}, e.environment, record.Format(records), nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.path, err)
 	}

@@ -15,18 +15,17 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) {
+func Open(b format.Base) (format.Mapper, error) {
 	return mapper{b.WithEditor(newEditor)}, nil
 }
 
-func readWish(wish contract.Wish) (keyLine, error) {
+func readWish(wish format.Wish) (keyLine, error) {
 	p := wish.Parameters
 	text := strings.Trim(strings.TrimPrefix(p.Get("key"), lines.BOM), " \t\r\n")
 	k, ok := parseKeyLine(text)
@@ -60,12 +59,12 @@ func readWish(wish contract.Wish) (keyLine, error) {
 	return k.with(strings.Join(options, ","), comment), nil
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	k, err := readWish(wish)
 	if err != nil {
-		return contract.Claim{}, err
+		return "", "", err
 	}
-	return format.Claim(wish, k.fingerprint(), fmt.Sprintf("the options %q and the comment %q", k.options, k.comment())), nil
+	return k.fingerprint(), fmt.Sprintf("the options %q and the comment %q", k.options, k.comment()), nil
 }
 
 func newEditor(file *lines.File) format.Editor {
@@ -81,7 +80,7 @@ type editor struct {
 	byKey *lines.Index
 }
 
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -93,9 +92,9 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	case wish.Absent && len(found) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		return e.remove(contract.Remove, key, found), nil
+		return e.remove(format.Remove, key, found), nil
 	case len(found) == 0:
-		return format.NewEdit(contract.Add, key, format.Differ("key", nil, []string{w.String()}), func() { e.Append(w.String()) }).Saying(added), nil
+		return format.NewEdit(format.Add, key, format.Differ("key", nil, []string{w.String()}), func() { e.Append(w.String()) }).Saying(added), nil
 	}
 	// Another line with the same key would let it in without the wanted options.
 	surplus := func(kept int) []*lines.Line {
@@ -105,9 +104,9 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 		return slices.Delete(slices.Clone(found), kept, kept+1)
 	}
 	if i := slices.IndexFunc(found, func(line *lines.Line) bool { return len(w.differences(line)) == 0 }); i >= 0 {
-		return e.remove(contract.Update, key, surplus(i)), nil
+		return e.remove(format.Update, key, surplus(i)), nil
 	}
-	return format.NewEdit(contract.Update, key, w.differences(found[0]), func() {
+	return format.NewEdit(format.Update, key, w.differences(found[0]), func() {
 		k, _ := parseKeyLine(found[0].Text())
 		k.row.Fields[0] = w.kind()
 		e.Set(found[0], k.with(w.options, w.comment()).String())
@@ -123,7 +122,7 @@ func (k keyLine) differences(line *lines.Line) []record.Difference {
 	return record.Record{Properties: properties(old)}.Compare(properties(k))
 }
 
-func (e editor) remove(action contract.Action, key string, found []*lines.Line) format.Edit {
+func (e editor) remove(action format.Action, key string, found []*lines.Line) format.Edit {
 	if len(found) == 0 {
 		return format.Edit{}
 	}
@@ -133,7 +132,7 @@ func (e editor) remove(action contract.Action, key string, found []*lines.Line) 
 }
 
 // Entries names a key after its comment, which is what --keep can match.
-func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e editor) Entries(cconfig.Parameters) []format.Entry {
 	list := format.NewEntryList()
 	for line := range e.All() {
 		k, ok := parseKeyLine(line.Text())
@@ -150,7 +149,7 @@ func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 		}
 		list.Add(key, format.EntryID(name), p)
 	}
-	return list.Entries, nil
+	return list.Entries
 }
 
 // keyLine is a line with a key. The options and their gap may be empty.

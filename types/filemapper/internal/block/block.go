@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -23,7 +22,7 @@ const (
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) {
+func Open(b format.Base) (format.Mapper, error) {
 	b.IDIsPath = true
 	return mapper{b.WithEditor(newEditor)}, nil
 }
@@ -38,7 +37,7 @@ type request struct {
 // asMarker gives a line as markers are compared, since editors trim lines.
 func asMarker(text string) string { return strings.TrimRight(text, lines.Blanks+"\r") }
 
-func readWish(wish contract.Wish) (request, error) {
+func readWish(wish format.Wish) (request, error) {
 	p := wish.Parameters
 	marker := func(parameter, standard string) string {
 		if p.Has(parameter) {
@@ -91,9 +90,9 @@ func (w request) metBy(b block) bool {
 	return b.text() == w.text()
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	return format.Claim(wish, asMarker(w.prefix), fmt.Sprintf("the text %q", w.text())), err
+	return asMarker(w.prefix), fmt.Sprintf("the text %q", w.text()), err
 }
 
 func newEditor(file *lines.File) format.Editor {
@@ -138,7 +137,7 @@ func (e editor) find(prefix, suffix string) ([]block, error) {
 	return found, nil
 }
 
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -152,7 +151,7 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	var result format.Edit
 	switch {
 	case len(found) == 0 && !wish.Absent:
-		result = format.NewEdit(contract.Add, key, format.Differ("text", nil, wanted), func() {
+		result = format.NewEdit(format.Add, key, format.Differ("text", nil, wanted), func() {
 			for _, text := range slices.Concat([]string{w.prefix}, w.body, []string{w.suffix}) {
 				e.Append(text)
 			}
@@ -160,13 +159,13 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	case len(wrong) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		result = format.NewEdit(contract.Remove, key, format.Differ("text", []string{wrong[0].text()}, nil), func() {
+		result = format.NewEdit(format.Remove, key, format.Differ("text", []string{wrong[0].text()}, nil), func() {
 			for _, b := range wrong {
 				e.Remove(append(b.body, b.start, b.end)...)
 			}
 		}).Saying("remove")
 	default:
-		result = format.NewEdit(contract.Update, key, format.Differ("text", []string{wrong[0].text()}, wanted), func() {
+		result = format.NewEdit(format.Update, key, format.Differ("text", []string{wrong[0].text()}, wanted), func() {
 			for _, b := range wrong {
 				e.rewrite(b, w.body)
 			}
@@ -210,8 +209,8 @@ func (e editor) rewrite(b block, wanted []string) {
 
 // Entries lists the complete blocks with default markers, and the one whose
 // markers the filter gives.
-func (e editor) Entries(filter cconfig.Parameters) ([]contract.Entry, error) {
-	var entries []contract.Entry
+func (e editor) Entries(filter cconfig.Parameters) []format.Entry {
+	var entries []format.Entry
 	for line := range e.All() {
 		prefix := asMarker(line.Text())
 		id, standard := strings.CutPrefix(prefix, defaultPrefix)
@@ -241,5 +240,5 @@ func (e editor) Entries(filter cconfig.Parameters) ([]contract.Entry, error) {
 		}
 		entries = append(entries, format.NewEntry(prefix, id, parameters))
 	}
-	return entries, nil
+	return entries
 }

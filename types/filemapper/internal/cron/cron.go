@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"cdist/internal/shell"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -24,7 +23,7 @@ const label = "crontab:"
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
 
 // isUserCrontab tells the tables without a column for the user.
 func isUserCrontab(name string) bool {
@@ -32,7 +31,7 @@ func isUserCrontab(name string) bool {
 		slices.Contains([]string{"crontabs", "tabs"}, path.Base(path.Dir(name)))
 }
 
-func userOf(wish contract.Wish) (string, error) {
+func userOf(wish format.Wish) (string, error) {
 	user := "root"
 	if wish.Parameters.Has("user") {
 		user = wish.Parameters.Get("user")
@@ -52,7 +51,7 @@ type request struct {
 	variable string
 }
 
-func readWish(wish contract.Wish) (w request, err error) {
+func readWish(wish format.Wish) (w request, err error) {
 	p := wish.Parameters
 	w.id = wish.ID
 	command := lines.Trim(p.Get("command"))
@@ -108,16 +107,16 @@ func (w request) key() string {
 	return "job " + w.id
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	want := "the line"
+	want = "the line"
 	if w.line == "" {
 		want = fmt.Sprintf("%q for %s", strings.Join(w.job.Fields, " "), w.user)
 	}
-	return format.Claim(wish, w.key(), want), err
+	return w.key(), want, err
 }
 
-func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, error) {
+func (m mapper) SelectFile(wish format.Wish, files format.Files) (string, error) {
 	if !wish.Parameters.Has("file") && m.DefaultFile == "" {
 		user, err := userOf(wish)
 		return label + user, err
@@ -129,12 +128,12 @@ func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, er
 	return file, err
 }
 
-func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) ([]string, error) {
+func (m mapper) TargetFiles(wish format.Wish, files format.Files) ([]string, error) {
 	file, err := m.SelectFile(wish, files)
 	return append([]string{file}, m.Also...), err
 }
 
-func (m mapper) Handling(name string) contract.Handling {
+func (m mapper) Handling(name string) format.Handling {
 	handling := m.Base.Handling(name)
 	if user, isLabel := strings.CutPrefix(name, label); isLabel {
 		functions := "user=" + shell.Quote(user) + "\n" + shell.Compact(tableScript) + "\n"

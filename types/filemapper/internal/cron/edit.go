@@ -6,7 +6,6 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -32,7 +31,7 @@ type editor struct {
 	hasUser bool
 }
 
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -45,7 +44,7 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	case wish.Absent && len(found) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		return e.touching(format.NewEdit(contract.Remove, w.key(), format.Differ("line", []string{found[0].Text()}, nil), func() { e.Remove(found...) }), found, ""), nil
+		return e.touching(format.NewEdit(format.Remove, w.key(), format.Differ("line", []string{found[0].Text()}, nil), func() { e.Remove(found...) }), found, ""), nil
 	case w.line == "":
 		return e.planJob(w, found), nil
 	case w.variable != "":
@@ -55,7 +54,7 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	}
 	// The object may have been a marked job before.
 	former := e.index.Lines("job " + w.id)
-	return e.touching(format.NewEdit(contract.Add, w.key(), format.Differ("line", nil, []string{w.line}), func() {
+	return e.touching(format.NewEdit(format.Add, w.key(), format.Differ("line", nil, []string{w.line}), func() {
 		e.Remove(former...)
 		e.Append(w.line)
 	}), former, w.line), nil
@@ -84,7 +83,7 @@ func (e editor) touching(result format.Edit, changed []*lines.Line, added string
 // planVariable puts a new variable above the jobs, since it counts only below its line.
 func (e editor) planVariable(w request, found []*lines.Line) format.Edit {
 	if len(found) == 0 {
-		return format.NewEdit(contract.Add, w.key(), format.Differ("line", nil, []string{w.line}), func() {
+		return format.NewEdit(format.Add, w.key(), format.Differ("line", nil, []string{w.line}), func() {
 			next := e.index.First(anyJob)
 			for next != nil && next.Prev() != nil && strings.HasPrefix(lines.Trim(next.Prev().Text()), "#") && next.Prev() != e.First() {
 				next = next.Prev()
@@ -97,7 +96,7 @@ func (e editor) planVariable(w request, found []*lines.Line) format.Edit {
 		return format.Edit{}
 	}
 	wanted, _ := parseVariable(w.line)
-	return e.touching(format.NewEdit(contract.Update, w.key(), format.Differ("line", []string{wrong[0].Text()}, []string{w.line}), func() {
+	return e.touching(format.NewEdit(format.Update, w.key(), format.Differ("line", []string{wrong[0].Text()}, []string{w.line}), func() {
 		for _, line := range wrong {
 			old, _ := parseVariable(line.Text())
 			e.Set(line, old.head+wanted.value)
@@ -112,7 +111,7 @@ func (e editor) planJob(w request, found []*lines.Line) format.Edit {
 	}
 	text := strings.Join(wanted.Fields, " ") + marker + w.id
 	if len(found) == 0 {
-		return format.NewEdit(contract.Add, w.key(), format.Differ("line", nil, []string{text}), func() { e.Append(text) })
+		return format.NewEdit(format.Add, w.key(), format.Differ("line", nil, []string{text}), func() { e.Append(text) })
 	}
 	line := found[0]
 	differences := format.Differ("line", []string{line.Text()}, []string{text})
@@ -127,7 +126,7 @@ func (e editor) planJob(w request, found []*lines.Line) format.Edit {
 			text = old.String() + line.Text()[len(body):]
 		}
 	}
-	return e.touching(format.NewEdit(contract.Update, w.key(), differences, func() {
+	return e.touching(format.NewEdit(format.Update, w.key(), differences, func() {
 		e.Set(line, text)
 		e.Remove(found[1:]...)
 	}), found, "")
@@ -139,7 +138,7 @@ func (j jobLine) properties() cconfig.Parameters {
 
 // Entries gives a line without a marker of its own as a call with --raw_command.
 // In a system crontab, a user in the filter leaves out the jobs of others.
-func (e editor) Entries(filter cconfig.Parameters) ([]contract.Entry, error) {
+func (e editor) Entries(filter cconfig.Parameters) []format.Entry {
 	owner := "root"
 	if user, isLabel := strings.CutPrefix(e.Path(), label); isLabel {
 		owner = user
@@ -176,7 +175,7 @@ func (e editor) Entries(filter cconfig.Parameters) ([]contract.Entry, error) {
 			list.Add(lineKey(text), id, p)
 		}
 	}
-	return list.Entries, nil
+	return list.Entries
 }
 
 func (j jobLine) parameters(user string) cconfig.Parameters {

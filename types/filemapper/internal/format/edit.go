@@ -3,44 +3,44 @@ package format
 import (
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 )
 
 // Editor is what a format implements for one parsed file. Check and Apply share
 // Plan, so they cannot disagree.
 type Editor interface {
 	// Plan works out how to meet a wish, and changes nothing.
-	Plan(wish contract.Wish) (Edit, error)
-	Entries(filter cconfig.Parameters) ([]contract.Entry, error)
+	Plan(wish Wish) (Edit, error)
+	Entries(filter cconfig.Parameters) []Entry
 	Content() ([]byte, error)
 }
 
-// Edit is a change and the way to make it. The zero value changes nothing.
+// Overridable is an editor whose records may lose to those of another file.
+type Overridable interface {
+	Overridden(entry Entry, files Files) (bool, error)
+}
+
+// Action is what happens to a record. Its values are those of filemapper.Action.
+type Action int
+
+const (
+	None Action = iota
+	Add
+	Update
+	Remove
+)
+
+// Edit is a filemapper.Change and the way to make it. The zero value changes nothing.
 type Edit struct {
-	contract.Change
-	Do func()
-}
-
-// Document makes a contract.Document of an Editor.
-type Document struct{ Editor }
-
-func (d Document) Check(wish contract.Wish) (contract.Change, error) {
-	e, err := d.Plan(wish)
-	return e.Change, err
-}
-
-func (d Document) Apply(wish contract.Wish) (contract.Change, error) {
-	e, err := d.Plan(wish)
-	if err == nil && e.Action != contract.None {
-		e.Do()
-	}
-	return e.Change, err
+	Action            Action
+	Differences       []record.Difference
+	Messages, Touched []string
+	Do                func()
 }
 
 // NewEdit describes an edit of one record, with the usual message.
-func NewEdit(action contract.Action, key string, differences []record.Difference, do func()) Edit {
-	message := [...]string{contract.Add: "added", contract.Update: "updated", contract.Remove: "removed"}[action]
-	return Edit{contract.Change{Action: action, Differences: differences, Messages: []string{message}, Touched: []string{key}}, do}
+func NewEdit(action Action, key string, differences []record.Difference, do func()) Edit {
+	message := [...]string{Add: "added", Update: "updated", Remove: "removed"}[action]
+	return Edit{action, differences, []string{message}, []string{key}, do}
 }
 
 // Saying replaces the usual message.

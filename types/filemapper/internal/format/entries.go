@@ -7,13 +7,18 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/lines"
 )
 
+// Entry converts to filemapper.Entry.
+type Entry struct {
+	record.Record
+	Key string
+}
+
 // EntryList collects entries with distinct keys and ids.
 type EntryList struct {
-	Entries   []contract.Entry
+	Entries   []Entry
 	Keys, IDs map[string]bool
 }
 
@@ -35,40 +40,14 @@ func (l *EntryList) Add(key, id string, parameters cconfig.Parameters) {
 
 // IsMet reports whether a call is accepted and would change nothing.
 func IsMet(e Editor, id string, parameters cconfig.Parameters) bool {
-	planned, err := e.Plan(contract.Wish{ID: id, Parameters: parameters})
-	return err == nil && planned.Action == contract.None
-}
-
-// overridable is an editor whose records may lose to those of another file.
-type overridable interface {
-	Overridden(entry contract.Entry, files contract.Files) (bool, error)
-}
-
-// InEffect leaves out the entries that an editor reports as overridden.
-func InEffect(parsed contract.Document, entries []contract.Entry, files contract.Files) ([]contract.Entry, error) {
-	d, _ := parsed.(Document)
-	e, ok := d.Editor.(overridable)
-	if !ok {
-		return entries, nil
-	}
-	var kept []contract.Entry
-	for _, entry := range entries {
-		overridden, err := e.Overridden(entry, files)
-		if err != nil {
-			return nil, err
-		}
-		if !overridden {
-			kept = append(kept, entry)
-		}
-	}
-	return kept, nil
+	planned, err := e.Plan(Wish{ID: id, Parameters: parameters})
+	return err == nil && planned.Action == None
 }
 
 // OpenEditor gives the editor of another file of the same format.
-func OpenEditor[E Editor](files contract.Files, path string) (E, error) {
-	parsed, err := files.Open(path)
-	d, _ := parsed.(Document)
-	e, ok := d.Editor.(E)
+func OpenEditor[E Editor](files Files, path string) (E, error) {
+	opened, err := files.Open(path)
+	e, ok := opened.(E)
 	if err == nil && !ok {
 		err = fmt.Errorf("%s is not in the format of the file that refers to it", path)
 	}
@@ -76,13 +55,13 @@ func OpenEditor[E Editor](files contract.Files, path string) (E, error) {
 }
 
 // NewEntry gives the entry of a record whose id is known.
-func NewEntry(key, id string, parameters cconfig.Parameters) contract.Entry {
-	return contract.Entry{Record: record.Record{ID: id, Properties: parameters}, Key: key}
+func NewEntry(key, id string, parameters cconfig.Parameters) Entry {
+	return Entry{Record: record.Record{ID: id, Properties: parameters}, Key: key}
 }
 
 // NamedEntry gives the entry of a record called name. Where that name cannot be an
 // object id, it goes into the given parameter.
-func NamedEntry(key, name, parameter string, parameters cconfig.Parameters) contract.Entry {
+func NamedEntry(key, name, parameter string, parameters cconfig.Parameters) Entry {
 	id := EntryID(name)
 	if id != name {
 		parameters[parameter] = []string{name}

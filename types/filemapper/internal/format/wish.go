@@ -6,18 +6,18 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 )
 
-// Claim owns a record. Want describes it for the case that it is to be present.
-func Claim(wish contract.Wish, key, want string) contract.Claim {
-	if wish.Absent {
-		want = "absent"
-	}
-	return contract.Claim{Record: key, Want: want}
+// Wish converts from filemapper.Wish, which explains the fields.
+type Wish struct {
+	ID                     string
+	Name                   cconfig.Name
+	Dir                    string
+	Absent                 bool
+	Parameters, Properties cconfig.Parameters
 }
 
-// Describe words properties for Claim.Want.
+// Describe words properties for a claim.
 func Describe(properties cconfig.Parameters) string {
 	want := "present"
 	for _, name := range properties.Names() {
@@ -29,7 +29,7 @@ func Describe(properties cconfig.Parameters) string {
 }
 
 // Named gives a parameter that stands in for the id.
-func Named(wish contract.Wish, parameter string) string {
+func Named(wish Wish, parameter string) string {
 	if wish.Parameters.Has(parameter) {
 		return wish.Parameters.Get(parameter)
 	}
@@ -68,4 +68,13 @@ func Callable(texts ...string) bool {
 // Filter gives the items that keep accepts, in a slice of their own.
 func Filter[T any](all []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !keep(item) })
+}
+
+// Map gives the result of convert for each item, and nil for none.
+func Map[T, R any](all []T, convert func(T) R) []R {
+	results := slices.Grow([]R(nil), len(all))
+	for _, item := range all {
+		results = append(results, convert(item))
+	}
+	return results
 }

@@ -12,18 +12,17 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
 
 // readWish leaves the columns empty that the call does not name. A value
 // may come with its escapes already in it.
-func readWish(wish contract.Wish) (w lineFields, err error) {
+func readWish(wish format.Wish) (w lineFields, err error) {
 	p := wish.Parameters
 	for i, name := range columnNames() {
 		w[i] = unescape(p.Get(name))
@@ -55,9 +54,9 @@ func readWish(wish contract.Wish) (w lineFields, err error) {
 	return w, nil
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	return format.Claim(wish, w.key(), fmt.Sprintf("%q", w)), err
+	return w.key(), fmt.Sprintf("%q", w), err
 }
 
 // below starts the index keys of the lines that are mounted below a directory.
@@ -104,7 +103,7 @@ func (f lineFields) changedColumns(line *lines.Line) (columns []int) {
 	return columns
 }
 
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -135,7 +134,7 @@ func (e editor) add(w lineFields, gap string, wrap func(string) []string) format
 			differences = append(differences, format.Differ(columnNames()[i], nil, []string{value})...)
 		}
 	}
-	return format.NewEdit(contract.Add, w.key(), differences, func() {
+	return format.NewEdit(format.Add, w.key(), differences, func() {
 		next := e.index.First(below + w.key())
 		if next != nil && mountMarking(next) != "" {
 			next = next.Prev()
@@ -162,7 +161,7 @@ func (e editor) update(w lineFields, found []*lines.Line) format.Edit {
 		row.Fields[i] = escape(w[i])
 		differences = append(differences, format.Differ(columnNames()[i], []string{old[i]}, []string{w[i]})...)
 	}
-	return format.NewEdit(contract.Update, w.key(), differences, func() { e.Set(line, row.String()) }).Touching(w.key(), old.key())
+	return format.NewEdit(format.Update, w.key(), differences, func() { e.Set(line, row.String()) }).Touching(w.key(), old.key())
 }
 
 func (e editor) remove(found []*lines.Line) format.Edit {
@@ -174,7 +173,7 @@ func (e editor) remove(found []*lines.Line) format.Edit {
 		fields := fieldsOf(line)
 		devices, keys = append(devices, fields[deviceColumn]), append(keys, fields.key())
 	}
-	return format.NewEdit(contract.Remove, "", format.Differ("device", devices, nil), func() {
+	return format.NewEdit(format.Remove, "", format.Differ("device", devices, nil), func() {
 		for _, line := range found {
 			if mountMarking(line) != "" {
 				e.Remove(line.Prev(), line.Next())
@@ -196,7 +195,7 @@ func (f lineFields) parameters(id string) cconfig.Parameters {
 	return p
 }
 
-func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e editor) Entries(cconfig.Parameters) []format.Entry {
 	list := format.NewEntryList()
 	for line := range e.All() {
 		_, fields, ok := parseLine(line.Text())
@@ -218,5 +217,5 @@ func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 			list.Add(fields.key(), id, p)
 		}
 	}
-	return list.Entries, nil
+	return list.Entries
 }

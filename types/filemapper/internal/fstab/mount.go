@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -21,7 +20,7 @@ const (
 // mountMapper keeps the line of a __mount in fstab. A record is a marked line.
 type mountMapper struct{ format.LineBased }
 
-func OpenMount(b format.Base) (contract.Mapper, error) {
+func OpenMount(b format.Base) (format.Mapper, error) {
 	return mountMapper{b.WithEditor(newMountEditor)}, nil
 }
 
@@ -37,14 +36,14 @@ func mountMarking(line *lines.Line) string {
 	return id
 }
 
-func readMountWish(wish contract.Wish) (lineFields, error) {
+func readMountWish(wish format.Wish) (lineFields, error) {
 	p := cconfig.Parameters{"path": {"/" + wish.ID}}
 	for _, name := range columnNames() {
 		if wish.Parameters.Has(name) {
 			p[name] = wish.Parameters[name]
 		}
 	}
-	w, err := readWish(contract.Wish{ID: wish.ID, Parameters: p})
+	w, err := readWish(format.Wish{ID: wish.ID, Parameters: p})
 	switch {
 	case err != nil:
 	case !w.hasMountPoint():
@@ -55,12 +54,12 @@ func readMountWish(wish contract.Wish) (lineFields, error) {
 	return w, err
 }
 
-func (mountMapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mountMapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readMountWish(wish)
 	if wish.Parameters.Has("nofstab") {
-		return contract.Claim{}, err
+		return "", "", err
 	}
-	return format.Claim(wish, lines.Trim(wish.ID), fmt.Sprintf("%q", w)), err
+	return lines.Trim(wish.ID), fmt.Sprintf("%q", w), err
 }
 
 func newMountEditor(file *lines.File) format.Editor { return mountEditor{indexFile(file)} }
@@ -83,7 +82,7 @@ func (e mountEditor) marked(id string) (found []*lines.Line, err error) {
 	return found, nil
 }
 
-func (e mountEditor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e mountEditor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readMountWish(wish)
 	if err != nil || wish.Parameters.Has("nofstab") {
 		return format.Edit{}, err
@@ -110,14 +109,14 @@ func (e mountEditor) Plan(wish contract.Wish) (format.Edit, error) {
 		// A call with neither device nor type only wants the existing line mounted.
 		result = e.update(w, manual)
 	}
-	if result.Action != contract.None {
+	if result.Action != format.None {
 		result.Touched = []string{id}
 	}
 	return result, nil
 }
 
 // Entries leaves out unmarked lines, whose calls would mount them.
-func (e mountEditor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e mountEditor) Entries(cconfig.Parameters) []format.Entry {
 	list := format.NewEntryList()
 	for line := range e.All() {
 		id := mountMarking(line)
@@ -128,5 +127,5 @@ func (e mountEditor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 			list.Add(id, id, p)
 		}
 	}
-	return list.Entries, nil
+	return list.Entries
 }

@@ -9,7 +9,6 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -20,7 +19,7 @@ const markerPrefix = "# __hosts/"
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
 
 // hostLine is an address, a name and aliases.
 type hostLine struct {
@@ -59,7 +58,7 @@ type request struct {
 	aliases []string
 }
 
-func readWish(wish contract.Wish) (request, error) {
+func readWish(wish format.Wish) (request, error) {
 	p := wish.Parameters
 	w := request{name: format.Named(wish, "name"), ip: strings.TrimSpace(p.Get("ip")), marker: markerPrefix + wish.ID}
 	if w.name == "" || strings.ContainsAny(w.name, "# \t") || !format.Callable(w.name, wish.ID) {
@@ -93,9 +92,9 @@ func (w request) sameAliases(h hostLine) bool {
 	return w.aliases == nil || slices.EqualFunc(h.aliases(), w.aliases, strings.EqualFold)
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	return format.Claim(wish, w.key(), strings.Join(append([]string{w.address.String()}, w.aliases...), " ")), err
+	return w.key(), strings.Join(append([]string{w.address.String()}, w.aliases...), " "), err
 }
 
 func newEditor(file *lines.File) format.Editor {
@@ -121,7 +120,7 @@ func (e editor) find(name string) []hostLine {
 	return found
 }
 
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -149,7 +148,7 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	if len(w.aliases) > 0 {
 		differences = append(differences, format.Differ("alias", nil, w.aliases)...)
 	}
-	return format.NewEdit(contract.Add, w.key(), differences, func() {
+	return format.NewEdit(format.Add, w.key(), differences, func() {
 		e.Append(lines.Row{Fields: append([]string{w.ip, w.name}, w.aliases...), Tail: "  " + w.marker}.String())
 	}), nil
 }
@@ -162,7 +161,7 @@ func (e editor) remove(found []hostLine) format.Edit {
 	for _, h := range found {
 		addresses, keys = append(addresses, h.Fields[0]), append(keys, h.key())
 	}
-	return format.NewEdit(contract.Remove, "", format.Differ("ip", addresses, nil), func() {
+	return format.NewEdit(format.Remove, "", format.Differ("ip", addresses, nil), func() {
 		for _, h := range found {
 			e.Remove(h.line)
 		}
@@ -180,7 +179,7 @@ func (e editor) update(w request, h hostLine, stale []hostLine) format.Edit {
 		differences = append(differences, format.Differ("alias", h.aliases(), w.aliases)...)
 		row.Fields = append(row.Fields[:2], w.aliases...)
 	}
-	return format.NewEdit(contract.Update, w.key(), differences, func() {
+	return format.NewEdit(format.Update, w.key(), differences, func() {
 		e.Set(h.line, row.String())
 		for _, other := range stale {
 			e.Remove(other.line)
@@ -188,7 +187,7 @@ func (e editor) update(w request, h hostLine, stale []hostLine) format.Edit {
 	}).Touching(w.key(), h.key())
 }
 
-func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e editor) Entries(cconfig.Parameters) []format.Entry {
 	var all []hostLine
 	seen := map[string]bool{}
 	for line := range e.All() {
@@ -196,7 +195,7 @@ func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 			all, seen[h.key()] = append(all, h), true
 		}
 	}
-	var entries []contract.Entry
+	var entries []format.Entry
 	for _, h := range all {
 		name := h.Fields[1]
 		entry := format.NamedEntry(h.key(), name, "name", cconfig.Parameters{"ip": h.Fields[:1]})
@@ -212,5 +211,5 @@ func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 		}
 		entries = append(entries, entry)
 	}
-	return entries, nil
+	return entries
 }

@@ -12,7 +12,6 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -45,7 +44,7 @@ func isWord(word string) bool {
 }
 
 // ReadWish refuses what neither style of configuration could hold.
-func ReadWish(wish contract.Wish) (Request, error) {
+func ReadWish(wish format.Wish) (Request, error) {
 	p := wish.Parameters
 	w := Request{Name: format.Named(wish, "name"), Family: cmp.Or(p.Get("family"), Inet), Given: cconfig.Parameters{}}
 	if !p.Has("family") && strings.Contains(p.Get("address"), ":") {
@@ -127,9 +126,7 @@ func MaskLength(mask netip.Addr) int {
 func Key(name, family string) string { return name + " " + family }
 func (w Request) Key() string        { return Key(w.Name, w.Family) }
 
-func (w Request) Claim(wish contract.Wish) contract.Claim {
-	return format.Claim(wish, w.Key(), fmt.Sprintf("%q with the options %q", w.Given, w.Options))
-}
+func (w Request) Want() string { return fmt.Sprintf("%q with the options %q", w.Given, w.Options) }
 
 // NewMethod gives the method of a record that does not exist yet.
 func (w Request) NewMethod() (string, error) {

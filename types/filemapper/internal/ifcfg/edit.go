@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/iface"
 	"cdist/types/filemapper/internal/shellvar"
@@ -77,7 +76,7 @@ func (e editor) options(family string, wanted []iface.Option) (options []iface.O
 	return options
 }
 
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -94,7 +93,7 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	default:
 		result, err = e.update(w, exists)
 	}
-	if result.Action != contract.None {
+	if result.Action != format.None {
 		result.Touched = []string{iface.Key(w.Name, iface.Inet), iface.Key(w.Name, iface.Inet6)}
 	}
 	return result, err
@@ -105,18 +104,18 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 func (e editor) remove(w iface.Request) (format.Edit, error) {
 	differences := format.Differ("method", e.properties(w.Family)["method"], nil)
 	if !e.has(iface.Inet) || !e.has(iface.Inet6) {
-		return format.NewEdit(contract.Remove, w.Key(), differences, e.Clear), nil
+		return format.NewEdit(format.Remove, w.Key(), differences, e.Clear), nil
 	}
 	unwanted := []string{"BOOTPROTO", "IPADDR", "NETMASK", "PREFIX", "GATEWAY"}
 	if w.Family == iface.Inet6 {
 		unwanted = format.Filter(e.Names(), func(name string) bool { return familyOf(name) == iface.Inet6 })
 	}
 	do, err := e.assign(nil, unwanted)
-	return format.NewEdit(contract.Remove, w.Key(), differences, do), err
+	return format.NewEdit(format.Remove, w.Key(), differences, do), err
 }
 
 func (e editor) update(w iface.Request, exists bool) (format.Edit, error) {
-	action, old := contract.Update, e.properties(w.Family)
+	action, old := format.Update, e.properties(w.Family)
 	var wanted []iface.Option
 	var unwanted []string
 	if !exists {
@@ -124,7 +123,7 @@ func (e editor) update(w iface.Request, exists bool) (format.Edit, error) {
 		if err != nil {
 			return format.Edit{}, err
 		}
-		action, w.Given["method"] = contract.Add, []string{method}
+		action, w.Given["method"] = format.Add, []string{method}
 		delete(old, "method")
 		if wanted = []iface.Option{{Name: "DEVICE", Value: w.Name}}; !e.IsSet("ONBOOT") {
 			delete(old, "onboot")
@@ -190,12 +189,12 @@ func (e editor) spell(family, property, value string) []iface.Option {
 
 // assign plans changes to distinct variables as one.
 func (e editor) assign(wanted []iface.Option, unwanted []string) (func(), error) {
-	var wishes []contract.Wish
+	var wishes []format.Wish
 	for _, o := range wanted {
-		wishes = append(wishes, contract.Wish{ID: o.Name, Parameters: cconfig.Parameters{"value": {o.Value}}})
+		wishes = append(wishes, format.Wish{ID: o.Name, Parameters: cconfig.Parameters{"value": {o.Value}}})
 	}
 	for _, name := range unwanted {
-		wishes = append(wishes, contract.Wish{ID: name, Absent: true})
+		wishes = append(wishes, format.Wish{ID: name, Absent: true})
 	}
 	var steps []func()
 	for _, wish := range wishes {
@@ -203,7 +202,7 @@ func (e editor) assign(wanted []iface.Option, unwanted []string) (func(), error)
 		if err != nil {
 			return nil, err
 		}
-		if planned.Action != contract.None {
+		if planned.Action != format.None {
 			steps = append(steps, planned.Do)
 		}
 	}

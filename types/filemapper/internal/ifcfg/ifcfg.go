@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/iface"
 	"cdist/types/filemapper/internal/shellvar"
@@ -25,7 +24,7 @@ const (
 
 type mapper struct{ format.Base }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b}, nil }
 
 // addressVariables names the variables behind a family's address fields.
 func addressVariables(family string) map[string]string {
@@ -51,7 +50,7 @@ func familyOf(variable string) string {
 
 // readWish gives the address and the netmask in the form of the file's
 // properties: apart and as a mask for inet, joined for inet6.
-func readWish(wish contract.Wish) (iface.Request, error) {
+func readWish(wish format.Wish) (iface.Request, error) {
 	w, err := iface.ReadWish(wish)
 	methods := map[string][]string{iface.Inet: {"static", "dhcp", "bootp", "manual", "none", "loopback"}, iface.Inet6: {"static", "auto", "dhcp"}}[w.Family]
 	switch method := w.Given.Get("method"); {
@@ -108,12 +107,12 @@ func dottedMask(netmask string) string {
 	return prefix.Masked().Addr().String()
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	return w.Claim(wish), err
+	return w.Key(), w.Want(), err
 }
 
-func (m mapper) Handling(file string) contract.Handling {
+func (m mapper) Handling(file string) format.Handling {
 	handling := m.Base.Handling(file)
 	handling.UnlinkEmpty = true
 	return handling
@@ -127,7 +126,7 @@ func isBackup(file string) bool {
 }
 
 // candidates gives the named file, or else all ifcfg files that are in force.
-func (m mapper) candidates(wish contract.Wish, files contract.Files) (paths []string, isNamed bool, err error) {
+func (m mapper) candidates(wish format.Wish, files format.Files) (paths []string, isNamed bool, err error) {
 	if wish.Parameters.Has("file") || m.DefaultFile != "" {
 		file, err := m.Base.SelectFile(wish, files)
 		return []string{file}, true, err
@@ -137,7 +136,7 @@ func (m mapper) candidates(wish contract.Wish, files contract.Files) (paths []st
 }
 
 // SelectFile takes the file of the interface's name, unless only another one names it as DEVICE.
-func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, error) {
+func (m mapper) SelectFile(wish format.Wish, files format.Files) (string, error) {
 	paths, isNamed, err := m.candidates(wish, files)
 	if err != nil {
 		return "", err
@@ -161,7 +160,7 @@ func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, er
 	return own, nil
 }
 
-func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) ([]string, error) {
+func (m mapper) TargetFiles(wish format.Wish, files format.Files) ([]string, error) {
 	if wish.ID != "" {
 		file, err := m.SelectFile(wish, files)
 		return []string{file}, err
@@ -170,18 +169,15 @@ func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) ([]string,
 	return paths, err
 }
 
-func (mapper) ParseFile(name string, content []byte) (contract.Document, error) {
+func (mapper) ParseFile(name string, content []byte) (format.Editor, error) {
 	variables, err := shellvar.Parse(name, content)
-	if err != nil {
-		return nil, err
-	}
-	return format.Document{Editor: editor{variables}}, nil
+	return editor{variables}, err
 }
 
-func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e editor) Entries(cconfig.Parameters) []format.Entry {
 	list := format.NewEntryList()
 	for _, family := range format.Filter([]string{iface.Inet, iface.Inet6}, e.has) {
 		iface.AddEntry(list, e, e.device(), family, e.properties(family), e.options(family, nil))
 	}
-	return list.Entries, nil
+	return list.Entries
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -23,7 +22,7 @@ type keyPlan struct {
 	newSection bool
 }
 
-func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -42,11 +41,11 @@ func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
 	if err := p.check(found); err != nil {
 		return format.Edit{}, err
 	}
-	action := contract.Update
+	action := format.Update
 	if wish.Absent {
-		action = contract.Remove
+		action = format.Remove
 	} else if len(found) == 0 {
-		action = contract.Add
+		action = format.Add
 	}
 	return format.NewEdit(action, w.String(), format.Differ("value", valuesOf(found), w.values), p.carryOut), nil
 }

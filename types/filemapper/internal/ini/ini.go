@@ -7,14 +7,13 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
 
 // unnamedSection holds the keys under an empty or broken header. No wish can name it.
 const unnamedSection = "[]"
@@ -39,7 +38,7 @@ type request struct {
 	values []string
 }
 
-func readWish(wish contract.Wish) (request, error) {
+func readWish(wish format.Wish) (request, error) {
 	w := request{recordName: recordName{lines.Trim(wish.Parameters.Get("section")), lines.Trim(format.Named(wish, "key"))}}
 	if err := w.check(); err != nil || wish.Absent {
 		return w, err
@@ -66,9 +65,9 @@ func (n recordName) check() error {
 	return cmp.Or(format.SingleLine("section", n.section), format.SingleLine("key", n.key))
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	return format.Claim(wish, w.String(), format.Describe(cconfig.Parameters{"value": w.values})), err
+	return w.String(), format.Describe(cconfig.Parameters{"value": w.values}), err
 }
 
 type editor struct {
@@ -148,8 +147,8 @@ func valuesOf(entries []*placedSetting) (values []string) {
 }
 
 // Entries leaves out keys without a separator, which may as well be stray words.
-func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
-	var entries []contract.Entry
+func (e *editor) Entries(cconfig.Parameters) []format.Entry {
+	var entries []format.Entry
 	ids := map[string]bool{}
 	for line := range e.All() {
 		first := e.owners[line]
@@ -174,5 +173,5 @@ func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 		ids[id] = true
 		entries = append(entries, format.NewEntry(name.String(), format.EntryID(id), parameters))
 	}
-	return entries, nil
+	return entries
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/iface"
 	"cdist/types/filemapper/internal/lines"
@@ -34,7 +33,7 @@ func (e *editor) properties(s *stanza) (cconfig.Parameters, []iface.Option) {
 	return p, options
 }
 
-func (e *editor) Plan(wish contract.Wish) (result format.Edit, err error) {
+func (e *editor) Plan(wish format.Wish) (result format.Edit, err error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -54,10 +53,10 @@ func (e *editor) Plan(wish contract.Wish) (result format.Edit, err error) {
 		// Further stanzas of the family hold further addresses.
 		s := found[max(0, withAddress(found, w))]
 		if differences := w.Differences(e.properties(s)); len(differences) > 0 {
-			result = format.NewEdit(contract.Update, w.Key(), differences, func() { e.update(w, s) })
+			result = format.NewEdit(format.Update, w.Key(), differences, func() { e.update(w, s) })
 		}
 	}
-	if err != nil || result.Action == contract.None {
+	if err != nil || result.Action == format.None {
 		return format.Edit{}, err
 	}
 	if e.dangling != nil {
@@ -80,7 +79,7 @@ func (e *editor) add(w iface.Request) (format.Edit, error) {
 	if err != nil {
 		return format.Edit{}, err
 	}
-	return format.NewEdit(contract.Add, w.Key(), w.Differences(nil, nil), func() {
+	return format.NewEdit(format.Add, w.Key(), w.Differences(nil, nil), func() {
 		s := &stanza{joinedLine: e.insert(e.Last(), "iface "+w.Key()+" "+method, 0)}
 		e.note(s)
 		e.update(w, s)
@@ -100,9 +99,9 @@ func (e *editor) remove(w iface.Request, found []*stanza, stops bool) format.Edi
 		}
 	}
 	if len(found) > 0 {
-		result = format.NewEdit(contract.Remove, w.Key(), format.Differ("method", []string{found[0].Fields[ifaceMethod]}, nil), do)
+		result = format.NewEdit(format.Remove, w.Key(), format.Differ("method", []string{found[0].Fields[ifaceMethod]}, nil), do)
 	} else if stops && len(e.autos[w.Name]) > 0 {
-		result = format.NewEdit(contract.Remove, w.Key(), format.Differ("onboot", []string{"true"}, nil), do)
+		result = format.NewEdit(format.Remove, w.Key(), format.Differ("onboot", []string{"true"}, nil), do)
 	}
 	return result
 }
@@ -170,7 +169,7 @@ func (e *editor) setOptions(s *stanza, free []*joinedLine, wanted []iface.Option
 	s.options = format.Filter(s.options, func(l *joinedLine) bool { return !slices.Contains(free, l) })
 }
 
-func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e *editor) Entries(cconfig.Parameters) []format.Entry {
 	list := format.NewEntryList()
 	for line := range e.All() {
 		if s := e.headers[line]; s != nil && !list.Keys[iface.Key(s.Fields[ifaceName], s.Fields[ifaceFamily])] {
@@ -178,5 +177,5 @@ func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 			iface.AddEntry(list, e, s.Fields[ifaceName], s.Fields[ifaceFamily], properties, options)
 		}
 	}
-	return list.Entries, nil
+	return list.Entries
 }

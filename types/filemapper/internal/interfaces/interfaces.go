@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/iface"
 	"cdist/types/filemapper/internal/lines"
@@ -18,11 +17,11 @@ const MainFile = "/etc/network/interfaces"
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) {
+func Open(b format.Base) (format.Mapper, error) {
 	return mapper{b.WithEditor(newEditor)}, nil
 }
 
-func readWish(wish contract.Wish) (iface.Request, error) {
+func readWish(wish format.Wish) (iface.Request, error) {
 	w, err := iface.ReadWish(wish)
 	for _, o := range w.Options {
 		switch {
@@ -36,9 +35,9 @@ func readWish(wish contract.Wish) (iface.Request, error) {
 	return w, err
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	return w.Claim(wish), err
+	return w.Key(), w.Want(), err
 }
 
 // sourceFile is a file of the configuration.
@@ -48,7 +47,7 @@ type sourceFile struct {
 }
 
 // sources gives the main file, and then all that it sources, each once.
-func (m mapper) sources(wish contract.Wish, files contract.Files) ([]sourceFile, error) {
+func (m mapper) sources(wish format.Wish, files format.Files) ([]sourceFile, error) {
 	m.DefaultFile = cmp.Or(m.DefaultFile, MainFile)
 	main, err := m.Base.SelectFile(wish, files)
 	if err != nil {
@@ -77,7 +76,7 @@ func (m mapper) sources(wish contract.Wish, files contract.Files) ([]sourceFile,
 	return all, nil
 }
 
-func (s sourceFile) sourced(files contract.Files) (sourced []string, err error) {
+func (s sourceFile) sourced(files format.Files) (sourced []string, err error) {
 	for _, statement := range s.sources {
 		isDirectory := statement.Fields[0] != "source"
 		for _, pattern := range statement.Fields[1:] {
@@ -101,7 +100,7 @@ func (s sourceFile) sourced(files contract.Files) (sourced []string, err error) 
 
 // SelectFile leaves a stanza in the file that has it. A new one joins the other
 // family of its interface, or else goes to the main file.
-func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, error) {
+func (m mapper) SelectFile(wish format.Wish, files format.Files) (string, error) {
 	w, err := readWish(wish)
 	if err != nil {
 		return "", err
@@ -124,7 +123,7 @@ func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, er
 
 // TargetFiles adds the files from which something has to go: further stanzas of
 // an absent record, and the auto lines of an interface that is not to start.
-func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) (paths []string, err error) {
+func (m mapper) TargetFiles(wish format.Wish, files format.Files) (paths []string, err error) {
 	all, err := m.sources(wish, files)
 	if err != nil {
 		return nil, err

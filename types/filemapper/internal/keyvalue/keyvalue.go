@@ -10,14 +10,13 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
 
 type mapper struct{ format.Base }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b}, nil }
 
 // delimiter is the text between a key and its value, as a call gives it.
 type delimiter string
@@ -65,7 +64,7 @@ func (m mapper) delimiterOf(p cconfig.Parameters) delimiter {
 	return delimiter(m.Use.Get("delimiter", "="))
 }
 
-func (m mapper) read(wish contract.Wish) (request, error) {
+func (m mapper) read(wish format.Wish) (request, error) {
 	p := wish.Parameters
 	w := request{
 		key: format.Named(wish, "key"), value: strings.TrimRight(p.Get("value"), "\n"),
@@ -113,17 +112,17 @@ func (w request) rewrite(text string) string {
 	return text[:len(text)-len(old)] + w.value
 }
 
-func (m mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (m mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := m.read(wish)
-	return format.Claim(wish, w.key, fmt.Sprintf("the value %q", w.value)), err
+	return w.key, fmt.Sprintf("the value %q", w.value), err
 }
 
-func (m mapper) ParseFile(path string, content []byte) (contract.Document, error) {
+func (m mapper) ParseFile(path string, content []byte) (format.Editor, error) {
 	file, err := lines.Parse(path, content)
 	if err != nil {
 		return nil, err
 	}
-	return format.Document{Editor: &editor{file, m, content == nil, map[keyShape]*lines.Index{}}}, nil
+	return &editor{file, m, content == nil, map[keyShape]*lines.Index{}}, nil
 }
 
 type editor struct {
@@ -155,7 +154,7 @@ func (e *editor) find(w request) []*lines.Line {
 	return e.indexes[shape].Lines(w.key)
 }
 
-func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := e.mapper.read(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -171,13 +170,13 @@ func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
 	case wish.Absent && len(found) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		result = format.NewEdit(contract.Remove, w.key, format.Differ("value", old, nil), func() {
+		result = format.NewEdit(format.Remove, w.key, format.Differ("value", old, nil), func() {
 			for _, line := range found {
 				e.Remove(append(commentAbove(line, w.comment), line)...)
 			}
 		}).Saying("remove")
 	case len(found) == 0:
-		result = format.NewEdit(contract.Add, w.key, format.Differ("value", nil, []string{w.value}), func() {
+		result = format.NewEdit(format.Add, w.key, format.Differ("value", nil, []string{w.value}), func() {
 			e.addComment(e.Append(w.line()), w.comment)
 		}).Saying("insert")
 		if e.missing && e.First() == nil {
@@ -186,7 +185,7 @@ func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
 	case w.rewrite(found[0].Text()) == found[0].Text():
 		return format.Edit{}, nil
 	default:
-		result = format.NewEdit(contract.Update, w.key, format.Differ("value", old, []string{w.value}), func() {
+		result = format.NewEdit(format.Update, w.key, format.Differ("value", old, []string{w.value}), func() {
 			for _, line := range found {
 				e.Set(line, w.rewrite(line.Text()))
 			}
@@ -222,9 +221,9 @@ func (e *editor) addComment(line *lines.Line, comment []string) {
 	}
 }
 
-func (e *editor) Entries(filter cconfig.Parameters) ([]contract.Entry, error) {
+func (e *editor) Entries(filter cconfig.Parameters) []format.Entry {
 	d := e.mapper.delimiterOf(filter)
-	var entries []contract.Entry
+	var entries []format.Entry
 	seen := map[string]bool{}
 	for line := range e.All() {
 		key, value, found := d.split(line.Text())
@@ -242,5 +241,5 @@ func (e *editor) Entries(filter cconfig.Parameters) ([]contract.Entry, error) {
 		}
 		seen[key] = true
 	}
-	return entries, nil
+	return entries
 }

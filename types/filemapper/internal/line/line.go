@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/ere"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
@@ -20,7 +19,7 @@ type mapper struct {
 	patterns map[string]*ere.Pattern
 }
 
-func Open(b format.Base) (contract.Mapper, error) {
+func Open(b format.Base) (format.Mapper, error) {
 	b.IDIsPath = true
 	m := &mapper{patterns: map[string]*ere.Pattern{}}
 	m.LineBased = b.WithEditor(m.newEditor)
@@ -37,7 +36,7 @@ type request struct {
 	before bool
 }
 
-func (m *mapper) read(wish contract.Wish) (request, error) {
+func (m *mapper) read(wish format.Wish) (request, error) {
 	p := wish.Parameters
 	w := request{absent: wish.Absent, replace: p.Get("state") == "replace", before: p.Get("before") != ""}
 	w.written = strings.TrimRight(p.Get("line"), "\n")
@@ -77,12 +76,12 @@ func (m *mapper) pattern(parameter string, p cconfig.Parameters) (*ere.Pattern, 
 	return pattern, nil
 }
 
-func (m *mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (m *mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := m.read(wish)
 	if err != nil || w.absent && w.regex != nil {
-		return contract.Claim{}, err
+		return "", "", err
 	}
-	return format.Claim(wish, w.text, "present"), nil
+	return w.text, "present", nil
 }
 
 func (m *mapper) newEditor(file *lines.File) format.Editor {
@@ -104,7 +103,7 @@ type neighbour struct {
 	text   string
 }
 
-func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := e.mapper.read(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -114,7 +113,7 @@ func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
 		if w.regex == nil {
 			matches = e.search.equal(w.text)
 		}
-		return e.change(w, contract.Remove, matches, func() { e.Remove(matches...) }), nil
+		return e.change(w, format.Remove, matches, func() { e.Remove(matches...) }), nil
 	}
 
 	// Each line in good meets the wish but for its place; each in stale must go.
@@ -128,37 +127,37 @@ func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
 	switch {
 	case anchor != nil && !placed:
 		old := slices.Concat(good, stale)
-		return e.change(w, contract.Update, old, func() {
+		return e.change(w, format.Update, old, func() {
 			e.Remove(old...)
 			e.insertBeside(w, anchor)
 		}), nil
 	case len(good) > 0 && len(stale) == 0:
 		return format.Edit{}, nil
 	case len(good) > 0:
-		return e.change(w, contract.Update, stale, func() { e.Remove(stale...) }), nil
+		return e.change(w, format.Update, stale, func() { e.Remove(stale...) }), nil
 	case len(stale) > 0:
-		return e.change(w, contract.Update, stale, func() {
+		return e.change(w, format.Update, stale, func() {
 			e.Set(stale[0], w.written)
 			e.Remove(stale[1:]...)
 		}), nil
 	}
-	return e.change(w, contract.Update, nil, func() { e.Append(w.written) }), nil
+	return e.change(w, format.Update, nil, func() { e.Append(w.written) }), nil
 }
 
 // change describes an edit that replaces the old lines. Without any, an update
 // is an addition and a removal is nothing.
-func (e *editor) change(w request, action contract.Action, old []*lines.Line, do func()) format.Edit {
+func (e *editor) change(w request, action format.Action, old []*lines.Line, do func()) format.Edit {
 	var texts, wanted []string
 	for _, line := range old {
 		texts = append(texts, line.Text())
 	}
-	if action == contract.Update {
+	if action == format.Update {
 		wanted = []string{w.text}
 	}
-	if len(old) == 0 && action == contract.Remove {
+	if len(old) == 0 && action == format.Remove {
 		return format.Edit{}
 	} else if len(old) == 0 {
-		action = contract.Add
+		action = format.Add
 	}
 	return format.NewEdit(action, "", format.Differ("line", texts, wanted), do).Touching(slices.Concat(texts, wanted)...)
 }
@@ -199,14 +198,14 @@ func (e *editor) insertBeside(w request, anchor *lines.Line) {
 	}
 }
 
-func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
-	var entries []contract.Entry
+func (e *editor) Entries(cconfig.Parameters) []format.Entry {
+	var entries []format.Entry
 	for line := range e.All() {
 		if text := line.Text(); text != "" && format.Callable(text) && e.search.byText.First(text) == line {
 			entries = append(entries, format.NewEntry(text, format.EntryID(text), cconfig.Parameters{"line": {text}}))
 		}
 	}
-	return entries, nil
+	return entries
 }
 
 const (

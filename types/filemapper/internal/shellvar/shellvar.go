@@ -11,21 +11,20 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
 
 type mapper struct{ format.Base }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b}, nil }
 
 // IsName reports whether a shell takes name for that of a variable.
 func IsName(name string) bool {
 	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool { return !lines.IsWordCharacter(r) })
 }
 
-func readWish(wish contract.Wish) (name, value string, err error) {
+func readWish(wish format.Wish) (name, value string, err error) {
 	name, value = format.Named(wish, "name"), wish.Parameters.Get("value")
 	switch {
 	case !IsName(name):
@@ -40,17 +39,13 @@ func readWish(wish contract.Wish) (name, value string, err error) {
 	return name, value, err
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	name, value, err := readWish(wish)
-	return format.Claim(wish, name, fmt.Sprintf("the value %q", value)), err
+	return name, fmt.Sprintf("the value %q", value), err
 }
 
-func (mapper) ParseFile(path string, content []byte) (contract.Document, error) {
-	e, err := Parse(path, content)
-	if err != nil {
-		return nil, err
-	}
-	return format.Document{Editor: e}, nil
+func (mapper) ParseFile(path string, content []byte) (format.Editor, error) {
+	return Parse(path, content)
 }
 
 // Parse refuses content that is not valid shell.
@@ -136,7 +131,7 @@ func (e *Editor) Content() ([]byte, error) {
 	return content.Bytes(), nil
 }
 
-func (e *Editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e *Editor) Plan(wish format.Wish) (format.Edit, error) {
 	name, value, err := readWish(wish)
 	if err != nil {
 		return format.Edit{}, err
@@ -146,7 +141,7 @@ func (e *Editor) Plan(wish contract.Wish) (format.Edit, error) {
 	case wish.Absent && len(found) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		return format.NewEdit(contract.Remove, name, format.Differ("value", found[len(found)-1].shown(), nil), func() {
+		return format.NewEdit(format.Remove, name, format.Differ("value", found[len(found)-1].shown(), nil), func() {
 			for _, word := range found {
 				word.removed = true
 			}
@@ -156,7 +151,7 @@ func (e *Editor) Plan(wish contract.Wish) (format.Edit, error) {
 		if e.dangling {
 			return format.Edit{}, e.file.Errorf(e.file.Last(), "the last line ends in a backslash, which would join %s to it; remove the backslash", name)
 		}
-		return format.NewEdit(contract.Add, name, format.Differ("value", nil, []string{value}), func() {
+		return format.NewEdit(format.Add, name, format.Differ("value", nil, []string{value}), func() {
 			word := &assignWord{name: name}
 			word.set(value, e.file.Newline())
 			e.added = append(e.added, &assignCommand{words: []*assignWord{word}, tail: e.file.Newline()})
@@ -167,7 +162,7 @@ func (e *Editor) Plan(wish contract.Wish) (format.Edit, error) {
 	if last.literal && last.value == value {
 		return format.Edit{}, nil
 	}
-	return format.NewEdit(contract.Update, name, format.Differ("value", last.shown(), []string{value}), func() { last.set(value, e.file.Newline()) }), nil
+	return format.NewEdit(format.Update, name, format.Differ("value", last.shown(), []string{value}), func() { last.set(value, e.file.Newline()) }), nil
 }
 
 // Path gives the name that the file was parsed under.
@@ -214,8 +209,8 @@ func (a *assignWord) set(value, newline string) {
 }
 
 // Entries leaves out variables whose value only a shell could work out.
-func (e *Editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
-	var entries []contract.Entry
+func (e *Editor) Entries(cconfig.Parameters) []format.Entry {
+	var entries []format.Entry
 	for _, statement := range slices.Concat(e.statements, e.added) {
 		for _, word := range statement.words {
 			found := e.byName[word.name]
@@ -224,5 +219,5 @@ func (e *Editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 			}
 		}
 	}
-	return entries, nil
+	return entries
 }

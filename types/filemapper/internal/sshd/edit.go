@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -138,7 +137,7 @@ func (e *editor) holds(w request) bool {
 	})
 }
 
-func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	w, err := readWish(wish)
 	switch {
 	case err != nil:
@@ -157,9 +156,9 @@ func (e *editor) Plan(wish contract.Wish) (format.Edit, error) {
 	if present && len(wrong) == 0 {
 		return format.Edit{}, nil
 	}
-	action, old := contract.Add, []string(nil)
+	action, old := format.Add, []string(nil)
 	if len(wrong) > 0 {
-		action, old = contract.Update, []string{wrong[0].value}
+		action, old = format.Update, []string{wrong[0].value}
 	}
 	return format.NewEdit(action, w.key(), format.Differ("value", old, []string{w.value}), func() {
 		for _, s := range wrong {
@@ -193,7 +192,7 @@ func (e *editor) unset(w request) format.Edit {
 		rest, _ := parseSetting(s.head + remainders[i])
 		touched = append(touched, recordKey(w.context, rest.record()))
 	}
-	return format.NewEdit(contract.Remove, "", format.Differ("value", old, nil), func() {
+	return format.NewEdit(format.Remove, "", format.Differ("value", old, nil), func() {
 		for i, s := range found {
 			if remainders[i] == "" {
 				e.drop(s)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -43,13 +42,13 @@ type sourceFile struct {
 
 // includeTree finds the files that matter to the lines under some criteria.
 type includeTree struct {
-	files contract.Files
+	files format.Files
 	// target counts as existing, since an edit may create it.
 	target  string
 	sources []sourceFile
 }
 
-func readTree(files contract.Files, root, target, context string) ([]sourceFile, error) {
+func readTree(files format.Files, root, target, context string) ([]sourceFile, error) {
 	tree := includeTree{files: files, target: target}
 	err := tree.walk(sourceFile{path: root, context: context})
 	return tree.sources, err
@@ -140,7 +139,7 @@ func (w request) winner(sources []sourceFile, adding string) (first position, se
 
 // home gives the file in which a wish is met or is to be met. It refuses a wish
 // that would have no effect in its own file.
-func (w request) home(file string, absent bool, files contract.Files) (string, error) {
+func (w request) home(file string, absent bool, files format.Files) (string, error) {
 	sources, err := readTree(files, file, file, w.context)
 	if err != nil {
 		return "", err
@@ -183,7 +182,7 @@ func (w request) overriddenBy(source sourceFile, s *placedSetting, file string) 
 	return source.Errorf(s.line, "sshd takes %s from this line, whatever %s says; %w %s", w.name, file, errOverridden, source.path)
 }
 
-func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, error) {
+func (m mapper) SelectFile(wish format.Wish, files format.Files) (string, error) {
 	file, err := m.Base.SelectFile(wish, files)
 	if err != nil {
 		return "", err
@@ -196,7 +195,7 @@ func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, er
 }
 
 // TargetFiles never makes a record move. A listing covers the included files.
-func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) ([]string, error) {
+func (m mapper) TargetFiles(wish format.Wish, files format.Files) ([]string, error) {
 	if wish.ID != "" {
 		file, err := m.SelectFile(wish, files)
 		return []string{file}, err
@@ -213,8 +212,8 @@ func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) ([]string,
 	return paths, err
 }
 
-func (e *editor) Overridden(entry contract.Entry, files contract.Files) (bool, error) {
-	w, err := readWish(contract.Wish{ID: entry.ID, Parameters: entry.Properties})
+func (e *editor) Overridden(entry format.Entry, files format.Files) (bool, error) {
+	w, err := readWish(format.Wish{ID: entry.ID, Parameters: entry.Properties})
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", e.Path(), err)
 	}

@@ -12,7 +12,6 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/shell"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -22,7 +21,7 @@ var checkScript string
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
 
 // request is a setting, whose value is empty where all values are to go.
 type request struct {
@@ -31,7 +30,7 @@ type request struct {
 	match, context string
 }
 
-func readWish(wish contract.Wish) (request, error) {
+func readWish(wish format.Wish) (request, error) {
 	p := wish.Parameters
 	name, value := cmp.Or(p.Get("option"), wish.ID), lines.Trim(p.Get("value"))
 	w := request{keywordSetting: keywordSetting{name: name, keyword: strings.ToLower(name)}, match: lines.Trim(strings.Join(p["match"], " "))}
@@ -68,17 +67,17 @@ func (w request) message(verb string) string {
 	return verb + " " + strings.TrimSuffix(recordKey(w.match, w.name+" "+w.value), " ")
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
-	key, want := w.key(), strconv.Quote(strings.Join(w.words, " "))
+	key, want = w.key(), strconv.Quote(strings.Join(w.words, " "))
 	if wish.Absent && w.value != "" && !w.accumulates() {
 		// Forbidding one value leaves room for an object that sets another.
 		key += " " + want
 	}
-	return format.Claim(wish, key, "the value "+want), err
+	return key, "the value " + want, err
 }
 
-func (m mapper) Handling(path string) contract.Handling {
+func (m mapper) Handling(path string) format.Handling {
 	handling := m.Base.Handling(path)
 	if handling.Validate == "" {
 		// Only the staged file's place may read as %s.
@@ -88,7 +87,7 @@ func (m mapper) Handling(path string) contract.Handling {
 	return handling
 }
 
-func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e *editor) Entries(cconfig.Parameters) []format.Entry {
 	list := format.NewEntryList()
 	for line := range e.All() {
 		s := e.settings[line]
@@ -111,5 +110,5 @@ func (e *editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 		}
 		list.Keys[s.key()] = true
 	}
-	return list.Entries, nil
+	return list.Entries
 }

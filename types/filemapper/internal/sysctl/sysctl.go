@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"cdist/cconfig"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -21,7 +20,7 @@ const (
 
 type mapper struct{ format.LineBased }
 
-func Open(b format.Base) (contract.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+func Open(b format.Base) (format.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
 
 // setting is head, value and tail; the head holds the name.
 type setting struct{ name, head, value, tail string }
@@ -54,7 +53,7 @@ func recordKey(name string) string {
 // evenlySpaced makes tabs and spaces equal, as they are to the kernel.
 func evenlySpaced(value string) string { return strings.Join(lines.Split(value, 0, "").Fields, " ") }
 
-func readWish(wish contract.Wish) (value string, err error) {
+func readWish(wish format.Wish) (value string, err error) {
 	switch value = lines.Trim(wish.Parameters.Get("value")); {
 	case !isName(wish.ID):
 		err = fmt.Errorf("%q is not the name of a kernel parameter, such as net.ipv4.ip_forward", wish.ID)
@@ -67,12 +66,12 @@ func readWish(wish contract.Wish) (value string, err error) {
 	return value, err
 }
 
-func (mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	value, err := readWish(wish)
-	return format.Claim(wish, recordKey(wish.ID), fmt.Sprintf("the value %q", evenlySpaced(value))), err
+	return recordKey(wish.ID), fmt.Sprintf("the value %q", evenlySpaced(value)), err
 }
 
-func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, error) {
+func (m mapper) SelectFile(wish format.Wish, files format.Files) (string, error) {
 	if wish.Parameters.Has("file") || m.DefaultFile != "" {
 		return m.Base.SelectFile(wish, files)
 	}
@@ -85,7 +84,7 @@ func (m mapper) SelectFile(wish contract.Wish, files contract.Files) (string, er
 	return MainFile, nil
 }
 
-func (m mapper) TargetFiles(wish contract.Wish, files contract.Files) ([]string, error) {
+func (m mapper) TargetFiles(wish format.Wish, files format.Files) ([]string, error) {
 	file, err := m.SelectFile(wish, files)
 	return append([]string{file}, m.Also...), err
 }
@@ -103,7 +102,7 @@ type editor struct {
 	byKey *lines.Index
 }
 
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	value, err := readWish(wish)
 	key := recordKey(wish.ID)
 	found := e.byKey.Lines(key)
@@ -111,20 +110,20 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	case err != nil || wish.Absent && len(found) == 0:
 		return format.Edit{}, err
 	case len(found) == 0:
-		return format.NewEdit(contract.Add, key, format.Differ("value", nil, []string{value}), func() { e.Append(wish.ID + "=" + value) }), nil
+		return format.NewEdit(format.Add, key, format.Differ("value", nil, []string{value}), func() { e.Append(wish.ID + "=" + value) }), nil
 	}
 	last := found[len(found)-1]
 	switch s, _ := parseLine(last.Text()); {
 	case wish.Absent:
-		return format.NewEdit(contract.Remove, key, format.Differ("value", []string{s.value}, nil), func() { e.Remove(found...) }), nil
+		return format.NewEdit(format.Remove, key, format.Differ("value", []string{s.value}, nil), func() { e.Remove(found...) }), nil
 	case evenlySpaced(s.value) != evenlySpaced(value):
-		return format.NewEdit(contract.Update, key, format.Differ("value", []string{s.value}, []string{value}), func() { e.Set(last, s.head+value+s.tail) }), nil
+		return format.NewEdit(format.Update, key, format.Differ("value", []string{s.value}, []string{value}), func() { e.Set(last, s.head+value+s.tail) }), nil
 	}
 	return format.Edit{}, nil
 }
 
 // Entries gives calls that leave the kernel alone, whose values may be others.
-func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e editor) Entries(cconfig.Parameters) []format.Entry {
 	list := format.NewEntryList()
 	for line := range e.All() {
 		s, ok := parseLine(line.Text())
@@ -137,5 +136,5 @@ func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 			list.Add(recordKey(s.name), id, cconfig.Parameters{"value": {s.value}, "stored-only": nil})
 		}
 	}
-	return list.Entries, nil
+	return list.Entries
 }

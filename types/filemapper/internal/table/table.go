@@ -10,7 +10,6 @@ import (
 
 	"cdist/cconfig"
 	"cdist/internal/record"
-	"cdist/types/filemapper/internal/contract"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -28,7 +27,7 @@ type mapper struct {
 	rest bool
 }
 
-func Open(b format.Base) (contract.Mapper, error) {
+func Open(b format.Base) (format.Mapper, error) {
 	use := b.Use
 	m := &mapper{
 		columns:   strings.Fields(strings.ReplaceAll(use.Get("columns", ""), ",", " ")),
@@ -85,7 +84,7 @@ func (m *mapper) join(row lines.Row) string {
 }
 
 // read gives a wish's key, and the text of the other columns that it sets.
-func (m *mapper) read(wish contract.Wish) (key string, cells cconfig.Parameters, err error) {
+func (m *mapper) read(wish format.Wish) (key string, cells cconfig.Parameters, err error) {
 	key, cells = format.Named(wish, m.columns[m.key]), cconfig.Parameters{}
 	if key == "" {
 		return "", nil, format.Empty(m.columns[m.key])
@@ -120,9 +119,9 @@ func (m *mapper) checkCell(position int, text string) error {
 	return nil
 }
 
-func (m *mapper) Claim(wish contract.Wish) (contract.Claim, error) {
+func (m *mapper) Claim(wish format.Wish) (key, want string, err error) {
 	key, cells, err := m.read(wish)
-	return format.Claim(wish, key, format.Describe(cells)), err
+	return key, format.Describe(cells), err
 }
 
 func (m *mapper) newEditor(file *lines.File) format.Editor {
@@ -140,7 +139,7 @@ type editor struct {
 }
 
 // Plan changes the first row of a key, as programs read that one.
-func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
+func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	m := e.table
 	key, cells, err := m.read(wish)
 	if err != nil {
@@ -150,7 +149,7 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 	if wish.Absent && len(found) == 0 {
 		return format.Edit{}, nil
 	} else if wish.Absent {
-		return format.NewEdit(contract.Remove, key, nil, func() { e.Remove(found...) }), nil
+		return format.NewEdit(format.Remove, key, nil, func() { e.Remove(found...) }), nil
 	}
 	var row lines.Row
 	if len(found) > 0 {
@@ -182,14 +181,14 @@ func (e editor) Plan(wish contract.Wish) (format.Edit, error) {
 		if m.delimiter == "" && m.rest && width == len(m.columns) && lines.Trim(row.Tail) != "" {
 			return format.Edit{}, e.Errorf(found[0], "the comment would become part of the column %s; move it to a line of its own", m.columns[width-1])
 		}
-		return format.NewEdit(contract.Update, key, differences, func() { e.Set(found[0], m.join(row)) }), nil
+		return format.NewEdit(format.Update, key, differences, func() { e.Set(found[0], m.join(row)) }), nil
 	}
-	return format.NewEdit(contract.Add, key, differences, func() { e.Append(m.join(row)) }), nil
+	return format.NewEdit(format.Add, key, differences, func() { e.Append(m.join(row)) }), nil
 }
 
-func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
+func (e editor) Entries(cconfig.Parameters) []format.Entry {
 	m := e.table
-	var entries []contract.Entry
+	var entries []format.Entry
 	for line := range e.All() {
 		row, ok := m.split(line.Text())
 		if !ok || e.byKey.First(row.Fields[m.key]) != line || !format.Callable(row.Fields...) {
@@ -207,5 +206,5 @@ func (e editor) Entries(cconfig.Parameters) ([]contract.Entry, error) {
 		}
 		entries = append(entries, format.NamedEntry(row.Fields[m.key], row.Fields[m.key], m.columns[m.key], parameters))
 	}
-	return entries, nil
+	return entries
 }
