@@ -1,7 +1,6 @@
 package templates
 
 import (
-	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -26,9 +25,7 @@ func helpers() template.FuncMap {
 
 		"default": orDefault, "exists": exists, "fail": fail,
 		"list": list, "join": join, "keys": keys, "sort": sorted, "uniq": uniq, "has": has,
-		"add": arithmetic(func(a, b int) int { return a + b }), "sub": arithmetic(func(a, b int) int { return a - b }),
-		"mul": arithmetic(func(a, b int) int { return a * b }),
-		"div": division(func(a, b int) int { return a / b }), "mod": division(func(a, b int) int { return a % b }),
+		"add": add, "sub": sub, "mul": mul, "div": div, "mod": mod,
 
 		"upper": onText(strings.ToUpper), "lower": onText(strings.ToLower), "trim": onText(strings.TrimSpace),
 		"lines": onText(lines), "replace": replace, "indent": indent, "nindent": nindent,
@@ -44,104 +41,70 @@ func helpers() template.FuncMap {
 
 // orDefault replaces what is missing, null or the empty string; but not false or 0, which are answers.
 func orDefault(fallback, o operand) operand {
-	if v, err := valueOf(o); err != nil || v.Kind() == value.Scalar && v.Text() == "" {
+	if v, err := tryValue(o); err != nil || v.Kind() == value.Scalar && v.Text() == "" {
 		return fallback
 	}
 	return o
 }
 
 func exists(o operand) bool {
-	_, err := valueOf(o)
+	_, err := tryValue(o)
 	return err == nil
 }
 
-func fail(message operand) (string, error) {
-	text, err := textOf(message)
-	return "", cmp.Or(err, errors.New(text))
-}
+func fail(message operand) (string, error) { return "", errors.New(textOf(message)) }
 
-func list(operands ...operand) (v value.Value, err error) {
-	items := make([]value.Value, len(operands))
-	for i, o := range operands {
-		if items[i], err = valueOf(o); err != nil {
-			return v, err
-		}
-	}
-	return value.List(items...), nil
-}
+func list(operands ...operand) value.Value { return value.List(each(operands, valueOf)...) }
 
-func join(separator, o operand) (string, error) {
-	if v, _ := valueOf(separator); v.Kind() == value.Sequence {
+func join(separator, o operand) string {
+	if valueOf(separator).Kind() == value.Sequence {
 		separator, o = o, separator // the order of strings.Join
 	}
-	between, errSeparator := textOf(separator)
-	texts, err := textsOf(o)
-	return strings.Join(texts, between), cmp.Or(errSeparator, err)
+	return strings.Join(textsOf(o), textOf(separator))
 }
 
 func keys(o operand) (value.Value, error) {
-	v, err := valueOf(o)
-	if err == nil && v.Kind() != value.Mapping {
-		err = fmt.Errorf("keys takes a map, not %s", v.Kind())
+	v := valueOf(o)
+	if v.Kind() != value.Mapping {
+		return v, fmt.Errorf("keys takes a map, not %s", v.Kind())
 	}
-	var names []string
-	for _, pair := range v.Pairs() {
-		names = append(names, pair.Key)
-	}
-	return value.Strings(names...), err
+	return value.Strings(each(v.Pairs(), func(pair value.Pair) string { return pair.Key })...), nil
 }
 
-func sorted(o operand) (value.Value, error) {
-	items, err := itemsOf(o)
-	return value.List(slices.SortedStableFunc(slices.Values(items), compare)...), err
+func sorted(o operand) value.Value {
+	return value.List(slices.SortedStableFunc(slices.Values(itemsOf(o)), compare)...)
 }
 
-func uniq(o operand) (value.Value, error) {
-	items, err := itemsOf(o)
-	return value.List(value.Unique(items)...), err
-}
+func uniq(o operand) value.Value { return value.List(value.Unique(itemsOf(o))...) }
 
 // has reports whether a list holds the item, or a map the key.
-func has(wanted, o operand) (bool, error) {
-	item, errItem := valueOf(wanted)
-	items, err := itemsOf(o)
-	v, _ := valueOf(o)
-	_, isKey := v.Get(item.Text())
-	return isKey || slices.ContainsFunc(items, item.Equal), cmp.Or(errItem, err)
+func has(wanted, o operand) bool {
+	item := valueOf(wanted)
+	_, isKey := valueOf(o).Get(item.Text())
+	return isKey || slices.ContainsFunc(itemsOf(o), item.Equal)
 }
 
-func arithmetic(apply func(a, b int) int) func(a, b operand) (int, error) {
-	return func(left, right operand) (int, error) {
-		a, errA := integerOf(left)
-		b, errB := integerOf(right)
-		if err := cmp.Or(errA, errB); err != nil {
-			return 0, err
-		}
-		return apply(a, b), nil
+func add(a, b operand) int { return integerOf(a) + integerOf(b) }
+func sub(a, b operand) int { return integerOf(a) - integerOf(b) }
+func mul(a, b operand) int { return integerOf(a) * integerOf(b) }
+func div(a, b operand) int { return integerOf(a) / divisorOf(b) }
+func mod(a, b operand) int { return integerOf(a) % divisorOf(b) }
+
+func divisorOf(o operand) int {
+	if integerOf(o) == 0 {
+		panic(errors.New("division by zero"))
 	}
+	return integerOf(o)
 }
 
-func division(apply func(a, b int) int) func(a, b operand) (int, error) {
-	return func(left, right operand) (int, error) {
-		if b, err := integerOf(right); err == nil && b == 0 {
-			return 0, errors.New("division by zero")
-		}
-		return arithmetic(apply)(left, right)
-	}
+func onText[R any](apply func(text string) R) func(operand) R {
+	return func(o operand) R { return apply(textOf(o)) }
 }
 
-func onText[R any](apply func(text string) R) func(operand) (R, error) {
-	return func(o operand) (R, error) {
-		text, err := textOf(o)
-		return apply(text), err
-	}
-}
-
-func onTexts[R any](apply func(text, argument string) R) func(argument, o operand) (R, error) {
-	return func(argument, o operand) (R, error) {
-		a, errArgument := textOf(argument)
-		text, err := textOf(o)
-		return apply(text, a), cmp.Or(errArgument, err)
+func onTexts[R any](apply func(text, argument string) R) func(argument, o operand) R {
+	return func(argument, o operand) R {
+		a := textOf(argument)
+		return apply(textOf(o), a)
 	}
 }
 
@@ -153,30 +116,27 @@ func lines(text string) value.Value {
 	return value.Strings(items...)
 }
 
-func replace(old, replacement, o operand) (string, error) {
-	from, errFrom := textOf(old)
-	to, errTo := textOf(replacement)
-	text, err := textOf(o)
-	return strings.ReplaceAll(text, from, to), cmp.Or(errFrom, errTo, err)
+func replace(old, replacement, o operand) string {
+	from, to := textOf(old), textOf(replacement)
+	return strings.ReplaceAll(textOf(o), from, to)
 }
 
 const maxIndent = 1000
 
 // indent leaves empty lines empty.
 func indent(width, o operand) (string, error) {
-	n, errWidth := integerOf(width)
+	n := integerOf(width)
 	if n < 0 || n > maxIndent {
 		return "", fmt.Errorf("indent takes a width from 0 to %d", maxIndent)
 	}
-	text, err := textOf(o)
 	var out strings.Builder
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(textOf(o)) {
 		if strings.TrimRight(line, "\r\n") != "" {
 			out.WriteString(strings.Repeat(" ", n))
 		}
 		out.WriteString(line)
 	}
-	return out.String(), cmp.Or(errWidth, err)
+	return out.String(), nil
 }
 
 func nindent(width, o operand) (string, error) {
@@ -185,39 +145,22 @@ func nindent(width, o operand) (string, error) {
 }
 
 // shellQuote makes one word of a scalar, and one of each item of a list.
-func shellQuote(o operand) (string, error) {
-	texts, err := textsOf(o)
-	return shell.Join(texts...), err
-}
+func shellQuote(o operand) string { return shell.Join(textsOf(o)...) }
 
 // dataOf is valueOf for formats that can say null.
-func dataOf(o operand) (value.Value, error) {
+func dataOf(o operand) value.Value {
 	if isOptional(o) {
-		return value.Value{}, nil
+		return value.Value{}
 	}
 	return valueOf(o)
 }
 
-func toJSON(o operand) (string, error) {
-	v, err := dataOf(o)
-	return string(v.JSON()), err
-}
-
-func toYAML(o operand) (string, error) {
-	v, err := dataOf(o)
-	if err != nil {
-		return "", err
-	}
-	return v.YAML()
-}
+func toJSON(o operand) string          { return string(dataOf(o).JSON()) }
+func toYAML(o operand) (string, error) { return dataOf(o).YAML() }
 
 func parsing(parse func(string, []byte) (value.Value, error)) func(operand) (operand, error) {
 	return func(o operand) (operand, error) {
-		text, err := textOf(o)
-		if err != nil {
-			return nil, err
-		}
-		v, err := parse("the text", []byte(text))
+		v, err := parse("the text", []byte(textOf(o)))
 		return operandOf("the text", v), err
 	}
 }

@@ -2,7 +2,9 @@ package templates
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,83 +14,65 @@ import (
 // This file holds text/template's own operations, made anew for operands.
 
 // truthful returns an operand that is true as it is, and false for any other.
-func truthful(o operand) (operand, error) {
-	if truth, err := isTrue(o); !truth {
-		return false, err
+func truthful(o operand) operand {
+	if !isTrue(o) {
+		return false
 	}
-	return o, nil
+	return o
 }
 
-func not(o operand) (bool, error) {
-	truth, err := isTrue(o)
-	return !truth, err
-}
+func not(o operand) bool { return !isTrue(o) }
 
 // rangeable returns what the language can range over.
-func rangeable(o operand) (any, error) {
+func rangeable(o operand) any {
 	if count, ok := o.(int); ok {
-		return count, nil
+		return count
 	}
 	if isOptional(o) {
-		return []operand{}, nil
+		return []operand{}
 	}
-	if v, _ := valueOf(o); v.Kind() == value.Mapping {
+	if v := valueOf(o); v.Kind() == value.Mapping {
 		entries := make(map[string]operand, len(v.Pairs()))
 		for _, pair := range v.Pairs() {
 			entries[pair.Key] = operandOf(pair.Key, pair.Value)
 		}
-		return entries, nil
+		return entries
 	}
-	items, err := itemsOf(o)
+	items := itemsOf(o)
 	operands := make([]operand, len(items))
 	for i, item := range items {
 		operands[i] = operandOf("item "+strconv.Itoa(i), item)
 	}
-	return operands, err
+	return operands
 }
 
-func index(o operand, keys ...operand) (operand, error) {
+func index(o operand, keys ...operand) operand {
 	for _, key := range keys {
 		if missing, ok := o.(*Missing); ok {
-			return missing, nil
+			return missing
 		}
-		v, err := valueOf(o)
-		if err != nil {
-			return nil, err
-		}
-		name, err := textOf(key)
-		if err != nil {
-			return nil, err
-		}
+		v, name := valueOf(o), textOf(key)
 		member, ok := v.Walk([]string{name})
 		if !ok {
-			return &Missing{Reason: fmt.Sprintf("no member %q in %s", name, v.Kind())}, nil
+			return &Missing{Reason: fmt.Sprintf("no member %q in %s", name, v.Kind())}
 		}
 		o = operandOf(name, member)
 	}
-	return o, nil
+	return o
 }
 
-func length(o operand) (int, error) {
-	v, err := valueOf(o)
-	return len(v.Items()) + len(v.Pairs()) + len(v.Text()), err
+func length(o operand) int {
+	v := valueOf(o)
+	return len(v.Items()) + len(v.Pairs()) + len(v.Text())
 }
 
 func slice(o operand, bounds ...operand) (operand, error) {
-	size, err := length(o)
-	if err != nil {
-		return nil, err
-	}
-	v, _ := valueOf(o)
+	v, size := valueOf(o), length(o)
 	if len(bounds) > 2 || v.Kind() == value.Mapping {
-		return nil, fmt.Errorf("slice takes a list or text, a start and an end")
+		return nil, errors.New("slice takes a list or text, a start and an end")
 	}
-	span := [2]int{0, size}
-	for i, bound := range bounds {
-		if span[i], err = integerOf(bound); err != nil {
-			return nil, err
-		}
-	}
+	span := []int{0, size}
+	copy(span, each(bounds, integerOf))
 	if span[0] < 0 || span[0] > span[1] || span[1] > size {
 		return nil, fmt.Errorf("slice %d to %d does not fit a length of %d", span[0], span[1], size)
 	}
@@ -100,25 +84,16 @@ func slice(o operand, bounds ...operand) (operand, error) {
 
 // equal compares spellings, so that 1.10 is not 1.1; but booleans by their meaning.
 func equal(first operand, others ...operand) (bool, error) {
-	a, err := valueOf(first)
-	if err != nil {
-		return false, err
-	}
+	a := valueOf(first)
 	if len(others) == 0 {
-		return false, fmt.Errorf("eq needs two values")
+		return false, errors.New("eq needs two values")
 	}
-	for _, other := range others {
-		b, err := valueOf(other)
-		if err != nil {
-			return false, err
-		}
+	return slices.ContainsFunc(others, func(other operand) bool {
+		b := valueOf(other)
 		truthA, boolA := a.Boolean()
 		truthB, boolB := b.Boolean()
-		if a.Equal(b) || boolA && boolB && truthA == truthB {
-			return true, nil
-		}
-	}
-	return false, nil
+		return a.Equal(b) || boolA && boolB && truthA == truthB
+	}), nil
 }
 
 func notEqual(a, b operand) (bool, error) {
@@ -129,11 +104,7 @@ func notEqual(a, b operand) (bool, error) {
 // ordering makes lt and its kin, which compare two numbers by size and two texts by their bytes.
 func ordering(holds func(order int) bool) func(a, b operand) (bool, error) {
 	return func(left, right operand) (bool, error) {
-		a, errA := valueOf(left)
-		b, errB := valueOf(right)
-		if err := cmp.Or(errA, errB); err != nil {
-			return false, err
-		}
+		a, b := valueOf(left), valueOf(right)
 		_, numberA := numberOf(a)
 		_, numberB := numberOf(b)
 		if a.Kind() != value.Scalar || b.Kind() != value.Scalar || numberA != numberB && (a.IsNumber() || b.IsNumber()) {
@@ -153,28 +124,14 @@ func compare(a, b value.Value) int {
 }
 
 // printing adapts one of the functions that format any number of Go values.
-func printing(format func(...any) string) func(...operand) (string, error) {
-	return func(operands ...operand) (string, error) {
-		args := make([]any, len(operands))
-		for i, o := range operands {
-			text, err := textOf(o)
-			if err != nil {
-				return "", err
-			}
-			args[i] = text
-		}
-		return format(args...), nil
+func printing(format func(...any) string) func(...operand) string {
+	return func(operands ...operand) string {
+		return format(each(operands, func(o operand) any { return textOf(o) })...)
 	}
 }
 
-func printf(format operand, operands ...operand) (string, error) {
-	layout, err := textOf(format)
-	args := make([]any, len(operands))
-	for i, o := range operands {
-		v, missing := valueOf(o)
-		args[i], err = formattable{v, &err}, cmp.Or(err, missing)
-	}
-	result := fmt.Sprintf(layout, args...)
+func printf(format operand, operands ...operand) (result string, err error) {
+	result = fmt.Sprintf(textOf(format), each(operands, func(o operand) any { return formattable{valueOf(o), &err} })...)
 	return result, err
 }
 
@@ -194,7 +151,7 @@ func (f formattable) Format(state fmt.State, verb rune) {
 	case strings.ContainsRune("eEfFgG", verb) && isNumber:
 		arg = size
 	case verb == 't':
-		arg, _ = isTrue(f.Value)
+		arg = isTrue(f.Value)
 	case !strings.ContainsRune("svqxX", verb):
 		*f.failure = cmp.Or(*f.failure, fmt.Errorf("printf: %%%c cannot format %.40s", verb, f.JSON()))
 	}

@@ -21,7 +21,18 @@ func operandOf(name string, v value.Value) operand {
 	return v
 }
 
-func valueOf(o operand) (value.Value, error) {
+// valueOf panics for an operand without a value. text/template recovers, and
+// reports that as the error of the function that the template called. So valueOf
+// and the functions built on it serve only those of a template.
+func valueOf(o operand) value.Value {
+	v, err := tryValue(o)
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func tryValue(o operand) (value.Value, error) {
 	switch o := o.(type) {
 	case value.Value:
 		return o, nil
@@ -40,10 +51,7 @@ func valueOf(o operand) (value.Value, error) {
 }
 
 // textOf returns a scalar's spelling, and JSON for a list or a map.
-func textOf(o operand) (string, error) {
-	v, err := valueOf(o)
-	return spelling(v), err
-}
+func textOf(o operand) string { return spelling(valueOf(o)) }
 
 func spelling(v value.Value) string {
 	if v.Kind() == value.Sequence || v.Kind() == value.Mapping {
@@ -53,21 +61,22 @@ func spelling(v value.Value) string {
 }
 
 // itemsOf takes anything but a list as a list of one, since data often has either.
-func itemsOf(o operand) ([]value.Value, error) {
-	v, err := valueOf(o)
+func itemsOf(o operand) []value.Value {
+	v := valueOf(o)
 	if v.Kind() == value.Sequence {
-		return v.Items(), nil
+		return v.Items()
 	}
-	return []value.Value{v}, err
+	return []value.Value{v}
 }
 
-func textsOf(o operand) ([]string, error) {
-	items, err := itemsOf(o)
-	texts := make([]string, len(items))
+func textsOf(o operand) []string { return each(itemsOf(o), spelling) }
+
+func each[T, R any](items []T, convert func(T) R) []R {
+	results := make([]R, len(items))
 	for i, item := range items {
-		texts[i] = spelling(item)
+		results[i] = convert(item)
 	}
-	return texts, err
+	return results
 }
 
 // numberOf reads decimal spellings, whether or not they were quoted: facts and parameters are all text.
@@ -76,16 +85,12 @@ func numberOf(v value.Value) (float64, bool) {
 	return n, err == nil && strings.Trim(v.Text(), "0123456789+-.eE") == ""
 }
 
-func integerOf(o operand) (int, error) {
-	text, err := textOf(o)
+func integerOf(o operand) int {
+	n, err := strconv.Atoi(textOf(o))
 	if err != nil {
-		return 0, err
+		panic(fmt.Errorf("%.40q is not a whole number", textOf(o)))
 	}
-	n, err := strconv.Atoi(text)
-	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a whole number", text)
-	}
-	return n, nil
+	return n
 }
 
 func isOptional(o operand) bool {
@@ -93,17 +98,17 @@ func isOptional(o operand) bool {
 	return ok && missing.Optional
 }
 
-func isTrue(o operand) (bool, error) {
+func isTrue(o operand) bool {
 	if isOptional(o) {
-		return false, nil
+		return false
 	}
-	v, err := valueOf(o)
+	v := valueOf(o)
 	if truth, ok := v.Boolean(); ok {
-		return truth, nil
+		return truth
 	}
 	if n, ok := numberOf(v); ok && v.IsNumber() {
-		return n != 0, nil
+		return n != 0
 	}
 	// Functions, parameters and text facts have no booleans but this word.
-	return len(v.Items())+len(v.Pairs())+len(v.Text()) > 0 && v.Text() != "false", err
+	return length(v) > 0 && v.Text() != "false"
 }

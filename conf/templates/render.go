@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -107,10 +108,7 @@ func (o *output) Write(p []byte) (int, error) {
 func (s Sources) functions() template.FuncMap {
 	named := func(get func(string) (value.Value, error)) func(operand) (operand, error) {
 		return func(name operand) (operand, error) {
-			text, err := textOf(name)
-			if err != nil {
-				return nil, err
-			}
+			text := textOf(name)
 			v, err := get(text)
 			return deferMissing(text, v, err)
 		}
@@ -119,10 +117,7 @@ func (s Sources) functions() template.FuncMap {
 }
 
 func (s Sources) lookup(key operand, merge ...string) (operand, error) {
-	text, err := textOf(key)
-	if err != nil {
-		return nil, err
-	}
+	text := textOf(key)
 	if len(merge) > 1 {
 		return nil, errors.New("lookup takes a key, and at most a merge strategy")
 	}
@@ -132,15 +127,7 @@ func (s Sources) lookup(key operand, merge ...string) (operand, error) {
 
 // call passes a list as one argument for each item. Like $(...), it drops final newlines.
 func (s Sources) call(name string, operands ...operand) (string, error) {
-	var args []string
-	for _, o := range operands {
-		texts, err := textsOf(o)
-		if err != nil {
-			return "", err
-		}
-		args = append(args, texts...)
-	}
-	result, err := s.Call(name, args)
+	result, err := s.Call(name, slices.Concat(each(operands, textsOf)...))
 	return strings.TrimRight(string(result), "\n"), err
 }
 
