@@ -43,28 +43,18 @@ type SettingsSources struct {
 // LoadSettings applies all layers: skonfig's files, then cdist 7's layers in
 // cdist 7's order. A missing file is an empty layer.
 func LoadSettings(sources SettingsSources) (Settings, error) {
-	var layers []setting
-	for _, file := range []string{filepath.Join(sources.SystemDir, "cdist.cfg"), sources.userFile()} {
-		layer, err := readSettingsFile(file, "GLOBAL")
-		if err != nil {
-			return Settings{}, err
-		}
-		layers = append(layers, layer...)
+	low, errLow := readSettingsFiles("GLOBAL", filepath.Join(sources.SystemDir, "cdist.cfg"), sources.userFile())
+	high, errHigh := readSettingsFiles("GLOBAL", sources.Getenv("CDIST_CONFIG_FILE"), sources.File)
+	if err := cmp.Or(errLow, errHigh); err != nil {
+		return Settings{}, err
 	}
-	layers = append(layers, sources.environment()...)
-	for _, file := range []string{sources.Getenv("CDIST_CONFIG_FILE"), sources.File} {
-		layer, err := readSettingsFile(file, "GLOBAL")
-		if err != nil {
-			return Settings{}, err
-		}
-		layers = append(layers, layer...)
-	}
+	layers := slices.Concat(low, sources.environment(), high)
 
 	settings := Settings{Home: sources.inHome(".cdist"), Colors: "auto", Level: report.Warning}
 	skonfigDirs := sources.skonfigDirs(layers)
 	var skonfigLayers []setting
 	for _, dir := range skonfigDirs {
-		layer, err := readSettingsFile(filepath.Join(dir, "config"), "skonfig")
+		layer, err := readSettingsFiles("skonfig", filepath.Join(dir, "config"))
 		if err != nil {
 			return Settings{}, err
 		}

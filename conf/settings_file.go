@@ -10,17 +10,21 @@ import (
 	"cdist/internal/textfile"
 )
 
-// readSettingsFile reads an INI file that may have one section. A missing file
+// readSettingsFiles reads INI files that may have one section. A missing file
 // holds no settings.
-func readSettingsFile(path, section string) ([]setting, error) {
-	content, err := textfile.Read(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+func readSettingsFiles(section string, paths ...string) (settings []setting, err error) {
+	for _, path := range paths {
+		content, err := textfile.Read(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("cannot read settings: %w", err)
+		}
+		layer, err := parseSettings(path, string(content), section)
+		if err != nil {
+			return nil, err
+		}
+		settings = append(settings, layer...)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read settings: %w", err)
-	}
-	return parseSettings(path, string(content), section)
+	return settings, nil
 }
 
 // parseSettings follows Python's configparser, for which these files were

@@ -49,7 +49,8 @@ func (f *Facts) Get(dotted string) (value.Value, bool) {
 	if found, ok := f.tree.Dig(dotted); ok {
 		return found, true
 	}
-	return f.tree.Dig(lowerName(dotted))
+	name, _, _ := strings.Cut(dotted, ".")
+	return f.tree.Dig(strings.ToLower(name) + dotted[len(name):])
 }
 
 // Explorers returns the files of $__global/explorer: each explorer's output and
@@ -58,15 +59,6 @@ func (f *Facts) Explorers() map[string][]byte { return f.explorers }
 
 // Origins lists every source that was considered, sorted by fact.
 func (f *Facts) Origins() []Origin { return f.origins }
-
-func lowerName(dotted string) string {
-	name := factName(dotted)
-	_, rest, nested := strings.Cut(dotted, ".")
-	if nested {
-		return name + "." + rest
-	}
-	return name
-}
 
 func factName(dotted string) string {
 	name, _, _ := strings.Cut(dotted, ".")

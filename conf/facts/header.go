@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"cdist/internal/value"
 )
 
 // header is what the comments at the top of a program say.
@@ -30,7 +28,10 @@ func (c confine) String() string { return c.fact + "=" + strings.Join(c.values, 
 // objection says why the host is not admitted, or is empty. A list is admitted
 // if any of its items is.
 func (c confine) objection(facts *Facts) string {
-	actual, ok := digFolded(facts, c.fact)
+	actual, ok := facts.Get(c.fact)
+	if !ok {
+		actual, ok = facts.Get(strings.ToLower(c.fact))
+	}
 	if !ok {
 		return fmt.Sprintf("confined to %s, but there is no such fact", c)
 	}
@@ -41,13 +42,6 @@ func (c confine) objection(facts *Facts) string {
 		}
 	}
 	return fmt.Sprintf("confined to %s, but it is %s", c, actual.JSON())
-}
-
-func digFolded(facts *Facts, dotted string) (value.Value, bool) {
-	if found, ok := facts.Get(dotted); ok {
-		return found, true
-	}
-	return facts.Get(strings.ToLower(dotted))
 }
 
 func parseHeader(path string, content []byte, warn func(string)) (header, error) {

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 )
@@ -39,14 +40,8 @@ func (g *guard) run(call Call, path string, body func() ([]byte, error)) (output
 func (g *guard) enter(call Call, path string) (allowed bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.hosts == nil {
-		g.hosts = map[string]*activity{}
-	}
-	a := g.hosts[call.Host]
-	if a == nil {
-		a = &activity{}
-		g.hosts[call.Host] = a
-	}
+	a := cmp.Or(g.hosts[call.Host], &activity{})
+	g.hosts[call.Host] = a
 	a.running++
 	if a.runaway == nil && (call.Depth >= maxDepth || call.Depth > 0 && a.running > maxRunning) {
 		a.runaway = fmt.Errorf("%s: runaway recursion: the function %s is %d calls deep; give it a case that ends", path, call.Name, call.Depth)

@@ -30,7 +30,7 @@ type Library struct {
 // NewLibrary serves the functions/ of the conf dirs, of which the first wins,
 // and under each namespace those of the directory that typeDir returns for it.
 func NewLibrary(confDirs []string, typeDir func(namespace string) (string, bool)) *Library {
-	return &Library{dirs: confDirs, typeDir: typeDir}
+	return &Library{dirs: confDirs, typeDir: typeDir, guard: guard{hosts: map[string]*activity{}}}
 }
 
 // Call is one use of a function.

@@ -80,9 +80,6 @@ func parseAnswer(l *level, output []byte) (answer, error) {
 	if l.style == lookupKey {
 		return answer{value.String(strings.TrimRight(string(output), "\r\n")), len(output) > 0}, nil
 	}
-	data, err := value.ParseYAML(name, output)
-	if err == nil {
-		data, err = asData(data)
-	}
+	data, err := asData(value.ParseYAML(name, output))
 	return answer{data, true}, err
 }

@@ -222,8 +222,8 @@ func (l *level) callsFunction() bool {
 func (l *level) hasURIs() bool  { return l.locator == "uri" || l.locator == "uris" }
 func (l *level) hasGlobs() bool { return l.locator == "glob" || l.locator == "globs" }
 
-func (l *level) isSameForAllHosts() bool {
-	return !l.callsFunction() && l.over == "" && !l.datadir.hasVariables() && !slices.ContainsFunc(l.locations, text.hasVariables)
+func (l *level) dependsOnHost() bool {
+	return l.callsFunction() || l.over != "" || l.datadir.hasVariables() || slices.ContainsFunc(l.locations, text.hasVariables)
 }
 
 func checkKeys(entry value.Value, what string, known ...string) error {

@@ -36,11 +36,7 @@ func (r *resolver) optionsFor(sources *[]*source, want request) (keyOptions, err
 	if err != nil {
 		return keyOptions{}, err
 	}
-	entry, err := r.store.entryFor(all, want.key)
-	if err != nil {
-		return keyOptions{}, err
-	}
-	options, err := parseKeyOptions(entry)
+	options, err := r.store.optionsOf(all, want.key)
 	if want.merge.Strategy != "" {
 		options.merge, options.mergeAt = want.merge, value.Position{}
 	}
@@ -71,10 +67,10 @@ func (r *resolver) allOptions(sources *[]*source) (value.Value, error) {
 	return all, nil
 }
 
-// entryFor returns the entry that names the key, else that of the first pattern to match it, else null.
-func (s *Store) entryFor(all value.Value, key string) (value.Value, error) {
+// optionsOf reads the entry that names the key, else that of the first pattern to match it.
+func (s *Store) optionsOf(all value.Value, key string) (keyOptions, error) {
 	if entry, ok := all.Get(key); ok {
-		return entry, nil
+		return parseKeyOptions(entry)
 	}
 	for _, pair := range all.Pairs() {
 		if !strings.HasPrefix(pair.Key, "^") {
@@ -82,13 +78,13 @@ func (s *Store) entryFor(all value.Value, key string) (value.Value, error) {
 		}
 		pattern, err := s.patterns.get(pair.Key, func() (*regexp.Regexp, error) { return regexp.Compile(pair.Key) })
 		if err != nil {
-			return value.Value{}, pair.Value.Position().Errorf("%s: %w", optionsKey, err)
+			return keyOptions{}, pair.Value.Position().Errorf("%s: %w", optionsKey, err)
 		}
 		if pattern.MatchString(key) {
-			return pair.Value, nil
+			return parseKeyOptions(pair.Value)
 		}
 	}
-	return value.Value{}, nil
+	return parseKeyOptions(value.Value{})
 }
 
 func parseKeyOptions(entry value.Value) (options keyOptions, err error) {

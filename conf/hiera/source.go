@@ -25,25 +25,27 @@ func (s *source) String() string {
 	return strings.TrimSpace(fmt.Sprintf("function %s %s", s.level.backend.Text(), s.location))
 }
 
-// sources returns a level's sources for one host, with their files loaded.
-func (s *Store) sources(l *level, vars *variables) ([]*source, error) {
-	locations, err := s.locations(l, vars)
-	if err != nil {
-		return nil, err
-	}
-	sources := make([]*source, len(locations))
-	for i, location := range locations {
-		found := &source{level: l, location: location}
-		if !l.callsFunction() {
-			if found.data, err = s.load(dataFile{location, l.backend.Text()}); err != nil {
-				return nil, err
-			}
-			found.absent = found.data.Kind() == value.Null
-		} else if l.locator != "" && !l.hasURIs() {
-			_, err := os.Stat(location)
-			found.absent = isAbsent(err)
+// sources returns the levels' sources for one host, with their files loaded.
+func (s *Store) sources(vars *variables, levels ...*level) ([]*source, error) {
+	var sources []*source
+	for _, l := range levels {
+		locations, err := s.locations(l, vars)
+		if err != nil {
+			return nil, err
 		}
-		sources[i] = found
+		for _, location := range locations {
+			found := &source{level: l, location: location}
+			if !l.callsFunction() {
+				if found.data, err = s.load(dataFile{location, l.backend.Text()}); err != nil {
+					return nil, err
+				}
+				found.absent = found.data.Kind() == value.Null
+			} else if l.locator != "" && !l.hasURIs() {
+				_, err := os.Stat(location)
+				found.absent = isAbsent(err)
+			}
+			sources = append(sources, found)
+		}
 	}
 	return sources, nil
 }

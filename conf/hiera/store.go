@@ -99,17 +99,17 @@ func (s *Store) IsEmpty(module string) bool {
 // data files that are the same for every host.
 func (s *Store) Check() error {
 	configs, err := s.site()
-	for _, c := range configs {
-		for _, l := range c.hierarchy {
-			if !l.isSameForAllHosts() {
-				continue
-			}
-			if _, err := s.sources(l, &variables{}); err != nil {
-				return err
-			}
-		}
+	if err == nil {
+		_, err = s.sources(&variables{}, slices.DeleteFunc(levelsOf(configs), (*level).dependsOnHost)...)
 	}
 	return err
+}
+
+func levelsOf(configs []*config) (levels []*level) {
+	for _, c := range configs {
+		levels = append(levels, c.hierarchy...)
+	}
+	return levels
 }
 
 type dataFile struct{ path, backend string }
@@ -117,30 +117,27 @@ type dataFile struct{ path, backend string }
 // load returns a data file's map, or null if there is no such file.
 func (s *Store) load(file dataFile) (value.Value, error) {
 	return s.files.get(file, func() (value.Value, error) {
+		parse := value.ParseYAML
+		if file.backend == jsonData {
+			parse = value.ParseJSON
+		}
 		content, err := os.ReadFile(file.path)
 		if isAbsent(err) {
 			return value.Value{}, nil
 		} else if err != nil {
 			return value.Value{}, err
 		}
-		parse := value.ParseYAML
-		if file.backend == jsonData {
-			parse = value.ParseJSON
-		}
-		data, err := parse(file.path, content)
-		if err != nil {
-			return value.Value{}, err
-		}
-		return asData(data)
+		return asData(parse(file.path, content))
 	})
 }
 
-func asData(data value.Value) (value.Value, error) {
-	switch data.Kind() {
-	case value.Null:
+// asData takes a parser's result, and refuses anything but a map or nothing.
+func asData(data value.Value, err error) (value.Value, error) {
+	switch {
+	case err != nil, data.Kind() == value.Mapping:
+		return data, err
+	case data.Kind() == value.Null:
 		return value.Map(), nil
-	case value.Mapping:
-		return data, nil
 	}
 	return value.Value{}, data.Position().Errorf(`data must be a map, not %s; write "key: value", with a space after the colon`, data.Kind())
 }
@@ -154,18 +151,10 @@ func isAbsent(err error) bool {
 // memo computes each key's result once, even if many goroutines ask at a time.
 type memo[K comparable, V any] struct{ entries sync.Map }
 
-type memoEntry[V any] struct {
-	once   sync.Once
-	result V
-	err    error
-}
-
 func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 	stored, ok := m.entries.Load(key)
 	if !ok {
-		stored, _ = m.entries.LoadOrStore(key, new(memoEntry[V]))
+		stored, _ = m.entries.LoadOrStore(key, sync.OnceValues(compute))
 	}
-	entry := stored.(*memoEntry[V])
-	entry.once.Do(func() { entry.result, entry.err = compute() })
-	return entry.result, entry.err
+	return stored.(func() (V, error))()
 }

@@ -1,6 +1,7 @@
 package hiera
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 
@@ -77,23 +78,11 @@ func (vars *variables) fact(segments []string) value.Value {
 
 // modernName translates Facter's legacy names, which older hierarchies use.
 func modernName(name string) string {
-	switch name {
-	case "osfamily":
-		return "os.family"
-	case "operatingsystem":
-		return "os.name"
-	case "operatingsystemrelease":
-		return "os.release.full"
-	case "operatingsystemmajrelease":
-		return "os.release.major"
-	case "architecture":
-		return "os.architecture"
-	case "ipaddress":
-		return "networking.ip"
-	case "hostname", "fqdn", "domain":
-		return "networking." + name
-	}
-	return name
+	return cmp.Or(map[string]string{
+		"osfamily": "os.family", "operatingsystem": "os.name", "architecture": "os.architecture",
+		"operatingsystemrelease": "os.release.full", "operatingsystemmajrelease": "os.release.major",
+		"ipaddress": "networking.ip", "hostname": "networking.hostname", "fqdn": "networking.fqdn", "domain": "networking.domain",
+	}[name], name)
 }
 
 // text returns a variable for use inside a string. As in Puppet, one that is not set is empty.

@@ -62,58 +62,34 @@ func (s *Store) layers(v *view, module string) (*layers, error) {
 		if err != nil {
 			return nil, err
 		}
-		l := &layers{}
-		if l.sources, err = s.appendSources(slices.Clip(site.sources), own.hierarchy, v); err != nil {
+		sources, err := s.sources(&v.variables, own.hierarchy...)
+		if err != nil {
 			return nil, err
 		}
-		l.fallback, err = s.appendSources(nil, own.fallback, v)
-		return l, err
+		fallback, err := s.sources(&v.variables, own.fallback...)
+		return &layers{slices.Concat(site.sources, sources), fallback}, err
 	})
 }
 
 func (s *Store) siteLayers(v *view) (*layers, error) {
 	return v.layers.get("", func() (*layers, error) {
 		configs, err := s.site()
-		l := &layers{}
-		for _, c := range configs {
-			if l.sources, err = s.appendSources(l.sources, c.hierarchy, v); err != nil {
-				break
-			}
-		}
-		return l, err
-	})
-}
-
-func (s *Store) appendSources(sources []*source, levels []*level, v *view) ([]*source, error) {
-	for _, l := range levels {
-		more, err := s.sources(l, &v.variables)
 		if err != nil {
 			return nil, err
 		}
-		sources = append(sources, more...)
-	}
-	return sources, nil
+		sources, err := s.sources(&v.variables, levelsOf(configs)...)
+		return &layers{sources: sources}, err
+	})
 }
 
 // cache keeps results. Unlike memo it makes nobody wait, since a back end's
 // function may look keys up while its own result is being worked out.
-type cache[K comparable, V any] struct {
-	mu      sync.RWMutex
-	entries map[K]V
-}
+type cache[K comparable, V any] struct{ entries sync.Map }
 
 func (c *cache[K, V]) get(key K) (V, bool) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	v, ok := c.entries[key]
+	stored, _ := c.entries.Load(key)
+	v, ok := stored.(V)
 	return v, ok
 }
 
-func (c *cache[K, V]) put(key K, v V) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.entries == nil {
-		c.entries = map[K]V{}
-	}
-	c.entries[key] = v
-}
+func (c *cache[K, V]) put(key K, v V) { c.entries.Store(key, v) }
