@@ -1,6 +1,7 @@
 package filemapper
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -21,21 +22,14 @@ type adapter struct {
 }
 
 func adapt(mapper format.Mapper, setup Setup) (Mapper, error) {
-	a := &adapter{format: mapper, setup: setup, unlinkEmpty: hasEntry(setup.Dir, "unlink-empty")}
-	var err error
-	if a.targets, err = loadPathScript(setup, "target-files"); err != nil {
+	targets, errTargets := loadPathScript(setup, "target-files")
+	selection, errSelection := loadPathScript(setup, "select-file")
+	preFlush, _, errPre := readEntry(setup.Dir, "pre-flush")
+	postFlush, _, errPost := readEntry(setup.Dir, "post-flush")
+	if err := cmp.Or(errTargets, errSelection, errPre, errPost); err != nil {
 		return nil, err
 	}
-	if a.selection, err = loadPathScript(setup, "select-file"); err != nil {
-		return nil, err
-	}
-	if a.preFlush, _, err = readEntry(setup.Dir, "pre-flush"); err != nil {
-		return nil, err
-	}
-	if a.postFlush, _, err = readEntry(setup.Dir, "post-flush"); err != nil {
-		return nil, err
-	}
-	return a, nil
+	return &adapter{mapper, setup, targets, selection, preFlush, postFlush, hasEntry(setup.Dir, "unlink-empty")}, nil
 }
 
 // replacedByFile reports whether --file replaces a script's answer. It does unless
@@ -57,10 +51,7 @@ func (a *adapter) TargetFiles(wish Wish, files Files) ([]string, error) {
 }
 
 func (a *adapter) SelectFile(wish Wish, files Files) (string, error) {
-	script := a.selection
-	if script == nil {
-		script = a.targets
-	}
+	script := cmp.Or(a.selection, a.targets)
 	if script == nil || a.replacedByFile(script, wish) {
 		return a.format.SelectFile(format.Wish(wish), formatFiles{files})
 	}
@@ -78,12 +69,8 @@ func (a *adapter) SelectFile(wish Wish, files Files) (string, error) {
 
 func (a *adapter) Handling(path string) Handling {
 	handling := Handling(a.format.Handling(path))
-	if a.preFlush != "" {
-		handling.PreFlush = a.preFlush
-	}
-	if a.postFlush != "" {
-		handling.PostFlush = a.postFlush
-	}
+	handling.PreFlush = cmp.Or(a.preFlush, handling.PreFlush)
+	handling.PostFlush = cmp.Or(a.postFlush, handling.PostFlush)
 	handling.UnlinkEmpty = handling.UnlinkEmpty || a.unlinkEmpty
 	return handling
 }

@@ -61,23 +61,20 @@ func builtIns() map[string]builtIn {
 // format named in its file "use", or else its scripts. A mapper is not safe for
 // concurrent use.
 func Open(setup Setup) (Mapper, error) {
-	text, named, err := readEntry(setup.Dir, "use")
-	if err != nil {
-		return nil, err
-	}
-	var mapper format.Mapper
-	if named {
-		mapper, err = openFormat(setup, text)
-	} else {
-		mapper, err = openScripts(setup)
-	}
+	mapper, err := openFormat(setup)
 	if err != nil {
 		return nil, err
 	}
 	return adapt(mapper, setup)
 }
 
-func openFormat(setup Setup, text string) (format.Mapper, error) {
+func openFormat(setup Setup) (format.Mapper, error) {
+	text, named, err := readEntry(setup.Dir, "use")
+	if err != nil {
+		return nil, err
+	} else if !named {
+		return openScripts(setup)
+	}
 	use, err := format.ParseUse(filepath.Join(setup.Dir, "use"), text)
 	if err != nil {
 		return nil, err

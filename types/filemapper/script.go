@@ -157,12 +157,7 @@ func (e *scriptEditor) Entries(cconfig.Parameters) []format.Entry {
 }
 
 func (e *scriptEditor) Content() ([]byte, error) {
-	var records []record.Record
-	for _, r := range e.records {
-		if r.ID != "" {
-			records = append(records, r)
-		}
-	}
+	records := format.Filter(e.records, func(r record.Record) bool { return r.ID != "" })
 	content, err := e.mapper.setup.Run(filepath.Join(e.mapper.setup.Dir, "format"), []string{e.path}, e.environment, record.Format(records), nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.path, err)

@@ -94,7 +94,7 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	case wish.Absent:
 		return e.remove(format.Remove, key, found), nil
 	case len(found) == 0:
-		return format.NewEdit(format.Add, key, format.Differ("key", nil, []string{w.String()}), func() { e.Append(w.String()) }).Saying(added), nil
+		return format.Replace(key, "key", nil, []string{w.String()}, func() { e.Append(w.String()) }).Saying(added), nil
 	}
 	// Another line with the same key would let it in without the wanted options.
 	surplus := func(kept int) []*lines.Line {

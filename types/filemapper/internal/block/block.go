@@ -76,11 +76,7 @@ func readWish(wish format.Wish) (request, error) {
 
 // text gives the wanted lines, each ended by a plain newline.
 func (w request) text() string {
-	var text strings.Builder
-	for _, line := range w.body {
-		text.WriteString(strings.TrimSuffix(line, "\r") + "\n")
-	}
-	return text.String()
+	return strings.Join(format.Map(w.body, func(line string) string { return strings.TrimSuffix(line, "\r") + "\n" }), "")
 }
 
 func (w request) metBy(b block) bool {
@@ -110,11 +106,7 @@ type block struct {
 }
 
 func (b block) text() string {
-	var text strings.Builder
-	for _, line := range b.body {
-		text.WriteString(line.Text() + "\n")
-	}
-	return text.String()
+	return strings.Join(format.Map(b.body, func(line *lines.Line) string { return line.Text() + "\n" }), "")
 }
 
 // find gives the blocks between two markers, which may be equal.
@@ -151,7 +143,7 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	var result format.Edit
 	switch {
 	case len(found) == 0 && !wish.Absent:
-		result = format.NewEdit(format.Add, key, format.Differ("text", nil, wanted), func() {
+		result = format.Replace(key, "text", nil, wanted, func() {
 			for _, text := range slices.Concat([]string{w.prefix}, w.body, []string{w.suffix}) {
 				e.Append(text)
 			}
@@ -159,13 +151,13 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	case len(wrong) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		result = format.NewEdit(format.Remove, key, format.Differ("text", []string{wrong[0].text()}, nil), func() {
+		result = format.Replace(key, "text", []string{wrong[0].text()}, nil, func() {
 			for _, b := range wrong {
 				e.Remove(append(b.body, b.start, b.end)...)
 			}
 		}).Saying("remove")
 	default:
-		result = format.NewEdit(format.Update, key, format.Differ("text", []string{wrong[0].text()}, wanted), func() {
+		result = format.Replace(key, "text", []string{wrong[0].text()}, wanted, func() {
 			for _, b := range wrong {
 				e.rewrite(b, w.body)
 			}

@@ -32,10 +32,7 @@ func isUserCrontab(name string) bool {
 }
 
 func userOf(wish format.Wish) (string, error) {
-	user := "root"
-	if wish.Parameters.Has("user") {
-		user = wish.Parameters.Get("user")
-	}
+	user := format.Given(wish.Parameters, "user", "root")
 	if user == "" || user[0] == '-' || strings.ContainsAny(user, " \t/#*?[") || !format.Callable(user) {
 		return "", fmt.Errorf("--user %q is not the name of a user", user)
 	}
@@ -83,10 +80,7 @@ func readWish(wish format.Wish) (w request, err error) {
 	schedule := p.Get("raw")
 	if !p.Has("raw") {
 		for _, field := range timeFields() {
-			value := "*"
-			if p.Has(field.name) {
-				value = lines.Trim(p.Get(field.name))
-			}
+			value := lines.Trim(format.Given(p, field.name, "*"))
 			if err := field.check(value); err != nil {
 				return w, err
 			}

@@ -44,7 +44,7 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	case wish.Absent && len(found) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		return e.touching(format.NewEdit(format.Remove, w.key(), format.Differ("line", []string{found[0].Text()}, nil), func() { e.Remove(found...) }), found, ""), nil
+		return e.touching(format.Replace(w.key(), "line", []string{found[0].Text()}, nil, func() { e.Remove(found...) }), found, ""), nil
 	case w.line == "":
 		return e.planJob(w, found), nil
 	case w.variable != "":
@@ -54,7 +54,7 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	}
 	// The object may have been a marked job before.
 	former := e.index.Lines("job " + w.id)
-	return e.touching(format.NewEdit(format.Add, w.key(), format.Differ("line", nil, []string{w.line}), func() {
+	return e.touching(format.Replace(w.key(), "line", nil, []string{w.line}, func() {
 		e.Remove(former...)
 		e.Append(w.line)
 	}), former, w.line), nil
@@ -63,10 +63,7 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 // touching adds the keys of lines that change, and of a new one. Lines that share
 // a marker are listed differently from one that has it to itself, so all count.
 func (e editor) touching(result format.Edit, changed []*lines.Line, added string) format.Edit {
-	texts := []string{added}
-	for _, line := range changed {
-		texts = append(texts, line.Text())
-	}
+	texts := append([]string{added}, format.Map(changed, (*lines.Line).Text)...)
 	seen := map[string]bool{"": true}
 	for _, text := range texts {
 		result.Touched = append(result.Touched, lineKey(text))
@@ -83,7 +80,7 @@ func (e editor) touching(result format.Edit, changed []*lines.Line, added string
 // planVariable puts a new variable above the jobs, since it counts only below its line.
 func (e editor) planVariable(w request, found []*lines.Line) format.Edit {
 	if len(found) == 0 {
-		return format.NewEdit(format.Add, w.key(), format.Differ("line", nil, []string{w.line}), func() {
+		return format.Replace(w.key(), "line", nil, []string{w.line}, func() {
 			next := e.index.First(anyJob)
 			for next != nil && next.Prev() != nil && strings.HasPrefix(lines.Trim(next.Prev().Text()), "#") && next.Prev() != e.First() {
 				next = next.Prev()
@@ -96,7 +93,7 @@ func (e editor) planVariable(w request, found []*lines.Line) format.Edit {
 		return format.Edit{}
 	}
 	wanted, _ := parseVariable(w.line)
-	return e.touching(format.NewEdit(format.Update, w.key(), format.Differ("line", []string{wrong[0].Text()}, []string{w.line}), func() {
+	return e.touching(format.Replace(w.key(), "line", []string{wrong[0].Text()}, []string{w.line}, func() {
 		for _, line := range wrong {
 			old, _ := parseVariable(line.Text())
 			e.Set(line, old.head+wanted.value)
@@ -111,7 +108,7 @@ func (e editor) planJob(w request, found []*lines.Line) format.Edit {
 	}
 	text := strings.Join(wanted.Fields, " ") + marker + w.id
 	if len(found) == 0 {
-		return format.NewEdit(format.Add, w.key(), format.Differ("line", nil, []string{text}), func() { e.Append(text) })
+		return format.Replace(w.key(), "line", nil, []string{text}, func() { e.Append(text) })
 	}
 	line := found[0]
 	differences := format.Differ("line", []string{line.Text()}, []string{text})

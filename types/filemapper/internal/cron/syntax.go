@@ -6,8 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"cdist/types/filemapper/internal/lines"
-	"cdist/types/filemapper/internal/shellvar"
 )
 
 // marker, followed by the object's id, ends the jobs that this format and
@@ -98,7 +99,7 @@ type variableLine struct{ name, head, value string }
 func parseVariable(text string) (variableLine, bool) {
 	left, right, found := strings.Cut(text, "=")
 	v := variableLine{name: lines.Trim(left), head: left + "=" + lines.Indent(right), value: lines.Trim(right)}
-	return v, found && shellvar.IsName(v.name)
+	return v, found && syntax.ValidName(v.name)
 }
 
 // unquoted gives the value as cron reads it: matching quotes go, and nothing is expanded.

@@ -43,6 +43,18 @@ func NewEdit(action Action, key string, differences []record.Difference, do func
 	return Edit{action, differences, []string{message}, []string{key}, do}
 }
 
+// Replace describes an edit that takes a record's property from old to wanted.
+// Without old values it is an addition, and without wanted ones a removal.
+func Replace(key, property string, old, wanted []string, do func()) Edit {
+	action := Update
+	if len(wanted) == 0 {
+		action = Remove
+	} else if len(old) == 0 {
+		action = Add
+	}
+	return NewEdit(action, key, Differ(property, old, wanted), do)
+}
+
 // Saying replaces the usual message.
 func (e Edit) Saying(message string) Edit {
 	e.Messages = []string{message}

@@ -62,31 +62,21 @@ func (u Use) Allow(own []string) error {
 	return nil
 }
 
-func (u Use) lookup(key string) (option, bool) {
+// find gives the first option of a key, or else the fallback on the line that names the format.
+func (u Use) find(key, fallback string) option {
 	if i := slices.IndexFunc(u.options, func(o option) bool { return o.key == key }); i >= 0 {
-		return u.options[i], true
+		return u.options[i]
 	}
-	return option{}, false
+	return option{key, fallback, u.formatLine}
 }
 
 // Has reports whether an option is given.
-func (u Use) Has(key string) bool {
-	return slices.ContainsFunc(u.options, func(o option) bool { return o.key == key })
-}
+func (u Use) Has(key string) bool { return u.find(key, "").line != u.formatLine }
 
 // Get gives an option's value, or the fallback if it is not there.
-func (u Use) Get(key, fallback string) string {
-	if o, found := u.lookup(key); found {
-		return o.value
-	}
-	return fallback
-}
+func (u Use) Get(key, fallback string) string { return u.find(key, fallback).value }
 
 // Errorf blames the line of an option, or else the line that names the format.
 func (u Use) Errorf(key, format string, args ...any) error {
-	line := u.formatLine
-	if o, found := u.lookup(key); found {
-		line = o.line
-	}
-	return fmt.Errorf("%s:%d: %w", u.path, line, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s:%d: %w", u.path, u.find(key, "").line, fmt.Errorf(format, args...))
 }

@@ -28,13 +28,16 @@ func Describe(properties cconfig.Parameters) string {
 	return want
 }
 
-// Named gives a parameter that stands in for the id.
-func Named(wish Wish, parameter string) string {
-	if wish.Parameters.Has(parameter) {
-		return wish.Parameters.Get(parameter)
+// Given gives a parameter's value, even an empty one, or else the fallback.
+func Given(p cconfig.Parameters, name, fallback string) string {
+	if p.Has(name) {
+		return p.Get(name)
 	}
-	return wish.ID
+	return fallback
 }
+
+// Named gives a parameter that stands in for the id.
+func Named(wish Wish, parameter string) string { return Given(wish.Parameters, parameter, wish.ID) }
 
 // Missing is the error for a parameter that a present record needs.
 func Missing(parameter string) error {

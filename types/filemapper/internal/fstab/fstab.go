@@ -168,12 +168,9 @@ func (e editor) remove(found []*lines.Line) format.Edit {
 	if len(found) == 0 {
 		return format.Edit{}
 	}
-	var devices, keys []string
-	for _, line := range found {
-		fields := fieldsOf(line)
-		devices, keys = append(devices, fields[deviceColumn]), append(keys, fields.key())
-	}
-	return format.NewEdit(format.Remove, "", format.Differ("device", devices, nil), func() {
+	devices := format.Map(found, func(line *lines.Line) string { return fieldsOf(line)[deviceColumn] })
+	keys := format.Map(found, func(line *lines.Line) string { return fieldsOf(line).key() })
+	return format.Replace("", "device", devices, nil, func() {
 		for _, line := range found {
 			if mountMarking(line) != "" {
 				e.Remove(line.Prev(), line.Next())

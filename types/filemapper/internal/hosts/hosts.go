@@ -111,13 +111,11 @@ type editor struct {
 }
 
 func (e editor) find(name string) []hostLine {
-	var found []hostLine
-	for _, line := range e.byName.Lines(strings.ToLower(name)) {
+	return format.Map(e.byName.Lines(strings.ToLower(name)), func(line *lines.Line) hostLine {
 		h, _ := parseLine(line.Text())
 		h.line = line
-		found = append(found, h)
-	}
-	return found
+		return h
+	})
 }
 
 func (e editor) Plan(wish format.Wish) (format.Edit, error) {
@@ -157,15 +155,12 @@ func (e editor) remove(found []hostLine) format.Edit {
 	if len(found) == 0 {
 		return format.Edit{}
 	}
-	var addresses, keys []string
-	for _, h := range found {
-		addresses, keys = append(addresses, h.Fields[0]), append(keys, h.key())
-	}
-	return format.NewEdit(format.Remove, "", format.Differ("ip", addresses, nil), func() {
-		for _, h := range found {
-			e.Remove(h.line)
-		}
-	}).Touching(keys...)
+	addresses := format.Map(found, func(h hostLine) string { return h.Fields[0] })
+	return format.Replace("", "ip", addresses, nil, func() { e.drop(found) }).Touching(format.Map(found, hostLine.key)...)
+}
+
+func (e editor) drop(found []hostLine) {
+	e.Remove(format.Map(found, func(h hostLine) *lines.Line { return h.line })...)
 }
 
 func (e editor) update(w request, h hostLine, stale []hostLine) format.Edit {
@@ -181,9 +176,7 @@ func (e editor) update(w request, h hostLine, stale []hostLine) format.Edit {
 	}
 	return format.NewEdit(format.Update, w.key(), differences, func() {
 		e.Set(h.line, row.String())
-		for _, other := range stale {
-			e.Remove(other.line)
-		}
+		e.drop(stale)
 	}).Touching(w.key(), h.key())
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -112,15 +113,10 @@ func checkField(family, name, value string) error {
 
 // MaskLength counts the leading ones of a mask, or gives -1 if more follow.
 func MaskLength(mask netip.Addr) int {
-	var bits strings.Builder
-	for _, b := range mask.AsSlice() {
-		fmt.Fprintf(&bits, "%08b", b)
+	if ones, bits := net.IPMask(mask.AsSlice()).Size(); bits > 0 {
+		return ones
 	}
-	ones := strings.TrimRight(bits.String(), "0")
-	if strings.Contains(ones, "0") {
-		return -1
-	}
-	return len(ones)
+	return -1
 }
 
 func Key(name, family string) string { return name + " " + family }
@@ -149,16 +145,9 @@ func (w Request) Differences(old cconfig.Parameters, options []Option) []record.
 		return slices.SortedStableFunc(slices.Values(options), func(a, b Option) int { return strings.Compare(a.Name, b.Name) })
 	}
 	if w.Options != nil && !slices.Equal(sorted(options), sorted(w.Options)) {
-		differences = append(differences, format.Differ("option", optionTexts(options), optionTexts(w.Options))...)
+		differences = append(differences, format.Differ("option", format.Map(options, Option.String), format.Map(w.Options, Option.String))...)
 	}
 	return differences
-}
-
-func optionTexts(options []Option) (texts []string) {
-	for _, o := range options {
-		texts = append(texts, o.String())
-	}
-	return texts
 }
 
 // AddEntry lists a record with those of its properties that a call can
@@ -175,7 +164,7 @@ func AddEntry(list *format.EntryList, e format.Editor, name, family string, prop
 		return
 	}
 	if len(options) > 0 {
-		properties["option"] = optionTexts(options)
+		properties["option"] = format.Map(options, Option.String)
 	}
 	for _, property := range properties.Names() {
 		if p[property] = properties[property]; p.Get(property) == "" || p.Get(property) == "false" && property == "onboot" || !format.IsMet(e, id, p) {

@@ -189,10 +189,9 @@ func (e editor) spell(family, property, value string) []iface.Option {
 
 // assign plans changes to distinct variables as one.
 func (e editor) assign(wanted []iface.Option, unwanted []string) (func(), error) {
-	var wishes []format.Wish
-	for _, o := range wanted {
-		wishes = append(wishes, format.Wish{ID: o.Name, Parameters: cconfig.Parameters{"value": {o.Value}}})
-	}
+	wishes := format.Map(wanted, func(o iface.Option) format.Wish {
+		return format.Wish{ID: o.Name, Parameters: cconfig.Parameters{"value": {o.Value}}}
+	})
 	for _, name := range unwanted {
 		wishes = append(wishes, format.Wish{ID: name, Absent: true})
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"cdist/cconfig"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/iface"
@@ -67,7 +69,7 @@ func readWish(wish format.Wish) (iface.Request, error) {
 		w.Options[i].Name = strings.ToUpper(o.Name)
 		name := w.Options[i].Name
 		switch {
-		case !shellvar.IsName(name) || hasParameter(name):
+		case !syntax.ValidName(name) || hasParameter(name):
 			return w, fmt.Errorf("--option cannot set %s, which is no further variable of an ifcfg file", o.Name)
 		case familyOf(name) != w.Family:
 			return w, fmt.Errorf("--option %s belongs to the object with --family %s", name, familyOf(name))

@@ -41,13 +41,7 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	if err := p.check(found); err != nil {
 		return format.Edit{}, err
 	}
-	action := format.Update
-	if wish.Absent {
-		action = format.Remove
-	} else if len(found) == 0 {
-		action = format.Add
-	}
-	return format.NewEdit(action, w.String(), format.Differ("value", valuesOf(found), w.values), p.carryOut), nil
+	return format.Replace(w.String(), "value", valuesOf(found), w.values, p.carryOut), nil
 }
 
 // checkCase refuses to add a name that the file has in other letter case. Some

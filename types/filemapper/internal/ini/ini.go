@@ -139,12 +139,7 @@ func (e *editor) register(section string, setting keySetting, line *lines.Line) 
 	return entry
 }
 
-func valuesOf(entries []*placedSetting) (values []string) {
-	for _, entry := range entries {
-		values = append(values, entry.value())
-	}
-	return values
-}
+func valuesOf(entries []*placedSetting) []string { return format.Map(entries, (*placedSetting).value) }
 
 // Entries leaves out keys without a separator, which may as well be stray words.
 func (e *editor) Entries(cconfig.Parameters) []format.Entry {

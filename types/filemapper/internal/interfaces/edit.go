@@ -99,9 +99,9 @@ func (e *editor) remove(w iface.Request, found []*stanza, stops bool) format.Edi
 		}
 	}
 	if len(found) > 0 {
-		result = format.NewEdit(format.Remove, w.Key(), format.Differ("method", []string{found[0].Fields[ifaceMethod]}, nil), do)
+		result = format.Replace(w.Key(), "method", []string{found[0].Fields[ifaceMethod]}, nil, do)
 	} else if stops && len(e.autos[w.Name]) > 0 {
-		result = format.NewEdit(format.Remove, w.Key(), format.Differ("onboot", []string{"true"}, nil), do)
+		result = format.Replace(w.Key(), "onboot", []string{"true"}, nil, do)
 	}
 	return result
 }

@@ -58,10 +58,7 @@ type request struct {
 }
 
 func (m mapper) delimiterOf(p cconfig.Parameters) delimiter {
-	if p.Has("delimiter") {
-		return delimiter(p.Get("delimiter"))
-	}
-	return delimiter(m.Use.Get("delimiter", "="))
+	return delimiter(format.Given(p, "delimiter", m.Use.Get("delimiter", "=")))
 }
 
 func (m mapper) read(wish format.Wish) (request, error) {
@@ -170,13 +167,13 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	case wish.Absent && len(found) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		result = format.NewEdit(format.Remove, w.key, format.Differ("value", old, nil), func() {
+		result = format.Replace(w.key, "value", old, nil, func() {
 			for _, line := range found {
 				e.Remove(append(commentAbove(line, w.comment), line)...)
 			}
 		}).Saying("remove")
 	case len(found) == 0:
-		result = format.NewEdit(format.Add, w.key, format.Differ("value", nil, []string{w.value}), func() {
+		result = format.Replace(w.key, "value", nil, []string{w.value}, func() {
 			e.addComment(e.Append(w.line()), w.comment)
 		}).Saying("insert")
 		if e.missing && e.First() == nil {
@@ -185,7 +182,7 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	case w.rewrite(found[0].Text()) == found[0].Text():
 		return format.Edit{}, nil
 	default:
-		result = format.NewEdit(format.Update, w.key, format.Differ("value", old, []string{w.value}), func() {
+		result = format.Replace(w.key, "value", old, []string{w.value}, func() {
 			for _, line := range found {
 				e.Set(line, w.rewrite(line.Text()))
 			}

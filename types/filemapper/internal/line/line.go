@@ -111,13 +111,13 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	matches := e.search.matching(w.regex)
 	if w.absent {
 		if w.regex == nil {
-			matches = e.search.equal(w.text)
+			matches = e.search.byText.Lines(w.text)
 		}
-		return e.change(w, format.Remove, matches, func() { e.Remove(matches...) }), nil
+		return w.change(matches, func() { e.Remove(matches...) }), nil
 	}
 
 	// Each line in good meets the wish but for its place; each in stale must go.
-	good, stale := e.search.equal(w.text), []*lines.Line(nil)
+	good, stale := e.search.byText.Lines(w.text), []*lines.Line(nil)
 	if others := slices.DeleteFunc(matches, func(l *lines.Line) bool { return l.Text() == w.text }); w.replace {
 		stale = others
 	} else {
@@ -127,39 +127,32 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	switch {
 	case anchor != nil && !placed:
 		old := slices.Concat(good, stale)
-		return e.change(w, format.Update, old, func() {
+		return w.change(old, func() {
 			e.Remove(old...)
 			e.insertBeside(w, anchor)
 		}), nil
 	case len(good) > 0 && len(stale) == 0:
 		return format.Edit{}, nil
 	case len(good) > 0:
-		return e.change(w, format.Update, stale, func() { e.Remove(stale...) }), nil
+		return w.change(stale, func() { e.Remove(stale...) }), nil
 	case len(stale) > 0:
-		return e.change(w, format.Update, stale, func() {
+		return w.change(stale, func() {
 			e.Set(stale[0], w.written)
 			e.Remove(stale[1:]...)
 		}), nil
 	}
-	return e.change(w, format.Update, nil, func() { e.Append(w.written) }), nil
+	return w.change(nil, func() { e.Append(w.written) }), nil
 }
 
-// change describes an edit that replaces the old lines. Without any, an update
-// is an addition and a removal is nothing.
-func (e *editor) change(w request, action format.Action, old []*lines.Line, do func()) format.Edit {
-	var texts, wanted []string
-	for _, line := range old {
-		texts = append(texts, line.Text())
-	}
-	if action == format.Update {
-		wanted = []string{w.text}
-	}
-	if len(old) == 0 && action == format.Remove {
+// change describes an edit that puts the wanted line, if any, in place of the old ones.
+func (w request) change(old []*lines.Line, do func()) format.Edit {
+	texts, wanted := format.Map(old, (*lines.Line).Text), []string{w.text}
+	if w.absent && len(old) == 0 {
 		return format.Edit{}
-	} else if len(old) == 0 {
-		action = format.Add
+	} else if w.absent {
+		wanted = nil
 	}
-	return format.NewEdit(action, "", format.Differ("line", texts, wanted), do).Touching(slices.Concat(texts, wanted)...)
+	return format.Replace("", "line", texts, wanted, do).Touching(slices.Concat(texts, wanted)...)
 }
 
 // findPlace gives the first anchor, or nil if there is none, and reports whether
@@ -226,8 +219,6 @@ type searcher struct {
 func newSearcher(file *lines.File) *searcher {
 	return &searcher{file: file, byText: file.Index(func(text string, add func(string)) { add(text) })}
 }
-
-func (s *searcher) equal(text string) []*lines.Line { return s.byText.Lines(text) }
 
 // matching gives the lines that match, in order; none for a nil pattern.
 func (s *searcher) matching(pattern *ere.Pattern) []*lines.Line {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"cdist/cconfig"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
@@ -19,15 +21,10 @@ type mapper struct{ format.Base }
 
 func Open(b format.Base) (format.Mapper, error) { return mapper{b}, nil }
 
-// IsName reports whether a shell takes name for that of a variable.
-func IsName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool { return !lines.IsWordCharacter(r) })
-}
-
 func readWish(wish format.Wish) (name, value string, err error) {
 	name, value = format.Named(wish, "name"), wish.Parameters.Get("value")
 	switch {
-	case !IsName(name):
+	case !syntax.ValidName(name):
 		err = fmt.Errorf("%q is not the name of a shell variable; use letters, digits and _, in the id or in --name", name)
 	case wish.Absent:
 		value = ""
@@ -141,7 +138,7 @@ func (e *Editor) Plan(wish format.Wish) (format.Edit, error) {
 	case wish.Absent && len(found) == 0:
 		return format.Edit{}, nil
 	case wish.Absent:
-		return format.NewEdit(format.Remove, name, format.Differ("value", found[len(found)-1].shown(), nil), func() {
+		return format.Replace(name, "value", found[len(found)-1].shown(), nil, func() {
 			for _, word := range found {
 				word.removed = true
 			}
@@ -151,7 +148,7 @@ func (e *Editor) Plan(wish format.Wish) (format.Edit, error) {
 		if e.dangling {
 			return format.Edit{}, e.file.Errorf(e.file.Last(), "the last line ends in a backslash, which would join %s to it; remove the backslash", name)
 		}
-		return format.NewEdit(format.Add, name, format.Differ("value", nil, []string{value}), func() {
+		return format.Replace(name, "value", nil, []string{value}, func() {
 			word := &assignWord{name: name}
 			word.set(value, e.file.Newline())
 			e.added = append(e.added, &assignCommand{words: []*assignWord{word}, tail: e.file.Newline()})
@@ -162,7 +159,7 @@ func (e *Editor) Plan(wish format.Wish) (format.Edit, error) {
 	if last.literal && last.value == value {
 		return format.Edit{}, nil
 	}
-	return format.NewEdit(format.Update, name, format.Differ("value", last.shown(), []string{value}), func() { last.set(value, e.file.Newline()) }), nil
+	return format.Replace(name, "value", last.shown(), []string{value}, func() { last.set(value, e.file.Newline()) }), nil
 }
 
 // Path gives the name that the file was parsed under.

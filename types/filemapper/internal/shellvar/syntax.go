@@ -107,7 +107,7 @@ func assignmentsOf(statement *syntax.Stmt) []*syntax.Assign {
 	switch command := statement.Cmd.(type) {
 	case *syntax.CallExpr:
 		// The parser takes 0=x for an assignment, and a shell for a command.
-		if len(command.Args) == 0 && !slices.ContainsFunc(command.Assigns, func(word *syntax.Assign) bool { return !IsName(word.Name.Value) }) {
+		if len(command.Args) == 0 && !slices.ContainsFunc(command.Assigns, func(word *syntax.Assign) bool { return !syntax.ValidName(word.Name.Value) }) {
 			return command.Assigns
 		}
 	case *syntax.DeclClause:
@@ -137,7 +137,7 @@ func (e *Editor) readStatement(source sourceText, done int, node *syntax.Stmt, a
 	for _, assignment := range assignments {
 		from, to := int(assignment.Pos().Offset()), wordEnd(plain, assignment)
 		word := &assignWord{gap: source.cut(at, from), source: source.cut(from, to)}
-		if !assignment.Naked && assignment.Index == nil && IsName(assignment.Name.Value) {
+		if !assignment.Naked && assignment.Index == nil && syntax.ValidName(assignment.Name.Value) {
 			word.name = assignment.Name.Value
 			word.source = strings.TrimPrefix(word.source, word.name)
 			if _, quoted, _ := strings.Cut(plain[from:to], "="); !assignment.Append && assignment.Array == nil {

@@ -156,11 +156,8 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	if present && len(wrong) == 0 {
 		return format.Edit{}, nil
 	}
-	action, old := format.Add, []string(nil)
-	if len(wrong) > 0 {
-		action, old = format.Update, []string{wrong[0].value}
-	}
-	return format.NewEdit(action, w.key(), format.Differ("value", old, []string{w.value}), func() {
+	old := format.Map(wrong[:min(1, len(wrong))], func(s *placedSetting) string { return s.value })
+	return format.Replace(w.key(), "value", old, []string{w.value}, func() {
 		for _, s := range wrong {
 			e.rewrite(s, w.value)
 		}
@@ -192,7 +189,7 @@ func (e *editor) unset(w request) format.Edit {
 		rest, _ := parseSetting(s.head + remainders[i])
 		touched = append(touched, recordKey(w.context, rest.record()))
 	}
-	return format.NewEdit(format.Remove, "", format.Differ("value", old, nil), func() {
+	return format.Replace("", "value", old, nil, func() {
 		for i, s := range found {
 			if remainders[i] == "" {
 				e.drop(s)

@@ -205,11 +205,7 @@ func (m mapper) TargetFiles(wish format.Wish, files format.Files) ([]string, err
 		return nil, err
 	}
 	sources, err := readTree(files, file, file, "")
-	paths := make([]string, len(sources))
-	for i, source := range sources {
-		paths[i] = source.path
-	}
-	return paths, err
+	return format.Map(sources, func(s sourceFile) string { return s.path }), err
 }
 
 func (e *editor) Overridden(entry format.Entry, files format.Files) (bool, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
 
@@ -142,11 +143,7 @@ func (s keywordSetting) parts() []string {
 	if s.kind() != eachWord || len(s.words) == 0 {
 		return []string{s.record()}
 	}
-	parts := make([]string, len(s.words))
-	for i, word := range s.words {
-		parts[i] = s.keyword + " " + word
-	}
-	return parts
+	return format.Map(s.words, func(word string) string { return s.keyword + " " + word })
 }
 
 // contextOf gives the criteria of a Match line in a form that compares equal

@@ -110,14 +110,14 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	case err != nil || wish.Absent && len(found) == 0:
 		return format.Edit{}, err
 	case len(found) == 0:
-		return format.NewEdit(format.Add, key, format.Differ("value", nil, []string{value}), func() { e.Append(wish.ID + "=" + value) }), nil
+		return format.Replace(key, "value", nil, []string{value}, func() { e.Append(wish.ID + "=" + value) }), nil
 	}
 	last := found[len(found)-1]
 	switch s, _ := parseLine(last.Text()); {
 	case wish.Absent:
-		return format.NewEdit(format.Remove, key, format.Differ("value", []string{s.value}, nil), func() { e.Remove(found...) }), nil
+		return format.Replace(key, "value", []string{s.value}, nil, func() { e.Remove(found...) }), nil
 	case evenlySpaced(s.value) != evenlySpaced(value):
-		return format.NewEdit(format.Update, key, format.Differ("value", []string{s.value}, []string{value}), func() { e.Set(last, s.head+value+s.tail) }), nil
+		return format.Replace(key, "value", []string{s.value}, []string{value}, func() { e.Set(last, s.head+value+s.tail) }), nil
 	}
 	return format.Edit{}, nil
 }
