@@ -73,6 +73,7 @@ func TestSSHDIncludes(t *testing.T) {
 		{name: "new fragment loses", before: tree, wish: wish("UseDNS", "value=yes", "file="+late), refused: early + ":2:"},
 		{name: "new fragment wins", before: tree[:2], wish: wish("UseDNS", "value=no", "file="+late), changed: []string{late, "UseDNS no\n"}},
 		{name: "fragment loses to main", before: []string{main, "UseDNS yes\n" + include}, wish: wish("UseDNS", "value=no", "file="+late), refused: main + ":1:"},
+		{name: "new fragment under [!...]", before: []string{main, "UseDNS yes\nInclude sshd_config.d/[!1]*\n"}, wish: wish("UseDNS", "value=no", "file="+late), refused: main + ":1:"},
 		{name: "line above Include", before: []string{main, "#UseDNS no\n" + include, early, "UseDNS no\n"}, wish: wish("UseDNS", "value=yes"), changed: []string{main, "#UseDNS no\nUseDNS yes\n" + include}},
 		{name: "conditional", before: []string{main, "Match User g\n" + include, early, "Banner /g\n"}, wish: wish("Banner", "value=/b", "match=User g"), refused: early + ":1:"},
 		{name: "other condition", before: []string{main, "Match User g\n" + include, early, "Banner /g\n"}, wish: wish("Banner", "value=/b"), changed: []string{main, "Banner /b\nMatch User g\n" + include}},

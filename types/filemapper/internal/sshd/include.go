@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/internal/glob"
 	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
@@ -94,7 +95,8 @@ func (t *includeTree) expand(patterns []string) (files []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if matched, _ := path.Match(pattern, t.target); matched {
+		// As in Glob, a wildcard covers neither a slash nor the dot of a hidden name.
+		if slices.EqualFunc(strings.Split(pattern, "/"), strings.Split(t.target, "/"), glob.MatchName) {
 			matches = append(slices.Clip(matches), t.target)
 		}
 		files = append(files, slices.Compact(slices.Sorted(slices.Values(matches)))...)
