@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+
+	"cdist/internal/value"
 )
 
 var (
@@ -17,7 +20,26 @@ var (
 	osFunctions string
 	//go:embed probe.sh
 	probeMain string
+	//go:embed names.yaml
+	namesFile []byte
 )
+
+var tables = sync.OnceValue(func() value.Value {
+	parsed, _ := value.ParseYAML("names.yaml", namesFile) // The tests fail on a broken file.
+	return parsed
+})
+
+// table gives one of the maps in names.yaml.
+func table(name string) value.Value {
+	found, _ := tables().Get(name)
+	return found
+}
+
+// translate gives a key's entry in a table, or "".
+func translate(name, key string) string {
+	found, _ := table(name).Get(key)
+	return found.Text()
+}
 
 // Probe returns the shell code whose output Parse reads.
 func Probe() string { return osFunctions + probeMain }

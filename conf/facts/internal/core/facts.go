@@ -37,19 +37,10 @@ func (d *Dump) Facts() []value.Pair {
 		pair("system_uptime", d.uptime()),
 		text("timezone", word(strings.Fields(d.text(dateCommand)), 1)),
 		text("virtual", virtual))
-	return slices.Concat(tree.Pairs(), legacyFacts(tree))
-}
-
-// legacyFacts are the flat names that older hiera.yaml files still interpolate.
-func legacyFacts(tree value.Value) []value.Pair {
-	var facts []value.Pair
-	for _, alias := range [][2]string{
-		{"architecture", "os.architecture"}, {"domain", "networking.domain"}, {"fqdn", "networking.fqdn"},
-		{"ipaddress", "networking.ip"}, {"operatingsystem", "os.name"}, {"osfamily", "os.family"},
-		{"operatingsystemmajrelease", "os.release.major"}, {"operatingsystemrelease", "os.release.full"},
-	} {
-		if found, ok := tree.Dig(alias[1]); ok {
-			facts = append(facts, pair(alias[0], found))
+	facts := slices.Clone(tree.Pairs())
+	for _, legacy := range table("legacy_facts").Pairs() {
+		if found, ok := tree.Dig(legacy.Value.Text()); ok {
+			facts = append(facts, pair(legacy.Key, found))
 		}
 	}
 	return facts

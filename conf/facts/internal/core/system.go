@@ -39,30 +39,14 @@ func (s system) nameAndFamily() (name, family string) {
 	} else if s.kernel != "Linux" || id == "unknown" {
 		return s.kernel, s.kernel
 	}
-	name = cmp.Or(map[string]string{
-		"rhel": "RedHat", "redhat": "RedHat", "centos": "CentOS", "almalinux": "AlmaLinux", "ol": "OracleLinux",
-		"amzn": "Amazon", "cloudlinux": "CloudLinux", "virtuozzo": "VirtuozzoLinux", "sles": "SLES", "sles_sap": "SLES",
-		"sled": "SLED", "suse": "SuSE", "arch": "Archlinux", "archarm": "Archlinux", "manjaro": "ManjaroLinux",
-		"openwrt": "OpenWrt", "nixos": "NixOS", "photon": "PhotonOS",
-	}[id], capitalized(id))
+	name = cmp.Or(translate("os_name", id), capitalized(id))
 	if strings.HasPrefix(id, "opensuse") {
 		name = "openSUSE"
 	}
 	relatives := slices.Concat([]string{id}, strings.Fields(s.osRelease("ID_LIKE")), []string{s.text("os")})
 	for _, relative := range relatives {
-		switch relative {
-		case "debian", "ubuntu", "devuan":
-			return name, "Debian"
-		case "rhel", "redhat", "fedora", "centos", "amzn", "amazon", "scientific":
-			return name, "RedHat"
-		case "suse", "opensuse", "sles", "sled":
-			return name, "Suse"
-		case "arch", "archlinux":
-			return name, "Archlinux"
-		case "gentoo", "alpine":
-			return name, capitalized(relative)
-		case "openwrt":
-			return name, "OpenWrt"
+		if family := translate("os_family", relative); family != "" {
+			return name, family
 		}
 	}
 	return name, name
@@ -157,19 +141,10 @@ func (s system) selinux() value.Value {
 }
 
 func (s system) osVersion(os string) string {
+	if file := translate("version_file", os); file != "" {
+		return s.sections[file]
+	}
 	switch os {
-	case "amazon":
-		return s.sections["/etc/system-release"]
-	case "archlinux":
-		return s.sections["/etc/arch-release"]
-	case "alpine", "fedora", "gentoo", "owl":
-		return s.sections["/etc/"+os+"-release"]
-	case "redhat", "centos", "mitel", "scientific":
-		return s.sections["/etc/redhat-release"]
-	case "openwrt":
-		return s.sections["/etc/openwrt_version"]
-	case "slackware":
-		return s.sections["/etc/slackware-version"]
 	case "suse":
 		return cmp.Or(s.sections["/etc/os-release"], s.sections["/etc/SuSE-release"])
 	case "checkpoint":

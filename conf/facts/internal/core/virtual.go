@@ -85,11 +85,7 @@ func (v virtualization) hypervisor() string {
 	reported := strings.ToLower(cmp.Or(v.systemdHypervisor(), v.sysctl("kern.vm_guest"), v.sysctl("machdep.hypervisor")))
 	generic := reported == "vm-other" || reported == "generic"
 	if reported != "" && reported != "none" && !generic {
-		return cmp.Or(map[string]string{
-			"amazon": "aws", "bochs": "kvm", "microsoft": "hyperv", "hv": "hyperv", "hyper-v": "hyperv",
-			"oracle": "virtualbox", "vbox": "virtualbox", "xenhvm": "xen-hvm", "xenpv": "xen-pv",
-			"xenpvh": "xen-pv", "xenpvhvm": "xen-pv",
-		}[reported], reported)
+		return cmp.Or(translate("reported_hypervisor", reported), reported)
 	}
 	if v.xenControlDomain() {
 		return ""
@@ -155,17 +151,10 @@ func (v virtualization) firmwareHypervisor() string {
 	if strings.HasSuffix(product, ".metal") {
 		return ""
 	}
-	signs := [][2]string{
-		{"BHYVE", "bhyve"}, {"Google Compute Engine", "gce"}, {"RHEV", "rhev"}, {"KVM", "kvm"}, {"Bochs", "kvm"},
-		{"Parallels", "parallels"}, {"VirtualBox", "virtualbox"}, {"innotek", "virtualbox"}, {"VMware", "vmware"},
-		{"Alibaba Cloud ECS", "alibaba-ecs"}, {"Alibaba", "alibaba"}, {"Amazon EC2", "aws-ec2"},
-		{"SmartDC HVM", "kvm-smartdc_hvm"}, {"Virtual Machine", "hyperv"}, {"AHV", "nutanix_ahv"},
-		{"oVirt", "ovirt"}, {"QEMU", "qemu"}, {"VMM", "openbsd_vmm"},
-	}
 	for _, text := range []string{product, vendor, v.dmi("bios_vendor")} {
-		for _, sign := range signs {
-			if strings.HasPrefix(text, sign[0]) {
-				return sign[1]
+		for _, sign := range table("firmware_hypervisor").Pairs() {
+			if strings.HasPrefix(text, sign.Key) {
+				return sign.Value.Text()
 			}
 		}
 	}
@@ -191,9 +180,5 @@ func (v virtualization) virtual() (name string, isVirtual bool) {
 	} else if product == "HVM domU" {
 		return "xenhvm", true
 	}
-	return cmp.Or(map[string]string{
-		"qemu": "kvm", "aws": "kvm", "aws-ec2": "kvm", "alibaba": "kvm", "alibaba-ecs": "kvm", "nutanix_ahv": "kvm",
-		"kvm-spapr": "kvm", "kvm-s390": "kvm", "kvm-smartdc_hvm": "kvm", "xen": "xenu", "xen-pv": "xenu",
-		"xen-hvm": "xenhvm", "openbsd_vmm": "vmm", "zvm": "zlinux", unnamed: "virtual",
-	}[hypervisor], hypervisor), true
+	return cmp.Or(translate("facter_hypervisor", hypervisor), hypervisor), true
 }
