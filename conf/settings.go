@@ -2,12 +2,19 @@ package conf
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cdist/internal/report"
+	"cdist/internal/suggest"
+	"cdist/internal/textfile"
 )
 
 // Settings are what the settings files and the environment say. Flags rank
@@ -131,4 +138,192 @@ func (s SettingsSources) skonfigDirs(cdistLayers []setting) []string {
 		info, err := os.Stat(dir)
 		return err != nil || !info.IsDir()
 	})
+}
+
+// setting is one assignment in some layer.
+type setting struct {
+	// origin is file:line or a variable.
+	origin     string
+	key, value string
+}
+
+func (s *Settings) apply(given setting, home string) error {
+	setters := s.setters(home)
+	set, known := setters[given.key]
+	if !known {
+		keys := slices.Sorted(maps.Keys(setters))
+		if closest, found := suggest.Closest(given.key, keys); found {
+			return fmt.Errorf("%s: unknown setting %q; did you mean %s?", given.origin, given.key, closest)
+		}
+		return fmt.Errorf("%s: unknown setting %q; the settings are %s", given.origin, given.key, strings.Join(keys, ", "))
+	}
+	if err := set(given.value); err != nil {
+		return fmt.Errorf("%s: %s is %q, but %w", given.origin, given.key, given.value, err)
+	}
+	return nil
+}
+
+// setters returns a function per key. An empty value restores the default.
+func (s *Settings) setters(home string) map[string]func(string) error {
+	expand := func(path string) string {
+		if home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+			return home + path[1:]
+		}
+		return path
+	}
+	// cdist 7 skips a conf_dir that starts with "~"; expanding it would change a working site.
+	literal := func(text string) string { return text }
+	text := func(field *string, convert func(string) string) func(string) error {
+		return func(value string) error { *field = convert(value); return nil }
+	}
+	list := func(field *[]string, convert func(string) string) func(string) error {
+		return func(value string) error {
+			*field = nil
+			for _, dir := range filepath.SplitList(value) {
+				if dir = strings.TrimSpace(dir); dir != "" {
+					*field = append(*field, convert(dir))
+				}
+			}
+			return nil
+		}
+	}
+	ignored := func(string) error { return nil }
+	return map[string]func(string) error{
+		"conf_dir":        list(&s.ConfDirs, literal),
+		"fallback_dir":    list(&s.FallbackDirs, expand),
+		"init_manifest":   text(&s.InitialManifest, expand),
+		"out_path":        text(&s.OutDir, expand),
+		"inventory_dir":   text(&s.InventoryDir, expand),
+		"exports_dir":     text(&s.ExportsDir, expand),
+		"remote_out_path": text(&s.RemoteOutDir, literal),
+		"local_shell":     text(&s.LocalShell, literal),
+		"remote_shell":    text(&s.RemoteShell, literal),
+		"remote_exec":     text(&s.RemoteExec, literal),
+		"remote_copy":     text(&s.RemoteCopy, literal),
+		"jobs":            func(value string) (err error) { s.Jobs, err = settingCount(value); return err },
+		"parallel":        func(value string) (err error) { s.Parallel, err = settingCount(value); return err },
+		"verbosity":       func(value string) (err error) { s.Level, err = settingLevel(value); return err },
+		"timestamp":       func(value string) (err error) { s.Timestamps, err = settingBoolean(cmp.Or(value, "no")); return err },
+		"save_output_streams": func(value string) error {
+			save, err := settingBoolean(cmp.Or(value, "yes"))
+			s.ShowOutput = !save
+			return err
+		},
+		"colored_output": func(value string) error {
+			if s.Colors = cmp.Or(strings.ToLower(value), "auto"); !slices.Contains([]string{"always", "never", "auto"}, s.Colors) {
+				return errors.New("must be always, never or auto")
+			}
+			return nil
+		},
+		"archiving":          ignored,
+		"beta":               ignored,
+		"cache_path_pattern": ignored,
+	}
+}
+
+func settingCount(value string) (int, error) {
+	count, err := strconv.Atoi(cmp.Or(value, "0"))
+	if err != nil || count < -1 {
+		return 0, errors.New("must be a count, or -1 to have one chosen")
+	}
+	return count, nil
+}
+
+func settingBoolean(value string) (bool, error) {
+	switch strings.ToLower(value) {
+	case "1", "yes", "true", "on":
+		return true, nil
+	case "0", "no", "false", "off":
+		return false, nil
+	}
+	return false, errors.New("must be yes or no")
+}
+
+func settingLevel(value string) (report.Level, error) {
+	for _, level := range []report.Level{report.Off, report.Error, report.Warning, report.Info, report.Verbose, report.Debug, report.Trace} {
+		if strings.EqualFold(cmp.Or(value, "WARNING"), level.Name()) {
+			return level, nil
+		}
+	}
+	return 0, errors.New("must be OFF, ERROR, WARNING, INFO, VERBOSE, DEBUG or TRACE")
+}
+
+// readSettingsFiles reads INI files that may have one section. A missing file
+// holds no settings.
+func readSettingsFiles(section string, paths ...string) (settings []setting, err error) {
+	for _, path := range paths {
+		content, err := textfile.Read(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("cannot read settings: %w", err)
+		}
+		layer, err := parseSettings(path, string(content), section)
+		if err != nil {
+			return nil, err
+		}
+		settings = append(settings, layer...)
+	}
+	return settings, nil
+}
+
+// parseSettings follows Python's configparser, for which these files were
+// written: "=" or ":", keys in any case, comments on lines of their own, and a
+// line indented deeper than its key continuing the value.
+func parseSettings(path, content, section string) ([]setting, error) {
+	if strings.Contains(content, "\x00") {
+		return nil, fmt.Errorf("%s holds NUL bytes, so it is not text; save it as UTF-8", path)
+	}
+	var settings []setting
+	inSection, keyIndent := false, -1
+	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+	for i, raw := range strings.Split(content, "\n") {
+		origin := fmt.Sprintf("%s:%d", path, i+1)
+		line := strings.TrimSpace(raw)
+		indent := strings.Index(raw, line)
+		separator := strings.IndexAny(line, "=:")
+		switch {
+		case line == "" || line[0] == '#' || line[0] == ';':
+		case keyIndent >= 0 && indent > keyIndent:
+			last := &settings[len(settings)-1]
+			// Taken as part of a path or a command, a stray setting would be lost in silence.
+			if key, _, found := strings.Cut(line, "="); found && new(Settings).setters("")[strings.ToLower(strings.TrimSpace(key))] != nil {
+				return nil, fmt.Errorf("%s: this line is indented, so it would continue %s; remove the indentation", origin, last.key)
+			}
+			last.value = strings.TrimSpace(last.value + "\n" + line)
+		case line[0] == '[':
+			if name, _, closed := strings.Cut(line[1:], "]"); !closed || !strings.EqualFold(strings.TrimSpace(name), section) {
+				return nil, fmt.Errorf("%s: unknown section %s; the only one is [%s]", origin, line, section)
+			}
+			inSection, keyIndent = true, -1
+		case separator <= 0:
+			return nil, fmt.Errorf("%s: expected \"key = value\", found %q", origin, line)
+		case !inSection:
+			return nil, fmt.Errorf("%s: a setting before any section; put a line [%s] above it", origin, section)
+		default:
+			key := strings.ToLower(strings.TrimSpace(line[:separator]))
+			if first := slices.IndexFunc(settings, func(s setting) bool { return s.key == key }); first >= 0 {
+				return nil, fmt.Errorf("%s: %s is set already, at %s; keep one of them", origin, key, settings[first].origin)
+			}
+			value := strings.TrimSpace(line[separator+1:])
+			if mistake := settingDecoration(value); mistake != "" {
+				return nil, fmt.Errorf("%s: %s", origin, mistake)
+			}
+			settings = append(settings, setting{origin, key, value})
+			keyIndent = indent
+		}
+	}
+	return settings, nil
+}
+
+// settingDecoration names what other INI dialects strip from a value. Here it
+// would become part of a path, which would then be skipped as missing.
+func settingDecoration(value string) string {
+	for _, quote := range []string{`"`, "'"} {
+		if strings.Count(value, quote) == 2 && strings.HasPrefix(value, quote) && strings.HasSuffix(value, quote) {
+			return "the quotes would be part of the value; remove them"
+		}
+	}
+	if slices.ContainsFunc(strings.Fields(value), func(word string) bool { return word[0] == '#' || word[0] == ';' }) {
+		return "the comment would be part of the value; give it a line of its own"
+	}
+	return ""
 }

@@ -2,6 +2,8 @@ package conf
 
 import (
 	"crypto/sha256"
+	"embed"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -62,3 +64,13 @@ func (s *Site) linkExplorers(links map[string]string, dir string) error {
 	}
 	return err
 }
+
+//go:embed builtin all:starter
+var embedded embed.FS
+
+// BuiltinFiles is the built-in conf dir without its types, which the package
+// types adds when it unpacks it.
+func BuiltinFiles() (fs.FS, error) { return fs.Sub(embedded, "builtin") }
+
+// StarterFiles is the site that `cdist init` writes.
+func StarterFiles() (fs.FS, error) { return fs.Sub(embedded, "starter") }
