@@ -6,8 +6,10 @@ package lines
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -222,4 +224,134 @@ func (f *File) link(prev, line *Line) {
 		base += step
 		line.rank = base
 	}
+}
+
+// checkEncoding refuses content that an added line of plain bytes would damage.
+func checkEncoding(content []byte) error {
+	starts := func(mark string) bool { return bytes.HasPrefix(content, []byte(mark)) }
+	wide := func(encoding string) error {
+		return fmt.Errorf("the file is in %s, which cannot be edited safely; convert it with iconv -f %[1]s -t UTF-8, or manage it whole with __file", encoding)
+	}
+	switch {
+	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
+		return wide("UTF-32")
+	case starts("\xff\xfe"), starts("\xfe\xff"):
+		return wide("UTF-16")
+	case padded(content, 2, 0):
+		return wide("UTF-16LE")
+	case padded(content, 2, 1):
+		return wide("UTF-16BE")
+	case padded(content, 4, 0):
+		return wide("UTF-32LE")
+	case padded(content, 4, 3):
+		return wide("UTF-32BE")
+	case starts("\x1f\x8b\x08"):
+		return errors.New("the file is compressed with gzip, so it has no lines to edit; manage it whole with __file")
+	case !bytes.Contains(content, []byte("\n")) && bytes.Contains(bytes.TrimSuffix(content, []byte("\r")), []byte("\r")):
+		return errors.New(`the file's lines end in a carriage return alone; convert it with tr '\r' '\n'`)
+	}
+	return nil
+}
+
+// padded reports whether content starts like ASCII in a wide encoding without a
+// mark: units of the given width that are NUL except at one position.
+func padded(content []byte, width, position int) bool {
+	const fewest, most = 3, 8
+	if len(content) < fewest*width || len(content)%width != 0 {
+		return false
+	}
+	for i, b := range content[:min(len(content), most*width)] {
+		if (b != 0) != (i%width == position) {
+			return false
+		}
+	}
+	return true
+}
+
+// Index finds lines by keys that follow from their text alone. It keeps up with
+// the edits of its file.
+type Index struct {
+	keys    func(text string, add func(key string))
+	buckets map[string]*bucket
+}
+
+// bucket is tidied when it is read, so that removing many equal lines is linear.
+type bucket struct {
+	postings []posting
+	untidy   bool
+}
+
+type posting struct {
+	line     *Line
+	revision uint32
+}
+
+// Index builds an index. The function calls add for each key of a line's text.
+func (f *File) Index(keys func(text string, add func(key string))) *Index {
+	index := &Index{keys: keys, buckets: map[string]*bucket{}}
+	for line := range f.All() {
+		index.add(line)
+	}
+	f.indexes = append(f.indexes, index)
+	return index
+}
+
+// Lines gives the lines that have the key, in file order, in a slice of its own.
+func (x *Index) Lines(key string) []*Line {
+	var found []*Line
+	for _, p := range x.postings(key) {
+		found = append(found, p.line)
+	}
+	return found
+}
+
+// First gives the first line that has the key, or nil.
+func (x *Index) First(key string) *Line {
+	if postings := x.postings(key); len(postings) > 0 {
+		return postings[0].line
+	}
+	return nil
+}
+
+// Estimate gives an upper bound of the number of lines that have the key.
+func (x *Index) Estimate(key string) int {
+	if b := x.buckets[key]; b != nil {
+		return len(b.postings)
+	}
+	return 0
+}
+
+func (x *Index) postings(key string) []posting {
+	b := x.buckets[key]
+	if b == nil {
+		return nil
+	}
+	if b.untidy {
+		b.postings = slices.DeleteFunc(b.postings, func(p posting) bool { return p.revision != p.line.revision })
+		slices.SortFunc(b.postings, func(p, q posting) int { return p.line.Compare(q.line) })
+		b.untidy = false
+	}
+	return b.postings
+}
+
+func (x *Index) add(line *Line) {
+	p := posting{line, line.revision}
+	x.keys(line.text, func(key string) {
+		b := x.buckets[key]
+		if b == nil {
+			b = &bucket{}
+			x.buckets[key] = b
+		}
+		if n := len(b.postings); n > 0 {
+			if b.postings[n-1] == p {
+				return
+			}
+			b.untidy = b.untidy || line.Before(b.postings[n-1].line)
+		}
+		b.postings = append(b.postings, p)
+	})
+}
+
+func (x *Index) invalidate(line *Line) {
+	x.keys(line.text, func(key string) { x.buckets[key].untidy = true })
 }

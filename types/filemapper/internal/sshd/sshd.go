@@ -7,6 +7,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -111,4 +112,169 @@ func (e *editor) Entries(cconfig.Parameters) []format.Entry {
 		list.Keys[s.key()] = true
 	}
 	return list.Entries
+}
+
+// keywordKind says what several lines with one keyword mean to sshd.
+type keywordKind int
+
+const (
+	firstWins   keywordKind = iota
+	firstByName             // the first line with the same first word wins
+	eachLine                // every line adds a value
+	eachWord                // every word of every line adds a value
+)
+
+func kindOf(keyword string) keywordKind {
+	switch keyword {
+	case "subsystem":
+		return firstByName
+	case "hostcertificate", "hostkey", "listenaddress", "port":
+		return eachLine
+	case "acceptenv", "allowgroups", "allowusers", "denygroups", "denyusers", "include":
+		return eachWord
+	}
+	return firstWins
+}
+
+// synonym gives the other name of a renamed keyword. Some were separate
+// options in older versions, so one cannot stand in for the other.
+func synonym(keyword string) string {
+	for _, pair := range [][2]string{
+		{"challengeresponseauthentication", "kbdinteractiveauthentication"},
+		{"hostbasedacceptedkeytypes", "hostbasedacceptedalgorithms"},
+		{"keepalive", "tcpkeepalive"},
+		{"pubkeyacceptedkeytypes", "pubkeyacceptedalgorithms"},
+	} {
+		if i := slices.Index(pair[:], keyword); i >= 0 {
+			return pair[1-i]
+		}
+	}
+	return ""
+}
+
+// keywordSetting is a line of sshd_config(5): head, value and tail.
+type keywordSetting struct {
+	// name is the keyword as it is spelt, and keyword is in lower case.
+	name, keyword     string
+	head, value, tail string
+	// words are the value's words as they are compared, and sources as they
+	// are written, each with the blanks before it.
+	words, sources []string
+}
+
+func isKeyword(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r == '_' || !lines.IsWordCharacter(r) })
+}
+
+// parseSetting fails for comments, and for what sshd would refuse as a line.
+func parseSetting(text string) (s keywordSetting, ok bool) {
+	rest := strings.TrimLeft(text, lines.Blanks)
+	end := strings.IndexAny(rest, lines.Blanks+"=")
+	if end < 0 || !isKeyword(rest[:end]) {
+		return s, false
+	}
+	s.name, s.keyword = rest[:end], strings.ToLower(rest[:end])
+	rest = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(rest[end:], lines.Blanks), "="), lines.Blanks)
+	s.head = text[:len(text)-len(rest)]
+	switch s.keyword {
+	case "forcecommand", "authorizedkeyscommand", "authorizedprincipalscommand", "versionaddendum":
+		// These take the rest of the line as it is, # and quotes included.
+		s.value = strings.TrimRight(rest, lines.Blanks)
+		s.words = []string{s.value}
+	default:
+		if s.words, s.sources, ok = splitWords(rest); !ok {
+			return s, false
+		}
+		s.value = strings.Join(s.sources, "")
+	}
+	s.tail = rest[len(s.value):]
+	if len(s.words) == 1 && kindOf(s.keyword) == firstWins {
+		switch word := strings.ToLower(s.words[0]); word {
+		case "yes", "no", "prohibit-password":
+			s.words[0] = word
+		case "without-password":
+			s.words[0] = "prohibit-password"
+		}
+	}
+	return s, s.value != ""
+}
+
+// splitWords reads words up to a comment. It fails on an open quote.
+func splitWords(text string) (words, sources []string, ok bool) {
+	for {
+		i := len(lines.Indent(text))
+		if i == len(text) || text[i] == '#' {
+			return words, sources, true
+		}
+		var word strings.Builder
+		var quote byte
+		for ; i < len(text) && (quote != 0 || text[i] != ' ' && text[i] != '\t'); i++ {
+			switch c := text[i]; {
+			case c == '\\' && i+1 < len(text) && (strings.IndexByte(`\'"`, text[i+1]) >= 0 || quote == 0 && text[i+1] == ' '):
+				i++
+				word.WriteByte(text[i])
+			case quote == 0 && (c == '"' || c == '\''):
+				quote = c
+			case quote != 0 && c == quote:
+				quote = 0
+			default:
+				word.WriteByte(c)
+			}
+		}
+		if quote != 0 {
+			return nil, nil, false
+		}
+		words, sources, text = append(words, word.String()), append(sources, text[:i]), text[i:]
+	}
+}
+
+func (s keywordSetting) kind() keywordKind { return kindOf(s.keyword) }
+
+// accumulates reports whether further lines add to this one.
+func (s keywordSetting) accumulates() bool { return s.kind() == eachLine || s.kind() == eachWord }
+
+// record names what the line sets, within its block.
+func (s keywordSetting) record() string {
+	switch {
+	case len(s.words) == 0 || s.kind() == firstWins:
+		return s.keyword
+	case s.kind() == firstByName:
+		return s.keyword + " " + s.words[0]
+	}
+	return s.keyword + " " + strings.Join(s.words, " ")
+}
+
+// parts are the names under which the line is looked up.
+func (s keywordSetting) parts() []string {
+	if s.kind() != eachWord || len(s.words) == 0 {
+		return []string{s.record()}
+	}
+	return format.Map(s.words, func(word string) string { return s.keyword + " " + word })
+}
+
+// contextOf gives the criteria of a Match line in a form that compares equal
+// whatever their order and case. It is empty for "all".
+func contextOf(words []string) string {
+	var criteria []string
+	for i := 0; i < len(words); i++ {
+		name, pattern, joined := strings.Cut(words[i], "=")
+		name = strings.ToLower(name)
+		if name == "all" {
+			continue
+		}
+		if !joined && name != "invalid-user" && i+1 < len(words) {
+			i++
+			pattern = words[i]
+		}
+		criteria = append(criteria, name+" "+pattern)
+	}
+	slices.Sort(criteria)
+	return strings.Join(criteria, " ")
+}
+
+func recordKey(context, name string) string {
+	if context == "" {
+		return name
+	}
+	return "[" + context + "] " + name
 }
