@@ -21,27 +21,17 @@ func bucketCommand() *cli.Command {
 	}
 	return &cli.Command{
 		Name: "bucket", Usage: "List, print and restore backups of replaced and deleted files",
-		Description: `Before a run replaces or deletes a file, it keeps the old content on the target.
-
-Examples:
-  cdist bucket list web1
-  cdist bucket show web1 /etc/motd --version 2
-  cdist bucket restore web1 /etc/motd`,
 		Subcommands: []*cli.Command{
 			{
 				Name: "list", Usage: "List the backups of one path, or of all", ArgsUsage: "HOST [PATH]",
-				Description: "Example:\n  cdist bucket list web1 /etc/motd",
-				Flags:       hostFlags(), Action: withHostArgs(1, 2, listBackups),
+				Flags: hostFlags(), Action: withHostArgs(1, 2, listBackups),
 			},
 			{
 				Name: "show", Usage: "Print a backup", ArgsUsage: "HOST PATH",
-				Description: "Example:\n  cdist bucket show web1 /etc/motd >motd.old",
-				Flags:       oneVersion(), Action: withHostArgs(2, 2, showBackup),
+				Flags: oneVersion(), Action: withHostArgs(2, 2, showBackup),
 			},
 			{
 				Name: "restore", Usage: "Put a backup back, with its owner and mode", ArgsUsage: "HOST PATH",
-				Description: "What it replaces becomes the newest backup, so a second restore undoes the first.\n\n" +
-					"Example:\n  cdist bucket restore web1 /etc/motd --version 1",
 				Flags: oneVersion(dryRunFlag()), Action: withHostArgs(2, 2, restoreBackup),
 			},
 		},

@@ -6,11 +6,6 @@ import "github.com/urfave/cli/v2"
 func collectCommand() *cli.Command {
 	return &cli.Command{
 		Name: "collect", Usage: "In a manifest, declare the objects that hosts have exported", ArgsUsage: "TYPE [--tag TAG]",
-		Description: `A type call with --export stores its object for other hosts instead of applying it.
-
-Examples, in a manifest:
-  __hosts "$__target_host" --ip "$(cdist fact networking.ip)" --export --tag lan
-  cdist collect __hosts --tag lan`,
 		Action: func(*cli.Context) error {
 			return usagef("this declares objects for the host being configured, so it works only in a manifest; " +
 				"'cdist exports list' shows which hosts have exported")

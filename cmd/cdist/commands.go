@@ -38,16 +38,8 @@ func commands() []*cli.Command {
 // rootCommand describes the program itself, for the help and the manual page.
 func rootCommand(commands []*cli.Command) *cli.Command {
 	return &cli.Command{
-		Name:  "cdist",
-		Usage: "Configure hosts from shell manifests, over SSH",
-		Description: `A site's manifests declare files, packages, users and other objects. cdist compares
-them with each host, and runs one shell script there to make up the difference. A host
-needs only sshd and a POSIX shell.
-
-Examples:
-  cdist init mysite                 # write a starter site
-  cdist config -c mysite -n web1    # show what would change
-  cdist config -c mysite web1       # change it`,
+		Name:        "cdist",
+		Usage:       "Configure hosts from shell manifests, over SSH",
 		Flags:       []cli.Flag{switchFlag("version", "V", "Print the version")},
 		Subcommands: commands,
 	}

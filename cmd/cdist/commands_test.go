@@ -24,7 +24,7 @@ func eachCommand(group *cli.Command, path []string, visit func(*cli.Command, []s
 func TestHelpExamplesParse(t *testing.T) {
 	eachCommand(rootCommand(commands()), []string{"cdist"}, func(command *cli.Command, path []string) {
 		examples := 0
-		for line := range strings.Lines(command.Description) {
+		for line := range strings.Lines(description(strings.Join(path, " "), command)) {
 			if !strings.HasPrefix(line, "  ") {
 				continue
 			}

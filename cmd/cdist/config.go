@@ -20,15 +20,6 @@ const automaticHosts = 32
 func configCommand() *cli.Command {
 	return &cli.Command{
 		Name: "config", Usage: "Bring hosts into the state that the site declares", ArgsUsage: "[HOST...]",
-		Description: `A host is [user@]name[:port], resolved through your SSH configuration, or @local for
-this machine. Flags may stand before or after the hosts.
-
-Examples:
-  cdist config -c site -n web1             # show what would change, with diffs
-  cdist config -c site web1 admin@db1:2222 --become sudo
-  cdist config --check -p -A               # exit 3 if any inventory host has drifted
-  cdist config -t web --batch 5 --max-failures 1
-  echo '__file /etc/motd --mode 644' | cdist config -i - @local`,
 		Flags: slices.Concat(runFlags(), siteFlags(), selectionFlags(), connectionFlags(), outputFlags(), logFlags(), []cli.Flag{
 			betaFlag(),
 			textFlag("cache-path-pattern", "C", ignoredUsage),

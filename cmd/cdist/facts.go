@@ -16,11 +16,6 @@ import (
 func factsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "facts", Usage: "Print what is known about a host", ArgsUsage: "HOST [NAME]",
-		Description: `Examples:
-  cdist facts web1                 # every fact, as name=value lines
-  cdist facts web1 os.family
-  cdist facts @local --json
-  cdist facts web1 role --debug    # also say where it came from`,
 		Flags: slices.Concat([]cli.Flag{
 			switchFlag("json", "", "Print JSON"),
 			switchFlag("debug", "", "Tell on stderr which sources were tried for each fact"),

@@ -9,10 +9,6 @@ import (
 func graphCommand() *cli.Command {
 	return &cli.Command{
 		Name: "graph", Usage: "Print a host's objects and their dependencies as DOT", ArgsUsage: "HOST",
-		Description: `This reads the tree that the host's last run left, and does not contact the host.
-
-Example:
-  cdist graph web1 | dot -Tsvg >web1.svg`,
 		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
 		Action: withHostArgs(1, 1, withOptions(func(c *cli.Context, options stages.Options) error {
 			return stages.Graph(options, c.Args().First(), terminalSafe(c.App.Writer))

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	_ "embed"
 	"fmt"
 	"io"
 	"strings"
@@ -10,10 +12,20 @@ import (
 
 const helpWidth = 100
 
+//go:embed help.txt
+var helpText string
+
+// description is the section of help.txt for a command such as "cdist type new",
+// or else what the command says of itself.
+func description(name string, command *cli.Command) string {
+	_, text, _ := strings.Cut(helpText, "\n== "+name+"\n")
+	text, _, _ = strings.Cut(text, "\n== ")
+	return cmp.Or(strings.TrimSpace(text), command.Description)
+}
+
 func helpCommand() *cli.Command {
 	return &cli.Command{
 		Name: "help", Usage: "Explain a command", ArgsUsage: "[COMMAND...]",
-		Description: "Example:\n  cdist help inventory add-tag",
 		Action: func(c *cli.Context) error {
 			command, path, rest := descend(rootCommand(commands()), c.Args().Slice())
 			if len(rest) > 0 && len(command.Subcommands) > 0 {
@@ -39,8 +51,8 @@ func printHelp(w io.Writer, command *cli.Command, path []string) error {
 	name := strings.Join(path, " ")
 	var out strings.Builder
 	fmt.Fprintf(&out, "Usage: %s\n\n%s.\n", strings.TrimSpace(name+" "+synopsis(command)), strings.TrimSuffix(command.Usage, "."))
-	if command.Description != "" {
-		fmt.Fprintf(&out, "\n%s\n", command.Description)
+	if text := description(name, command); text != "" {
+		fmt.Fprintf(&out, "\n%s\n", text)
 	}
 	var subcommands, flags [][2]string
 	for _, sub := range command.VisibleCommands() {

@@ -23,12 +23,6 @@ func infoCommand() *cli.Command {
 		Name:      "info",
 		Usage:     "List the paths of global explorers and types",
 		ArgsUsage: "[PATTERN]",
-		Description: `Lists those of every conf dir, also the ones that a higher conf dir hides. PATTERN is a
-glob on the name; without *, ? or [ it matches any part of the name.
-
-Examples:
-  cdist info -t 'package'
-  cdist info -f -F __file`,
 		Flags: append(siteFlags(),
 			switchFlag("all", "a", "List both explorers and types, which is the default"),
 			switchFlag("global-explorers", "e", "List global explorers"),

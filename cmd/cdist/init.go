@@ -14,13 +14,6 @@ func initCommand() *cli.Command {
 		Name:      "init",
 		Usage:     "Write a starter site",
 		ArgsUsage: "DIR",
-		Description: `Writes a small site with a manifest, an explorer, a type and data. It applies as it is,
-and changes nothing but cdist-starter/ in the target user's home directory. If any of its
-files exists in DIR already, nothing is written.
-
-Examples:
-  cdist init mysite
-  cdist init ~/.cdist    # the site that needs no -c`,
 		Action: withArgs(1, 1, func(c *cli.Context) error {
 			dir := c.Args().First()
 			if dir == "" {

@@ -15,23 +15,16 @@ func inventoryCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "inventory",
 		Usage: "Keep a list of hosts and their tags",
-		Description: `The inventory is a directory with a file per host and a tag per line. Manifests find
-a host's tags in $__target_host_tags, and 'cdist config -t' selects hosts by them.
-
-Examples:
-  cdist inventory add-host web1 web2 db1
-  cdist inventory add-tag -t web,prod web1 web2
-  cdist config -t -a web prod`,
 		Subcommands: []*cli.Command{
-			inventoryAction("list", "Print hosts with their tags", "list -H -t web", listInventory,
+			inventoryAction("list", "Print hosts with their tags", listInventory,
 				switchFlag("tag", "t", "Take the arguments as tags, and list hosts that have any of them"),
 				switchFlag("all", "a", "With -t, list hosts that have all of the tags"),
 				switchFlag("host-only", "H", "Leave out the tags")),
-			inventoryAction("add-host", "Add hosts", "add-host web1 admin@db1:2222", addHosts),
-			inventoryAction("del-host", "Remove hosts", "del-host web1", deleteHosts,
+			inventoryAction("add-host", "Add hosts", addHosts),
+			inventoryAction("del-host", "Remove hosts", deleteHosts,
 				switchFlag("all", "a", "Remove every host")),
-			inventoryAction("add-tag", "Tag the named hosts, or else all", "add-tag -t web,prod web1", addTags, tagFlags()...),
-			inventoryAction("del-tag", "Take tags from the named hosts, or else from all", "del-tag -t prod web1", deleteTags,
+			inventoryAction("add-tag", "Tag the named hosts, or else all", addTags, tagFlags()...),
+			inventoryAction("del-tag", "Take tags from the named hosts, or else from all", deleteTags,
 				append(tagFlags(), switchFlag("all", "a", "Remove every tag"))...),
 		},
 	}
@@ -51,12 +44,11 @@ type inventoryCall struct {
 	warn  func(string)
 }
 
-func inventoryAction(name, usage, example string, act func(inventoryCall) error, flags ...cli.Flag) *cli.Command {
+func inventoryAction(name, usage string, act func(inventoryCall) error, flags ...cli.Flag) *cli.Command {
 	flags = append(flags, repeatedFlag("file", "f", "Read more arguments from `FILE`, one a line; - is stdin"), inventoryFlag(), settingsFlag())
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: "[HOST...]",
-		Description: "Example:\n  cdist inventory " + example,
-		Flags:       append(append(flags, logFlags()...), betaFlag()),
+		Flags: append(append(flags, logFlags()...), betaFlag()),
 		Action: func(c *cli.Context) error {
 			if c.String("tag-file") == "-" && slices.Contains(c.StringSlice("file"), "-") {
 				return usagef("hosts and tags cannot both come from stdin")

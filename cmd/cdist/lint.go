@@ -20,18 +20,8 @@ func lintCommand() *cli.Command {
 		Name:      "lint",
 		Usage:     "Check a site without a host",
 		ArgsUsage: "[DIR]...",
-		Description: `Checks shell syntax and line endings, type calls with their parameters and literal
-values, type directories, data, facts and functions. It runs none of the site's scripts.
-Each mistake is printed with its file and line, and the exit status is 1 if there is one.
-
-A DIR is a conf dir, as after -c. If none is named, the working directory counts as one
-if it holds manifests or types.
-
-Examples:
-  cdist lint mysite
-  cdist lint -c base -c mysite -i hosts/web1`,
-		Flags:  append(siteFlags(), textFlag("initial-manifest", "i", "Also check the manifest `FILE`")),
-		Action: runLint,
+		Flags:     append(siteFlags(), textFlag("initial-manifest", "i", "Also check the manifest `FILE`")),
+		Action:    runLint,
 	}
 }
 

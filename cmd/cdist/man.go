@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	_ "embed"
 	"io"
 	"strings"
 
@@ -11,7 +11,6 @@ import (
 func manCommand() *cli.Command {
 	return &cli.Command{
 		Name: "man", Usage: "Print the manual page, in roff",
-		Description: "Example:\n  cdist man >/usr/local/share/man/man1/cdist.1",
 		Action: withArgs(0, 0, func(c *cli.Context) error {
 			_, err := io.WriteString(c.App.Writer, manPage(rootCommand(commands())))
 			return err
@@ -19,41 +18,18 @@ func manCommand() *cli.Command {
 	}
 }
 
+// manFrame is the page without what the commands' declarations give.
+//
+//go:embed man.roff
+var manFrame string
+
 func manPage(root *cli.Command) string {
-	var page roff
-	fmt.Fprintf(&page, ".TH CDIST 1 \"\" \"cdist %s\" \"User Commands\"\n.nh\n.ad l\n", version)
-	fmt.Fprintf(&page, ".SH NAME\ncdist \\- %s\n", strings.ToLower(root.Usage[:1])+root.Usage[1:])
-	page.WriteString(".SH SYNOPSIS\n.B cdist\nCOMMAND [FLAG...] [ARGUMENT...]\n.SH DESCRIPTION\n")
-	page.prose(root.Description)
-	page.prose("Flags may stand before or after the arguments, and long ones may be abbreviated.")
-	page.flags(root)
-	page.WriteString(".SH COMMANDS\n")
-	page.commands("cdist", root)
-	page.section("EXIT STATUS", [][2]string{
-		{"0", "Success, with or without changes."},
-		{"1", "A host or the command failed."},
-		{"2", "A mistake on the command line."},
-		{"3", "Under --check, a host would change."},
-		{"130", "Interrupted."},
-	})
-	page.section("ENVIRONMENT", [][2]string{
-		{"CDIST_PATH", "Conf dirs, separated by colons; the last one wins."},
-		{"SKONFIG_PATH", "Conf dirs, separated by colons; the first one wins."},
-		{"CDIST_CONFIG_FILE", "A settings file that ranks above the environment."},
-		{"CDIST_FALLBACK_DIR, CDIST_INVENTORY_DIR, CDIST_EXPORTS_DIR", "The settings of the same names."},
-		{"CDIST_LOCAL_SHELL, CDIST_REMOTE_SHELL", "The shells that run scripts here and on the target."},
-		{"CDIST_REMOTE_EXEC, CDIST_REMOTE_COPY", "Commands to use in place of the built-in SSH client."},
-		{"CDIST_COLORED_OUTPUT, NO_COLOR", "Whether to use colour."},
-	})
-	page.section("FILES", [][2]string{
-		{"/etc/cdist.cfg, ~/.cdist.cfg, ~/.config/cdist/cdist.cfg", "Settings."},
-		{"~/.cdist/", "The default conf dir, with manifest/init and types/."},
-		{"~/.cdist/inventory/", "Hosts and their tags."},
-		{"~/.cdist/state/", "The objects and scripts of each host's last run."},
-		{"~/.cdist/exports/", "Exported objects."},
-	})
-	page.WriteString(".SH SEE ALSO\n.BR sh (1),\n.BR ssh_config (5)\n")
-	return page.String()
+	var about, commands roff
+	about.prose(description(root.Name, root))
+	about.prose("Flags may stand before or after the arguments, and long ones may be abbreviated.")
+	about.flags(root)
+	commands.commands(root.Name, root)
+	return strings.NewReplacer("@VERSION@", version, "@DESCRIPTION@\n", about.String(), "@COMMANDS@\n", commands.String()).Replace(manFrame)
 }
 
 // roff builds a page in the macros of man(7).
@@ -84,16 +60,12 @@ func (r *roff) prose(text string) {
 	}
 }
 
-func (r *roff) term(term, meaning string) {
-	r.WriteString(".TP\n.B ")
-	r.text(term)
-	r.text(meaning)
-}
-
 func (r *roff) flags(command *cli.Command) {
 	for _, declared := range command.Flags {
 		flag := describeFlag(declared)
-		r.term(flag.synopsis(), flag.usage+".")
+		r.WriteString(".TP\n.B ")
+		r.text(flag.synopsis())
+		r.text(flag.usage + ".")
 	}
 }
 
@@ -103,15 +75,8 @@ func (r *roff) commands(prefix string, group *cli.Command) {
 		r.WriteString(".SS ")
 		r.text(name + " " + synopsis(command))
 		r.text(strings.TrimSuffix(command.Usage, ".") + ".")
-		r.prose(command.Description)
+		r.prose(description(name, command))
 		r.flags(command)
 		r.commands(name, command)
-	}
-}
-
-func (r *roff) section(title string, terms [][2]string) {
-	r.WriteString(".SH " + title + "\n")
-	for _, term := range terms {
-		r.term(term[0], term[1])
 	}
 }

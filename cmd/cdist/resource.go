@@ -13,13 +13,6 @@ import (
 func resourceCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resource", Usage: "Print a host's records as manifest lines, or set one", ArgsUsage: "HOST TYPE [ID] [--PARAMETER VALUE...]",
-		Description: `Everything after TYPE belongs to the type, so cdist's own flags go before it. Only -n
-and --dry-run count anywhere.
-
-Examples:
-  cdist resource web1 __hosts
-  cdist resource web1 __user deploy
-  cdist resource -c site web1 __hosts db1 --ip 192.0.2.7 -n`,
 		Flags:  append([]cli.Flag{dryRunFlag(), switchFlag("diff", "", "Show diffs of changed files")}, hostFlags()...),
 		Action: withHostArgs(2, -1, runResource),
 	}

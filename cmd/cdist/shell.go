@@ -13,9 +13,6 @@ import (
 func shellCommand() *cli.Command {
 	return &cli.Command{
 		Name: "shell", Usage: "Try type calls in a shell, without applying anything",
-		Description: `Examples:
-  cdist shell -c site
-  cdist shell -s /bin/bash`,
 		Flags: slices.Concat([]cli.Flag{textFlag("shell", "s", "Start `FILE` instead of $SHELL")}, siteFlags(), logFlags()),
 		Action: withArgs(0, 0, withOptions(func(c *cli.Context, options stages.Options) error {
 			// Ctrl-C is for the shell, which needs this process to answer its calls.

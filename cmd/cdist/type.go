@@ -19,21 +19,11 @@ func typeCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "type",
 		Usage: "List types, read their manuals, or start a new one",
-		Description: `Examples:
-  cdist type list
-  cdist type show __file
-  cdist type new -c mysite __web_site`,
 		Subcommands: []*cli.Command{
 			{Name: "list", Usage: "List all types, each with its summary", Flags: siteFlags(), Action: withArgs(0, 0, listTypes)},
 			{Name: "show", Usage: "Print a type's manual and parameters", ArgsUsage: "TYPE", Flags: siteFlags(), Action: withArgs(1, 1, showType)},
 			{
 				Name: "new", Usage: "Write a working skeleton of a type", ArgsUsage: "NAME",
-				Description: `The type goes into the last conf dir after -c. Without -c it goes into the working
-directory if that holds a site, else into the highest conf dir, which is usually ~/.cdist.
-
-Examples:
-  cdist type new -c mysite __web_site
-  cdist type new --provider __database`,
 				Flags: append(siteFlags(),
 					switchFlag("provider", "", "Get the target's records from commands, and let cdist compare them"),
 					switchFlag("mapper", "", "Get the target's records from a file, and let cdist compare them")),

@@ -15,7 +15,6 @@ var version = "8.0.0"
 func versionCommand() *cli.Command {
 	return &cli.Command{
 		Name: "version", Usage: "Print the version, the commit and the platform",
-		Description: "Example:\n  cdist version",
 		Action: withArgs(0, 0, func(c *cli.Context) error {
 			if err := printVersion(c.App.Writer); err != nil {
 				return err
