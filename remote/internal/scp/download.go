@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"cdist/internal/glob"
 	"cdist/internal/shell"
 )
 
@@ -66,8 +67,7 @@ func (c *Copier) download(ctx context.Context, source, destination string, sever
 
 func requested(pattern, name string) bool {
 	base := path.Base(name)
-	matches, _ := path.Match(strings.ReplaceAll(path.Base(pattern), "[!", "[^"), base)
-	return base != ".." && (matches || name == pattern)
+	return base != ".." && (name == pattern || base != "/" && glob.Match(path.Base(pattern), base))
 }
 
 // fetch copies one entry, which long describes as "ls -l" does.
