@@ -3,7 +3,6 @@
 package sshconfig
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -73,8 +72,7 @@ func (c *Config) userFile() string { return filepath.Join(c.home, ".ssh", "confi
 // Whatever it cannot follow counts as steering, which leaves it to ssh.
 func (c *Config) survey(file, includeDir string, depth int) {
 	content, err := textfile.Read(file)
-	// A NUL, or a mark that joining two files left inside the text, could hide a keyword.
-	if err != nil || depth > 4 || bytes.ContainsAny(content, "\x00\ufeff") {
+	if err != nil || depth > 4 {
 		c.steers = c.steers || !errors.Is(err, fs.ErrNotExist)
 		return
 	}
@@ -82,11 +80,12 @@ func (c *Config) survey(file, includeDir string, depth int) {
 	steering := strings.Fields(steeringKeywords)
 	for line := range strings.Lines(string(content)) {
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=\"'", r) })
-		if len(words) < 2 {
+		if len(words) < 2 || words[0][0] == '#' {
 			continue
 		}
 		keyword := strings.ToLower(words[0])
-		c.steers = c.steers || slices.Contains(steering, keyword)
+		garbled := strings.Trim(keyword, "abcdefghijklmnopqrstuvwxyz0123456789") != "" // It could hide a keyword.
+		c.steers = c.steers || garbled || slices.Contains(steering, keyword)
 		switch keyword {
 		case "user":
 			c.users = append(c.users, words[1])

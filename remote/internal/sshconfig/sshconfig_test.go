@@ -74,3 +74,11 @@ func TestSplitPaths(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestGarbledKeywordsAreLeftToSSH(t *testing.T) {
+	for _, text := range []string{"Host a\n\ufeffPort 7\n", "P\x00o\x00r\x00t\x00 \x007\x00\n\x00"} {
+		if config, _ := readText(t, text); !config.steers {
+			t.Errorf("%q is taken to change nothing", text)
+		}
+	}
+}
