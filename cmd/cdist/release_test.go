@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -17,8 +18,13 @@ func TestPackageInstallsAndRunsTheMainJob(t *testing.T) {
 	testhost.Need(t, "go", "dpkg", "dpkg-deb", "gzip", "sha256sum")
 	host := testhost.NewLab(t).Debian(testhost.HostOptions{})
 
+	// The test cache watches what this process opens, but not what its children do.
+	const script = "../../.ci/release"
+	_, err := os.ReadFile(script)
+	testhost.Must(t, err)
+
 	out := t.TempDir()
-	release := exec.Command("../../.ci/release", "--native-deb", out)
+	release := exec.Command(script, "--native-deb", out)
 	release.Env = append(release.Environ(), "VERSION=9.8.7-rc1")
 	if output, err := release.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
