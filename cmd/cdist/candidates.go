@@ -130,11 +130,7 @@ func (k knowledge) values(placeholder string) []string {
 	case "HOST":
 		return k.hosts()
 	case "TAGS":
-		var tags []string
-		for _, host := range k.inventory() {
-			tags = append(tags, host.Tags...)
-		}
-		return tags
+		return tagsOf(k.inventory())
 	case "TYPE", "TAG":
 		if site, err := siteOf(k.Settings); err == nil {
 			return site.TypeNames()

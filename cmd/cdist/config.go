@@ -29,7 +29,7 @@ func configCommand() *cli.Command {
 				accepts:    func(word string) bool { return slices.Contains([]string{"tar", "tgz", "tbz2", "txz"}, word) },
 			},
 		}),
-		Action: runConfig,
+		Action: withSettings(runConfig),
 	}
 }
 
@@ -76,11 +76,7 @@ func outputFlags() []cli.Flag {
 	}
 }
 
-func runConfig(c *cli.Context) error {
-	settings, err := loadSettings(c)
-	if err != nil {
-		return err
-	}
+func runConfig(c *cli.Context, settings conf.Settings) error {
 	options, err := configOptions(c, settings)
 	if err != nil {
 		return err

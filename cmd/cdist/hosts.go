@@ -93,12 +93,7 @@ func selectHosts(c *cli.Context, store *inventory.Inventory, warn func(string)) 
 
 // withTags keeps the hosts that have any of the tags, or all of them.
 func withTags(hosts []inventory.Host, tags []string, all bool, warn func(string)) []inventory.Host {
-	var known []string
-	for _, host := range hosts {
-		known = append(known, host.Tags...)
-	}
-	slices.Sort(known)
-	known = slices.Compact(known)
+	known := tagsOf(hosts)
 	for _, tag := range tags {
 		if slices.Contains(known, tag) {
 			continue
@@ -110,6 +105,15 @@ func withTags(hosts []inventory.Host, tags []string, all bool, warn func(string)
 		warn(message)
 	}
 	return slices.DeleteFunc(hosts, func(host inventory.Host) bool { return len(tags) == 0 || !host.Matches(tags, all) })
+}
+
+// tagsOf returns the tags that occur, sorted.
+func tagsOf(hosts []inventory.Host) (tags []string) {
+	for _, host := range hosts {
+		tags = append(tags, host.Tags...)
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags)
 }
 
 func entryNames(hosts []inventory.Host) []string {

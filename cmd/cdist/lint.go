@@ -21,15 +21,11 @@ func lintCommand() *cli.Command {
 		Usage:     "Check a site without a host",
 		ArgsUsage: "[DIR]...",
 		Flags:     append(siteFlags(), textFlag("initial-manifest", "i", "Also check the manifest `FILE`")),
-		Action:    runLint,
+		Action:    withSettings(runLint),
 	}
 }
 
-func runLint(c *cli.Context) error {
-	settings, err := loadSettings(c)
-	if err != nil {
-		return err
-	}
+func runLint(c *cli.Context, settings conf.Settings) error {
 	named := slices.Concat(c.StringSlice("conf-dir"), c.Args().Slice())
 	for _, dir := range named {
 		if !isDirectory(dir) {

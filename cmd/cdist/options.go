@@ -75,22 +75,24 @@ func warnOfMissingPaths(c *cli.Context, s conf.Settings) {
 	}
 }
 
-func loadOptions(c *cli.Context) (stages.Options, error) {
-	settings, err := loadSettings(c)
-	if err != nil {
-		return stages.Options{}, err
+func withSettings(action func(*cli.Context, conf.Settings) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		settings, err := loadSettings(c)
+		if err != nil {
+			return err
+		}
+		return action(c, settings)
 	}
-	return optionsFrom(c, settings)
 }
 
 func withOptions(action func(*cli.Context, stages.Options) error) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		options, err := loadOptions(c)
+	return withSettings(func(c *cli.Context, settings conf.Settings) error {
+		options, err := optionsFrom(c, settings)
 		if err != nil {
 			return err
 		}
 		return action(c, options)
-	}
+	})
 }
 
 // optionsFrom builds the options that all commands share.

@@ -6,26 +6,8 @@ import (
 	"cdist/stages"
 )
 
-// These commands are answered by the engine inside a run. Outside one, or with
-// --host, they arrive here, and their own flags are passed on unread.
-
-func factCommand() *cli.Command {
-	return queryCommand("fact", "Print one fact", "NAME")
-}
-
-func lookupCommand() *cli.Command {
-	return queryCommand("lookup", "Look a key up in the site's data",
-		"KEY [--merge first|unique|hash|deep] [--default VALUE] [--explain] [--json]")
-}
-
-func callCommand() *cli.Command {
-	return queryCommand("call", "Call a function of the site or of a type", "NAME [ARGUMENT...]")
-}
-
-func renderCommand() *cli.Command {
-	return queryCommand("render", "Fill in a template", "FILE")
-}
-
+// queryCommand is a command that the engine answers inside a run. Outside one, or
+// with --host, it arrives here, and its own flags are passed on unread.
 func queryCommand(name, usage, arguments string) *cli.Command {
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: arguments,

@@ -136,10 +136,11 @@ func (p *parser) shorts(word string) error {
 		return fmt.Errorf("unknown flag %s; did you mean --%s?", word, name)
 	}
 	for letters := word[1:]; letters != ""; {
-		flag, found := p.findShort(letters[:1])
-		if !found {
+		i := slices.IndexFunc(p.Flags, func(flag Flag) bool { return flag.Short == letters[:1] })
+		if i < 0 {
 			return p.unknownShort(word, letters)
 		}
+		flag := p.Flags[i]
 		letters = letters[1:]
 		switch {
 		case !flag.TakesValue:

@@ -30,15 +30,10 @@ func (s Syntax) findLong(name string) (Flag, error) {
 	case len(matches) > 1:
 		return Flag{}, fmt.Errorf("--%s is ambiguous: it could be --%s", name, strings.Join(longNames(matches), ", --"))
 	}
-	return Flag{}, s.unknown("--"+name, name)
-}
-
-func (s Syntax) findShort(letter string) (Flag, bool) {
-	i := slices.IndexFunc(s.Flags, func(flag Flag) bool { return flag.Short == letter })
-	if i < 0 {
-		return Flag{}, false
+	if closest, found := suggest.Closest(name, longNames(s.Flags)); found {
+		return Flag{}, fmt.Errorf("unknown flag --%s; did you mean --%s?", name, closest)
 	}
-	return s.Flags[i], true
+	return Flag{}, fmt.Errorf("unknown flag --%s", name)
 }
 
 // declares reports whether the word is exactly a flag, or a repeated one (-vv).
@@ -55,13 +50,6 @@ func (s Syntax) unknownShort(word, letters string) error {
 	}
 	if letter := string([]rune(letters)[:1]); word != "-"+letter {
 		return fmt.Errorf("unknown flag -%s in %s", letter, word)
-	}
-	return fmt.Errorf("unknown flag %s", word)
-}
-
-func (s Syntax) unknown(word, name string) error {
-	if closest, found := suggest.Closest(name, longNames(s.Flags)); found {
-		return fmt.Errorf("unknown flag %s; did you mean --%s?", word, closest)
 	}
 	return fmt.Errorf("unknown flag %s", word)
 }

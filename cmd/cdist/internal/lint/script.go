@@ -66,7 +66,9 @@ func (c *checker) checkScript(file string, r role) {
 		c.reportError(err)
 		return
 	}
-	if parsed := c.parse(file, content, dialect); parsed != nil && r.declares {
+	if parsed, line, message := parseShell(string(content), dialect); parsed == nil {
+		c.report(file, line, "%s", message)
+	} else if r.declares {
 		c.checkCalls(file, parsed, r)
 	}
 }
@@ -94,15 +96,6 @@ func dialectOf(shell string) (dialect syntax.LangVariant, isShell bool) {
 		return syntax.LangMirBSDKorn, true
 	}
 	return syntax.LangPOSIX, false
-}
-
-// parse returns nil after reporting a syntax error.
-func (c *checker) parse(file string, content []byte, dialect syntax.LangVariant) *syntax.File {
-	parsed, line, message := parseShell(string(content), dialect)
-	if parsed == nil {
-		c.report(file, line, "%s", message)
-	}
-	return parsed
 }
 
 func parseShell(code string, dialect syntax.LangVariant) (parsed *syntax.File, line int, message string) {
