@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"cdist/internal/memo"
 	"cdist/remote/internal/keys"
-	"cdist/remote/internal/memo"
 	"cdist/remote/internal/sshconfig"
 )
 

@@ -15,7 +15,7 @@ var errNoTerminal = errors.New("there is no terminal to ask on")
 
 // prompter asks the user for secrets, one question at a time and each only once.
 type prompter struct {
-	turn    chan struct{} // holds a token while a question is open; guards answers
+	turn    gate // held while a question is open; guards answers
 	answers map[string]answer
 }
 
@@ -25,7 +25,7 @@ type answer struct {
 }
 
 func newPrompter() *prompter {
-	return &prompter{turn: make(chan struct{}, 1), answers: map[string]answer{}}
+	return &prompter{turn: make(gate, 1), answers: map[string]answer{}}
 }
 
 func (p *prompter) sudoPassword(ctx context.Context) (string, error) {
@@ -35,12 +35,10 @@ func (p *prompter) sudoPassword(ctx context.Context) (string, error) {
 // once asks through the helper program if there is one, else on the terminal.
 // An answer that check refuses is asked for again, twice at most.
 func (p *prompter) once(ctx context.Context, question, helper string, check func(string) error) (string, error) {
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
+	if err := p.turn.enter(ctx); err != nil {
+		return "", err
 	}
+	defer p.turn.leave()
 	a, known := p.answers[question]
 	for try := 0; !known && try < 3; try++ {
 		if helper != "" {

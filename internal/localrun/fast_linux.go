@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 
+	"cdist/internal/memo"
 	"cdist/internal/shell"
 )
 
@@ -26,7 +27,7 @@ type fastPath struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	busy   sync.WaitGroup
-	probes sync.Map // interpreter -> func() bool
+	probes memo.Map[interpreter, bool]
 }
 
 // startFastPath returns nil where it cannot work; the commands always do.

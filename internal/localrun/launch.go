@@ -66,8 +66,8 @@ func (r *Runner) prepare(s Script) (launch, error) {
 		write, _ := r.bashEnvs.LoadOrStore(sh, sync.OnceValues(func() (string, error) { return r.writeBashEnv(sh) }))
 		start.bashEnv, err = write.(func() (string, error))()
 	default:
-		var annotated traced
-		if annotated, err = r.tracer.trace(s.Path, text); annotated.path != "" && !annotated.seesSourcing {
+		annotated := r.tracer.trace(s.Path, text)
+		if err = annotated.err; annotated.path != "" && !annotated.seesSourcing {
 			start.copy = annotated.path
 			argv = sh.argv(r.prelude(annotated.usage, r.fast.works(sh))+". "+shell.Quote(start.copy), path)
 		}

@@ -23,11 +23,7 @@ func (f *fastPath) works(sh interpreter) bool {
 		return false
 	}
 	sh.options = ""
-	result, known := f.probes.Load(sh)
-	if !known {
-		result, _ = f.probes.LoadOrStore(sh, sync.OnceValue(func() bool { return f.probe(sh) }))
-	}
-	return result.(func() bool)()
+	return f.probes.Get(sh, func() bool { return f.probe(sh) })
 }
 
 func (f *fastPath) probe(sh interpreter) bool {

@@ -84,7 +84,7 @@ func (r *Runner) acquire(cacheDir string) (err error) {
 	if r.listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: r.socketPath()}); err != nil {
 		return err
 	}
-	r.tracer = &tracer{prefix: filepath.Join(r.private, "traced-"), types: r.types, copies: map[version]func() (traced, error){}}
+	r.tracer = &tracer{prefix: filepath.Join(r.private, "traced-"), types: r.types}
 	if os.Getenv("CDIST_TYPE_CALLS") != "command" {
 		r.fast = startFastPath(r)
 	}

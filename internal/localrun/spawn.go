@@ -13,12 +13,10 @@ func spawn(argv []string, attr *os.ProcAttr) (*os.Process, error) {
 	// ours, between its fork and exec, holds a copy of the writing descriptor.
 	for pause := time.Millisecond; ; pause *= 2 {
 		process, err := startMasked(argv, attr)
-		switch {
-		case errors.Is(err, syscall.ETXTBSY) && pause < 2*time.Second:
-			time.Sleep(pause)
-		default:
+		if !errors.Is(err, syscall.ETXTBSY) || pause >= 2*time.Second {
 			return process, err
 		}
+		time.Sleep(pause)
 	}
 }
 

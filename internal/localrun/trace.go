@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"cdist/cconfig"
+	"cdist/internal/memo"
 	"cdist/internal/shell"
 )
 
@@ -18,10 +19,10 @@ import (
 type tracer struct {
 	prefix string // of each copy's path; the file's number follows
 	types  map[string]bool
+	copies memo.Map[version, traced]
 
-	mu     sync.Mutex
-	files  []string // by number
-	copies map[version]func() (traced, error)
+	mu    sync.Mutex
+	files []string // by number
 }
 
 // A version goes by content, since a manifest may rewrite and source a file
@@ -33,36 +34,31 @@ type version struct {
 
 type traced struct {
 	path string // of the copy; "" if the original runs
+	err  error  // from writing it
 	usage
 }
 
 // commandsOnly turns the shell functions into calls of the real commands.
 const commandsOnly = `__cdist_call() { /usr/bin/env "$@"; }; __cdist_tool() { __cdist_tool_command "$@"; }; `
 
-func (t *tracer) trace(file string, text []byte) (traced, error) {
-	key := version{file, sha256.Sum256(text)}
-	t.mu.Lock()
-	result := t.copies[key]
-	if result == nil {
-		number := len(t.files)
-		t.files = append(t.files, file)
-		result = sync.OnceValues(func() (traced, error) { return t.write(number, text) })
-		t.copies[key] = result
-	}
-	t.mu.Unlock()
-	return result()
+func (t *tracer) trace(file string, text []byte) traced {
+	return t.copies.Get(version{file, sha256.Sum256(text)}, func() traced { return t.write(file, text) })
 }
 
-func (t *tracer) write(number int, text []byte) (traced, error) {
+func (t *tracer) write(file string, text []byte) traced {
+	t.mu.Lock()
+	number := len(t.files)
+	t.files = append(t.files, file)
+	t.mu.Unlock()
 	annotated, usage := annotate(text, number, t.types)
 	if annotated == nil {
-		return traced{}, nil
+		return traced{}
 	}
 	if usage.shadows {
 		annotated = append([]byte(commandsOnly), annotated...)
 	}
 	path := t.prefix + strconv.Itoa(number)
-	return traced{path, usage}, os.WriteFile(path, annotated, 0o600)
+	return traced{path, os.WriteFile(path, annotated, 0o600), usage}
 }
 
 // file gives the original of a copy, or "".
@@ -115,13 +111,12 @@ func (t *tracer) serveSource(call Call) int {
 	}
 	text := t.readSourced(file)
 	var replacement traced
-	var err error
 	if refusal := CheckEncoding(file, text, true); refusal != nil {
-		replacement.path, err = t.writeScript("printf '%s\\n' " + shell.Quote(refusal.Error()) + " >&2\nexit 1\n")
+		replacement.path, replacement.err = t.writeScript("printf '%s\\n' " + shell.Quote(refusal.Error()) + " >&2\nexit 1\n")
 	} else {
-		replacement, err = t.trace(file, text)
+		replacement = t.trace(file, text)
 	}
-	if err != nil || replacement.path == "" {
+	if replacement.err != nil || replacement.path == "" {
 		return 1
 	}
 	_, _ = io.WriteString(call.Stdout, replacement.path) // fails only if the caller is gone

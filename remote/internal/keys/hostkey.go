@@ -19,7 +19,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
 
-	"cdist/remote/internal/memo"
+	"cdist/internal/memo"
 	"cdist/remote/internal/sshconfig"
 )
 

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"cdist/remote/internal/memo"
+	"cdist/internal/memo"
 )
 
 // Ring reads each key file and asks each agent once for all hosts.
