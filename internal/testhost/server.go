@@ -3,7 +3,7 @@ package testhost
 import (
 	"bytes"
 	"cmp"
-	"crypto/ed25519"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +40,7 @@ type Server struct {
 
 	options ServerOptions
 	config  *ssh.ServerConfig
-	life    chan struct{} // closed when the test ends
+	life    context.Context // ends with the test
 	workers sync.WaitGroup
 
 	connections                          sync.Map // the keys are the open *faultyConn
@@ -53,11 +53,9 @@ type Server struct {
 // OpenSSH's ssh needs "-F home/.ssh/config". Several servers may share a home.
 func StartServer(t testing.TB, home string, options ServerOptions) *Server {
 	t.Helper()
-	_, private, err := ed25519.GenerateKey(nil)
-	Must(t, err)
-	s := &Server{Name: cmp.Or(options.Name, "server1"), Dir: t.TempDir(), options: options, life: make(chan struct{})}
-	s.HostKey, err = ssh.NewSignerFromKey(private)
-	Must(t, err)
+	life, end := context.WithCancel(context.Background())
+	s := &Server{Name: cmp.Or(options.Name, "server1"), Dir: t.TempDir(), options: options, life: life}
+	s.HostKey = key(t, filepath.Join(t.TempDir(), "host_key"))
 	authorized := userKey(t, home).PublicKey().Marshal()
 	s.config = &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if !bytes.Equal(key.Marshal(), authorized) {
@@ -74,7 +72,7 @@ func StartServer(t testing.TB, home string, options ServerOptions) *Server {
 	Must(t, err)
 	s.workers.Go(func() { acceptAll(listener, func(conn net.Conn) { s.workers.Go(func() { s.serve(conn) }) }) })
 	t.Cleanup(func() {
-		close(s.life)
+		end()
 		listener.Close()
 		s.workers.Wait()
 	})
@@ -104,13 +102,7 @@ func (s *Server) serve(raw net.Conn) {
 	defer conn.Close()
 	s.connections.Store(conn, nil)
 	defer s.connections.Delete(conn)
-	go func() {
-		select {
-		case <-s.life:
-			conn.Close()
-		case <-conn.closed:
-		}
-	}()
+	defer context.AfterFunc(s.life, func() { conn.Close() })()
 	_, channels, requests, err := ssh.NewServerConn(conn, s.config)
 	if err != nil {
 		return

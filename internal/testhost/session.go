@@ -2,6 +2,7 @@ package testhost
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"os"
 	"os/exec"
@@ -56,7 +57,7 @@ func (s *Server) transfer(channel *faultyChannel) {
 func (s *Server) execute(channel *faultyChannel, command string) {
 	cmd := exec.Command(cmp.Or(s.options.LoginShell, "/bin/sh"), "-c", command)
 	cmd.Dir = s.Dir
-	cmd.Env = append([]string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + s.Dir, "TMPDIR=" + os.TempDir()}, s.options.Env...)
+	cmd.Env = append([]string{systemPath, "HOME=" + s.Dir, "TMPDIR=" + os.TempDir()}, s.options.Env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, _ := cmd.StdinPipe() // Start reports a lack of descriptors
 	stdout, _ := cmd.StdoutPipe()
@@ -77,12 +78,7 @@ func (s *Server) execute(channel *faultyChannel, command string) {
 	}
 	finished := make(chan struct{})
 	defer close(finished)
-	go func() {
-		select {
-		case <-finished:
-			return
-		case <-s.life:
-		}
+	defer context.AfterFunc(s.life, func() {
 		select { // an EXIT trap may still be clearing up
 		case <-finished:
 		case <-time.After(time.Second):
@@ -90,7 +86,7 @@ func (s *Server) execute(channel *faultyChannel, command string) {
 			stdout.Close()
 			stderr.Close()
 		}
-	}()
+	})()
 	if state, err := cmd.Process.Wait(); err == nil {
 		if !state.Exited() || channel.loseReply.Load() {
 			output.Wait()
