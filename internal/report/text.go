@@ -1,7 +1,7 @@
 package report
 
 import (
-	"fmt"
+	"cmp"
 	"io"
 	"strconv"
 	"strings"
@@ -184,21 +184,6 @@ func (b *block) diff(diff string) {
 
 // Name is the level's name, as in $__cdist_log_level_name.
 func (l Level) Name() string {
-	switch l {
-	case Trace:
-		return "TRACE"
-	case Debug:
-		return "DEBUG"
-	case Verbose:
-		return "VERBOSE"
-	case Info:
-		return "INFO"
-	case Warning:
-		return "WARNING"
-	case Error:
-		return "ERROR"
-	case Off:
-		return "OFF"
-	}
-	return fmt.Sprintf("LEVEL %d", int(l))
+	names := map[Level]string{Trace: "TRACE", Debug: "DEBUG", Verbose: "VERBOSE", Info: "INFO", Warning: "WARNING", Error: "ERROR", Off: "OFF"}
+	return cmp.Or(names[l], "LEVEL "+strconv.Itoa(int(l)))
 }
