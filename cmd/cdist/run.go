@@ -1,10 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -61,4 +65,72 @@ func configure(c *cli.Context, options stages.Options, hosts []stages.Host, prin
 		return results, exitDrift
 	}
 	return results, nil
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// echoWindow is how long a repeated signal counts as the same one. timeout(1)
+// signals both the process and its group, and a hang-up comes from both the
+// terminal and the shell.
+const echoWindow = 50 * time.Millisecond
+
+// interrupts turns signals into two steps: the first closes stop, and the second
+// cancels ctx. A third has its usual effect.
+type interrupts struct {
+	ctx  context.Context
+	stop chan struct{}
+	// release ends the watch.
+	release func()
+}
+
+// watchInterrupts calls announce on the first signal. Without an announce there
+// is nothing to finish, and the first signal cancels.
+func watchInterrupts(parent context.Context, announce func()) *interrupts {
+	ctx, cancel := context.WithCancelCause(parent)
+	signals := make(chan os.Signal, 2)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		// nohup must keep working.
+		if s != syscall.SIGHUP || !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	// A reader that goes away, as head does, must not kill a run halfway.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	done := make(chan struct{})
+	i := &interrupts{ctx: ctx, stop: make(chan struct{}), release: func() { cancel(nil); <-done }}
+	go func() {
+		defer close(done)
+		defer signal.Stop(signals)
+		var first time.Time
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-signals:
+			}
+			if first.IsZero() {
+				close(i.stop)
+				if announce != nil {
+					first = time.Now()
+					announce()
+					continue
+				}
+			} else if time.Since(first) < echoWindow {
+				continue
+			}
+			cancel(errInterrupted)
+			return
+		}
+	}()
+	return i
+}
+
+func (i *interrupts) happened() bool {
+	select {
+	case <-i.stop:
+		return true
+	default:
+		return false
+	}
 }
