@@ -3,8 +3,10 @@ package localrun
 import (
 	"bytes"
 	"cmp"
+	_ "embed"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +14,10 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+	"mvdan.cc/sh/v3/syntax"
 
 	"cdist/internal/shell"
+	"cdist/internal/textfile"
 )
 
 // A launch says how a script starts.
@@ -147,4 +151,109 @@ func (i interpreter) isShell() bool {
 func (i interpreter) argv(code, name string) []string {
 	start := slices.DeleteFunc([]string{i.program, i.applet, i.options}, func(word string) bool { return word == "" })
 	return append(start, "-c", code, name)
+}
+
+// CheckEncoding refuses a script that an editor saved in a form that neither
+// the kernel nor a shell understands.
+func CheckEncoding(path string, text []byte, isShell bool) error {
+	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
+	switch {
+	case !bytes.Equal(textfile.Decode(text), text):
+		return fmt.Errorf("%s:1: the script starts with a byte order mark (BOM); save it as UTF-8 without a BOM", path)
+	case bytes.Contains(firstLine, []byte{0}):
+		return nil // a compiled program
+	case len(firstLine) == len(text) && bytes.Contains(text, []byte("\r")):
+		return fmt.Errorf("%s:1: the script's lines end in carriage returns (CR); save it with Unix line endings (LF)", path)
+	case bytes.HasSuffix(firstLine, []byte("\r")):
+		return carriageReturnError(path, 1)
+	case isShell && bytes.Contains(text, []byte("\r\n")):
+		return checkCommandEndings(path, text)
+	}
+	return nil
+}
+
+// checkCommandEndings finds CRLF in a file with mixed line endings. Inside
+// quotes and here-documents a carriage return is data.
+func checkCommandEndings(path string, text []byte) error {
+	file, _ := parseShell(text)
+	if file == nil {
+		return nil
+	}
+	for node := range syntax.Preorder(file) {
+		if _, ok := node.(*syntax.Stmt); !ok {
+			continue
+		}
+		// The parser reads CRLF as a newline and may count the CR as part of a word.
+		end := min(int(node.End().Offset()), len(text))
+		if bytes.HasPrefix(text[end:], []byte("\r\n")) || bytes.HasPrefix(text[max(end-1, 0):], []byte("\r\n")) {
+			return carriageReturnError(path, int(node.End().Line()))
+		}
+	}
+	return nil
+}
+
+func carriageReturnError(path string, line int) error {
+	return fmt.Errorf("%s:%d: the script has Windows line endings (CRLF); save it with Unix line endings (LF), for example with dos2unix", path, line)
+}
+
+//go:embed prelude.sh
+var preludeSource string
+
+//go:embed bash.sh
+var bashSource string
+
+var preludeCode = sync.OnceValue(func() string { return withoutComments(preludeSource) })
+
+// mostFunctions keeps the prelude well within the limit on one argument.
+const mostFunctions = 500
+
+// prelude is the code that runs before an annotated manifest. Its functions
+// come first, so that the user's own of the same names replace them.
+func (r *Runner) prelude(use usage, fast bool) string {
+	var code strings.Builder
+	code.WriteString(preludeCode())
+	code.WriteString(`__cdist_tool_command() { __cdist_tool=$1; shift; ` + r.toolPath("") + `"$__cdist_tool" "$@"; }` + "\n")
+	if !fast || use.shadows {
+		code.WriteString(`__cdist_tool() { __cdist_tool_command "$@"; }` + "\n")
+		return code.String()
+	}
+	code.WriteString(r.fast.code + `__cdist_tool() { __cdist_call "$@"; }` + "\n")
+	names := slices.Collect(maps.Keys(use.named))
+	if use.anyType {
+		names = append(names, "cdist")
+		for name := range r.types {
+			if !use.named[name] {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, name := range names[:min(len(names), mostFunctions)] {
+		if syntax.ValidName(name) {
+			code.WriteString(name + `() { { local -; set +aeux; } 2>/dev/null; __cdist_call ` + name + ` "$@"; }` + "\n")
+		}
+	}
+	return code.String()
+}
+
+// writeBashEnv makes the file for BASH_ENV. With "&& :" a failed call sets off
+// set -e and an ERR trap once, at the user's line.
+func (r *Runner) writeBashEnv(bash interpreter) (string, error) {
+	code := []string{"{", commandsOnly, r.prelude(usage{}, r.fast.works(bash)), bashSource}
+	for _, name := range append(slices.Collect(maps.Keys(r.types)), "cdist") {
+		if isPlainName(name) {
+			code = append(code, name+`() { (__cdist_locate; __cdist_call `+name+` "$@") && :; }`)
+		}
+	}
+	return r.tracer.writeScript(strings.Join(code, "\n") + "\n} 2>/dev/null\n")
+}
+
+// withoutComments spares each manifest's shell, and ps, the commentary.
+func withoutComments(source string) string {
+	var code strings.Builder
+	for line := range strings.Lines(source) {
+		if line = strings.TrimLeft(line, "\t"); !strings.HasPrefix(line, "#") {
+			code.WriteString(line)
+		}
+	}
+	return code.String()
 }
