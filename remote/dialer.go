@@ -5,9 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"cdist/internal/memo"
 	"cdist/remote/internal/keys"
@@ -114,3 +122,186 @@ func (g gate) enter(ctx context.Context) error {
 }
 
 func (g gate) leave() { <-g }
+
+const (
+	handshakesPerServer  = 4 // Dropbear drops the sixth from one address, OpenSSH from the eleventh
+	handshakesPerBastion = 16
+	connectAttempts      = 4
+)
+
+// errDropped is a connection that ended before any login was attempted, which
+// is how a busy server sheds load. Only this is retried: repeated failed logins
+// get the controller locked out.
+var errDropped = errors.New("the server closed the connection before the login")
+
+// connect logs in to e, through via unless that is nil.
+func (d *Dialer) connect(ctx context.Context, e *sshconfig.Endpoint, via *bastion) (*connection, error) {
+	route := e.Address() + " " + e.ProxyCommand
+	if via != nil {
+		route += via.route
+	}
+	server := d.gates.Get(route, func() gate { return make(gate, handshakesPerServer) })
+	if err := server.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer server.leave()
+	for attempt := 1; ; attempt++ {
+		c, err := d.attempt(ctx, e, via)
+		if !errors.Is(err, errDropped) {
+			return c, err
+		}
+		if attempt == connectAttempts {
+			return nil, fmt.Errorf("%w\ncheck that this port is SSH, and the server's log (MaxStartups, a ban on this address)", err)
+		}
+		pause := 50 * time.Millisecond << attempt
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (d *Dialer) attempt(ctx context.Context, e *sshconfig.Endpoint, via *bastion) (*connection, error) {
+	var tunnel *connection
+	if via != nil {
+		var err error
+		if tunnel, err = via.connection(ctx); err != nil {
+			return nil, err
+		}
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	clock := newWatchdog(e.ConnectTimeout, func() {
+		abort(fmt.Errorf("connecting to %s %w", e.Address(), timeoutError(e.ConnectTimeout)))
+	})
+	defer clock.timer.Stop()
+	offers := &login{ctx: ctx, keys: d.keys, endpoint: e, clock: clock}
+	go offers.prepare() // while the network is busy
+
+	conn, err := dial(ctx, e, tunnel)
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, err
+	}
+	c := newConnection(conn)
+	if via != nil {
+		// Entered only now, so that hosts that are down take no place.
+		resume := clock.pause()
+		if err := via.handshakes.enter(ctx); err != nil {
+			c.fail(err)
+			return nil, err
+		}
+		defer via.handshakes.leave()
+		resume()
+	}
+	outcome := make(chan error, 1)
+	go func() { outcome <- d.handshake(ctx, c, offers) }()
+	select {
+	case err = <-outcome:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		c.fail(err)
+		return nil, err
+	}
+	go c.keepAlive(e.SilenceLimit)
+	return c, nil
+}
+
+func (d *Dialer) handshake(ctx context.Context, c *connection, offers *login) error {
+	e := offers.endpoint
+	db, err := d.hostKeys.Load(e)
+	if err != nil {
+		return err
+	}
+	config := &ssh.ClientConfig{
+		User:              e.User,
+		AuthCallback:      offers.next,
+		HostKeyAlgorithms: keys.HostKeyAlgorithms(db, e.KeyAddress),
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			defer offers.clock.pause()() // recording waits for other hosts
+			if err := d.hostKeys.Verify(ctx, db, e, key); err != nil {
+				return hostKeyError{err}
+			}
+			return nil
+		},
+	}
+	conn, channels, requests, err := ssh.NewClientConn(c, e.KeyAddress, config)
+	if err == nil {
+		c.client = ssh.NewClient(conn, channels, requests)
+		return nil
+	}
+	if refusal, ok := errors.AsType[hostKeyError](err); ok {
+		return refusal.error
+	}
+	if offers.refused {
+		return offers.explain(err)
+	}
+	if proxy, ok := c.Conn.(*proxyConn); ok && proxy.complaint() != "" {
+		return fmt.Errorf("ProxyCommand %q failed: %s", e.ProxyCommand, proxy.complaint())
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed) {
+		return errDropped
+	}
+	return fmt.Errorf("%s: %s\ncheck that this port is SSH; if ssh itself can connect, use --remote-exec ssh", e.Address(), printable(err.Error()))
+}
+
+type hostKeyError struct{ error }
+
+func dial(ctx context.Context, e *sshconfig.Endpoint, tunnel *connection) (net.Conn, error) {
+	switch {
+	case tunnel != nil:
+		conn, err := tunnel.client.DialContext(ctx, "tcp", e.Address())
+		if err != nil {
+			return nil, fmt.Errorf("the jump host cannot connect to %s: %s\ncheck the name and port, and AllowTcpForwarding on the jump host", e.Address(), printable(err.Error()))
+		}
+		return conn, nil
+	case e.ProxyCommand != "":
+		return startProxy(e.ProxyCommand)
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, e.Network, e.Address())
+	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
+		return nil, fmt.Errorf("cannot resolve the name: %w\ncheck its spelling, or give it a HostName in ~/.ssh/config", errors.Unwrap(err))
+	}
+	if err != nil {
+		return nil, dialError(e.Address(), err)
+	}
+	return conn, nil
+}
+
+// dialError gives the cause without the system call's name, and the likely remedy.
+func dialError(address string, err error) error {
+	cause, remedy := errors.Unwrap(err), "check that the host is up and that SSH listens on that port"
+	if failed, ok := errors.AsType[*os.SyscallError](err); ok {
+		cause = failed.Err
+	}
+	if _, otherFamily := errors.AsType[*net.AddrError](err); otherFamily {
+		remedy = "the name has no address of the family that -4, -6 or AddressFamily asks for"
+	} else if address == "localhost:22" {
+		remedy += "; @local is this machine without SSH"
+	}
+	return fmt.Errorf("cannot connect to %s: %w\n%s", address, cause, remedy)
+}
+
+// watchdog is a time limit that does not run while a person is being asked.
+type watchdog struct {
+	timer *time.Timer
+	limit time.Duration
+}
+
+func newWatchdog(limit time.Duration, expired func()) *watchdog {
+	return &watchdog{time.AfterFunc(limit, expired), limit}
+}
+
+func (w *watchdog) pause() (resume func()) {
+	wasRunning := w.timer.Stop()
+	return func() {
+		if wasRunning {
+			w.timer.Reset(w.limit)
+		}
+	}
+}
