@@ -1,3 +1,19 @@
+// Package testhost gives tests hosts to configure; package e2e runs cdist against
+// them. Nothing it starts listens beyond loopback, and everything vanishes with the test.
+//
+// A Server is an SSH and SFTP server inside the test process. It needs neither
+// root nor sshd, and runs commands ON THIS MACHINE as the current user, so a
+// manifest must stay within temporary directories. It can inject faults.
+//
+// A Lab holds throw-away hosts in Linux namespaces, on which a test may do
+// anything. It needs root, and skips the test without it. Debian is this
+// machine's root file system under an overlay, with OpenSSH; BusyBox has only
+// BusyBox and Dropbear.
+//
+// Lab.Command runs any program where the hosts resolve by name and "ssh host1"
+// logs in as root. That program sees the machine's own files, so @local is not
+// throw-away there; use Host.Command for that. For code in the test process
+// itself, set HOME to Lab.ClientHome.
 package testhost
 
 import (
@@ -13,6 +29,44 @@ import (
 	"sync"
 	"testing"
 )
+
+// Need skips the test unless all programs are installed. With CI=true it fails
+// instead, so that CI cannot pass by skipping.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if find(program) == "" {
+			Lack(t, "this test needs the program "+program)
+		}
+	}
+}
+
+// NeedRoot skips the test unless it runs as root; with CI=true it fails instead.
+func NeedRoot(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		Lack(t, "this test needs root")
+	}
+}
+
+// find also looks where daemons live, which an ordinary user's PATH omits.
+func find(program string) string {
+	for _, candidate := range []string{program, "/usr/sbin/" + program, "/sbin/" + program} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// Lack skips the test for something that is missing; with CI=true it fails instead.
+func Lack(t testing.TB, message string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(message)
+	}
+	t.Skip(message)
+}
 
 // Tests change HOME, PATH and the directory, which the go command must not see.
 var (
