@@ -44,7 +44,7 @@ func startFastPath(r *Runner) *fastPath {
 		return nil
 	}
 	fill := strings.NewReplacer("@BIN@", shell.Quote(r.binDir), "@BELL@", path, "@ENGINE@", strconv.Itoa(os.Getpid()))
-	f := &fastPath{runner: r, bell: bell, code: fill.Replace(withoutComments(callSource))}
+	f := &fastPath{runner: r, bell: bell, code: fill.Replace(shell.Compact(callSource))}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.busy.Go(f.listen)
 	return f

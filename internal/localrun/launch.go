@@ -202,7 +202,7 @@ var preludeSource string
 //go:embed bash.sh
 var bashSource string
 
-var preludeCode = sync.OnceValue(func() string { return withoutComments(preludeSource) })
+var preludeCode = sync.OnceValue(func() string { return shell.Compact(preludeSource) })
 
 // mostFunctions keeps the prelude well within the limit on one argument.
 const mostFunctions = 500
@@ -245,15 +245,4 @@ func (r *Runner) writeBashEnv(bash interpreter) (string, error) {
 		}
 	}
 	return r.tracer.writeScript(strings.Join(code, "\n") + "\n} 2>/dev/null\n")
-}
-
-// withoutComments spares each manifest's shell, and ps, the commentary.
-func withoutComments(source string) string {
-	var code strings.Builder
-	for line := range strings.Lines(source) {
-		if line = strings.TrimLeft(line, "\t"); !strings.HasPrefix(line, "#") {
-			code.WriteString(line)
-		}
-	}
-	return code.String()
 }

@@ -71,11 +71,12 @@ func PrintFormat(data []byte) string {
 }
 
 // Compact drops the comment lines and indentation of one of our own embedded
-// scripts, which must have no quoted text that spans lines.
+// scripts, which must have no quoted text that spans lines. Blank lines stay,
+// since one may be the body of a here-document.
 func Compact(script string) string {
 	var compact strings.Builder
 	for line := range strings.Lines(script) {
-		if line = strings.TrimLeft(line, "\t"); line != "\n" && !strings.HasPrefix(line, "#") {
+		if line = strings.TrimLeft(line, "\t"); !strings.HasPrefix(line, "#") {
 			compact.WriteString(line)
 		}
 	}
