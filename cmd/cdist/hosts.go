@@ -193,10 +193,10 @@ func withHost(c *cli.Context, name string, action func(hostCall) error) error {
 	style.ColorStdout = style.ColorStderr
 	call.printer = report.NewText(c.App.ErrWriter, c.App.ErrWriter, style)
 	defer call.printer.Close()
-	signals := watchInterrupts(c.Context, nil)
-	defer signals.release()
-	call.ctx = signals.ctx
-	if err = action(call); signals.happened() {
+	ctx, stopped, release := watchInterrupts(c.Context, nil)
+	defer release()
+	call.ctx = ctx
+	if err = action(call); stopped.Err() != nil {
 		return exitInterrupted
 	}
 	return err

@@ -44,15 +44,15 @@ func withPrinter(c *cli.Context, settings conf.Settings, action func(report.Prin
 
 // configure runs the hosts. Beside results, the error is the run's exit status.
 func configure(c *cli.Context, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
-	signals := watchInterrupts(c.Context, func() {
+	ctx, stopped, release := watchInterrupts(c.Context, func() {
 		printer.Log("", report.Warning, "interrupted; stopping after the current objects. Interrupt again to stop at once")
 	})
-	defer signals.release()
-	options.Stop = signals.stop
-	results, err := stages.Configure(signals.ctx, options, hosts, printer)
+	defer release()
+	options.Stop = stopped.Done()
+	results, err := stages.Configure(ctx, options, hosts, printer)
 	drifted := slices.ContainsFunc(results, func(host report.Host) bool { return host.Outcome() == report.HostChanged })
 	switch {
-	case signals.happened():
+	case stopped.Err() != nil:
 		if err != nil {
 			printer.Abort(err)
 		}
@@ -74,19 +74,12 @@ var errInterrupted = errors.New("interrupted")
 // terminal and the shell.
 const echoWindow = 50 * time.Millisecond
 
-// interrupts turns signals into two steps: the first closes stop, and the second
-// cancels ctx. A third has its usual effect.
-type interrupts struct {
-	ctx  context.Context
-	stop chan struct{}
-	// release ends the watch.
-	release func()
-}
-
-// watchInterrupts calls announce on the first signal. Without an announce there
-// is nothing to finish, and the first signal cancels.
-func watchInterrupts(parent context.Context, announce func()) *interrupts {
+// watchInterrupts turns signals into two steps, until release: the first ends stopped
+// and calls announce, and the second cancels ctx. A third has its usual effect.
+// Without an announce there is nothing to finish, and the first signal cancels.
+func watchInterrupts(parent context.Context, announce func()) (ctx, stopped context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(parent)
+	stopped, stop := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 2)
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		// nohup must keep working.
@@ -98,7 +91,6 @@ func watchInterrupts(parent context.Context, announce func()) *interrupts {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	done := make(chan struct{})
-	i := &interrupts{ctx: ctx, stop: make(chan struct{}), release: func() { cancel(nil); <-done }}
 	go func() {
 		defer close(done)
 		defer signal.Stop(signals)
@@ -110,7 +102,7 @@ func watchInterrupts(parent context.Context, announce func()) *interrupts {
 			case <-signals:
 			}
 			if first.IsZero() {
-				close(i.stop)
+				stop(errInterrupted)
 				if announce != nil {
 					first = time.Now()
 					announce()
@@ -123,14 +115,5 @@ func watchInterrupts(parent context.Context, announce func()) *interrupts {
 			return
 		}
 	}()
-	return i
-}
-
-func (i *interrupts) happened() bool {
-	select {
-	case <-i.stop:
-		return true
-	default:
-		return false
-	}
+	return ctx, stopped, func() { cancel(nil); <-done }
 }
