@@ -172,9 +172,9 @@ func (d *Dialer) attempt(ctx context.Context, e *sshconfig.Endpoint, via *bastio
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	clock := newWatchdog(e.ConnectTimeout, func() {
+	clock := &watchdog{limit: e.ConnectTimeout, timer: time.AfterFunc(e.ConnectTimeout, func() {
 		abort(fmt.Errorf("connecting to %s %w", e.Address(), timeoutError(e.ConnectTimeout)))
-	})
+	})}
 	defer clock.timer.Stop()
 	offers := &login{ctx: ctx, keys: d.keys, endpoint: e, clock: clock}
 	go offers.prepare() // while the network is busy
@@ -291,10 +291,6 @@ func dialError(address string, err error) error {
 type watchdog struct {
 	timer *time.Timer
 	limit time.Duration
-}
-
-func newWatchdog(limit time.Duration, expired func()) *watchdog {
-	return &watchdog{time.AfterFunc(limit, expired), limit}
 }
 
 func (w *watchdog) pause() (resume func()) {

@@ -48,6 +48,13 @@ func (p *process) exitedWithin(limit time.Duration) bool {
 	}
 }
 
+// dismiss ends the process's input, and releases it after its exit or the limit.
+func (p *process) dismiss(limit time.Duration) {
+	p.stdin.Close()
+	p.exitedWithin(limit)
+	p.release()
+}
+
 // startChild runs a program on the controller. It uses bare pipes, so waiting
 // for the child never waits for a daemon that inherited them.
 func startChild(cmd *exec.Cmd) (*process, error) {
@@ -115,11 +122,7 @@ func (localTransport) spawn(_ context.Context, command string) (*process, error)
 
 func (localTransport) flush() {}
 
-func (localTransport) hangUp(resident *process) {
-	resident.stdin.Close()
-	resident.exitedWithin(time.Minute)
-	resident.release()
-}
+func (localTransport) hangUp(resident *process) { resident.dismiss(time.Minute) }
 
 // customTransport is --remote-exec: a command called as "COMMAND host words".
 type customTransport struct {
@@ -149,11 +152,7 @@ func (t customTransport) spawn(_ context.Context, command string) (*process, err
 func (customTransport) flush() { time.Sleep(time.Second) }
 
 // hangUp is not patient: ssh stays for as long as a daemon holds its output.
-func (customTransport) hangUp(resident *process) {
-	resident.stdin.Close()
-	resident.exitedWithin(2 * time.Second)
-	resident.release()
-}
+func (customTransport) hangUp(resident *process) { resident.dismiss(2 * time.Second) }
 
 // uploadByCommand uses --remote-copy, which can only send a file.
 func (s *Session) uploadByCommand(ctx context.Context, path string, content io.Reader) error {

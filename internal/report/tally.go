@@ -52,7 +52,7 @@ type tally struct {
 	order    []string
 	running  map[string]bool
 	uploads  map[string]upload
-	changes  map[string]*changeSet
+	changes  map[string]changeSet
 	finished map[string]Host
 }
 
@@ -77,7 +77,7 @@ type group struct {
 func newTally() *tally {
 	return &tally{
 		started: time.Now(), running: map[string]bool{}, uploads: map[string]upload{},
-		changes: map[string]*changeSet{}, finished: map[string]Host{},
+		changes: map[string]changeSet{}, finished: map[string]Host{},
 	}
 }
 
@@ -116,10 +116,6 @@ func (t *tally) object(host string, o Object) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	set := t.changes[host]
-	if set == nil {
-		set = &changeSet{}
-		t.changes[host] = set
-	}
 	// Adding commutes, and unlike XOR does not cancel a repeated change.
 	for i, b := range digest {
 		set.digest[i] += b
@@ -127,6 +123,7 @@ func (t *tally) object(host string, o Object) {
 	if set.count++; set.count <= namesPerGroup {
 		set.first = append(set.first, o.Name)
 	}
+	t.changes[host] = set
 }
 
 func (t *tally) finish(h Host) {
@@ -154,8 +151,8 @@ func (t *tally) groups() []*group {
 			continue
 		}
 		g := &group{outcome: host.Outcome()}
-		if set := t.changes[name]; set != nil && g.outcome == HostChanged {
-			g.changes = *set
+		if g.outcome == HostChanged {
+			g.changes = t.changes[name]
 		}
 		if g.outcome == HostFailed {
 			g.cause = host.Failures[0].cause(name)

@@ -28,8 +28,7 @@ func (c *checker) checkCalls(file string, script *syntax.File, r role) {
 			problems = c.checkCommand(node.Args, r)
 		}
 		for _, err := range problems {
-			var definition *types.DefinitionError
-			if errors.As(err, &definition) {
+			if _, located := errors.AsType[*types.DefinitionError](err); located {
 				c.reportError(err)
 			} else if err != nil {
 				c.report(file, lineOf(node), "%v", err)
@@ -131,8 +130,7 @@ func (c *checker) checkValues(t *types.Type, call types.Call) (problems []error)
 	for name, values := range call.Given {
 		for _, value := range slices.DeleteFunc(slices.Clone(values), func(v string) bool { return !isKnown(v) }) {
 			_, err := t.Normalize(cconfig.Parameters{name: {value}}, nil)
-			var refusal *types.ValueError
-			if errors.As(err, &refusal) && call.Meta.Sensitive {
+			if refusal, ok := errors.AsType[*types.ValueError](err); ok && call.Meta.Sensitive {
 				refusal.Sensitive = true
 			}
 			problems = append(problems, err)

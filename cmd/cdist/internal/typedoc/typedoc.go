@@ -19,14 +19,12 @@ import (
 // Summary is the first paragraph of a type's manual as one line, or "".
 func Summary(t *types.Type) (string, error) {
 	text, err := readme(t)
-	if err != nil || text != "" {
-		paragraph, _, _ := strings.Cut(text, "\n\n")
-		return strings.Join(strings.Fields(paragraph), " "), err
+	if err == nil && text == "" {
+		// A cdist 7 page has "cdist-type__name - summary" under its heading NAME.
+		text, err = readPage(t, "man.rst")
+		_, text, _ = strings.Cut(text, "\nNAME\n")
+		_, text, _ = strings.Cut(text, " - ")
 	}
-	// A cdist 7 page has "cdist-type__name - summary" under its heading NAME.
-	text, err = readPage(t, "man.rst")
-	_, text, _ = strings.Cut(text, "\nNAME\n")
-	_, text, _ = strings.Cut(text, " - ")
 	paragraph, _, _ := strings.Cut(text, "\n\n")
 	return strings.Join(strings.Fields(paragraph), " "), err
 }
@@ -205,21 +203,13 @@ func plain(value string) string {
 
 // Outline gives a type's flags and parameters in the form of `cdist info -f`.
 func Outline(t *types.Type) string {
-	flags := []string{"config"}
-	if t.Install {
-		flags[0] = "install"
-	}
-	if t.Singleton {
-		flags = append(flags, "singleton")
-	}
-	if t.Nonparallel {
-		flags = append(flags, "nonparallel")
-	} else {
-		flags = append(flags, "parallel")
-	}
-	if t.Deprecated != nil {
-		flags = append(flags, "deprecated")
-	}
+	var flags sentences
+	flags.add(!t.Install, "config")
+	flags.add(t.Install, "install")
+	flags.add(t.Singleton, "singleton")
+	flags.add(t.Nonparallel, "nonparallel")
+	flags.add(!t.Nonparallel, "parallel")
+	flags.add(t.Deprecated != nil, "deprecated")
 	groups := map[string]string{}
 	for _, a := range t.Attributes {
 		groups[groupOf(a)] += "\t\t" + outlineAttribute(a) + "\n"
