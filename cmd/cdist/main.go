@@ -1,8 +1,8 @@
 // Command cdist configures hosts from shell manifests, over SSH.
 //
-// This package is the command line, a file per command, and the only place that
-// exits. Each command is declared once; parsing, help, the manual page and
-// completion are all derived from that declaration.
+// This package is the command line, and the only place that exits. Each command is
+// declared once, with its longer description in help.txt; parsing, help, the manual
+// page and completion are all derived from that.
 package main
 
 import (
