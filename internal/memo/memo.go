@@ -4,31 +4,19 @@ package memo
 import "sync"
 
 // Map makes each value once, without holding up those who ask for another.
-type Map[K comparable, V any] struct {
-	mutex   sync.Mutex
-	entries map[K]func() V
-}
+type Map[K comparable, V any] struct{ entries sync.Map }
 
 func (m *Map[K, V]) Get(key K, create func() V) V {
-	m.mutex.Lock()
-	if m.entries == nil {
-		m.entries = map[K]func() V{}
-	}
-	entry, known := m.entries[key]
+	entry, known := m.entries.Load(key)
 	if !known {
-		entry = sync.OnceValue(create)
-		m.entries[key] = entry
+		entry, _ = m.entries.LoadOrStore(key, sync.OnceValue(create))
 	}
-	m.mutex.Unlock()
-	return entry()
+	return entry.(func() V)()
 }
 
-func (m *Map[K, V]) Values() []V {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	var all []V
-	for _, entry := range m.entries {
-		all = append(all, entry())
+func (m *Map[K, V]) Values() (all []V) {
+	for _, entry := range m.entries.Range {
+		all = append(all, entry.(func() V)())
 	}
 	return all
 }
