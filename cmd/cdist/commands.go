@@ -71,16 +71,9 @@ func dispatch(app *cli.App, words []string) (path []string, err error) {
 		return path, usageError{err}
 	}
 	command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usageError{err} }
-	hideLibraryHelp(app.Commands)
+	// This keeps urfave/cli from taking a host named "h" or "help" for a request.
+	command.HideHelp, command.HideHelpCommand = true, true
 	return path, app.Run(append(slices.Clone(path), line.Words()...))
-}
-
-// hideLibraryHelp keeps urfave/cli from taking a host named "h" or "help" for a request.
-func hideLibraryHelp(commands []*cli.Command) {
-	for _, command := range commands {
-		command.HideHelp, command.HideHelpCommand = true, true
-		hideLibraryHelp(command.Subcommands)
-	}
 }
 
 // descend follows the words as far as they name commands.

@@ -31,7 +31,7 @@ func configCommand() *cli.Command {
 			betaFlag(),
 			textFlag("cache-path-pattern", "C", ignoredUsage),
 			switchFlag("log-server", "", ignoredUsage),
-			optionalFlag{
+			wordFlag{
 				StringFlag: &cli.StringFlag{Name: "use-archiving", Aliases: []string{"R"}, Usage: ignoredUsage},
 				accepts:    func(word string) bool { return slices.Contains([]string{"tar", "tgz", "tbz2", "txz"}, word) },
 			},

@@ -27,34 +27,31 @@ func repeatedFlag(name, short, usage string) cli.Flag {
 	return &cli.StringSliceFlag{Name: name, Aliases: strings.Fields(short), Usage: usage, KeepSpace: true}
 }
 
-// choiceFlag takes one of a few words, which completion offers.
-type choiceFlag struct {
+// wordFlag is a flag that is particular about its value.
+type wordFlag struct {
 	*cli.StringFlag
+	// choices are the words that it takes, which completion offers.
 	choices []string
+	// accepts and bare make the value optional, as in argv.Flag.
+	accepts func(word string) bool
+	bare    string
 }
 
-func newChoiceFlag(name, usage string, choices ...string) cli.Flag {
+func choiceFlag(name, usage string, choices ...string) cli.Flag {
 	check := func(_ *cli.Context, value string) error {
 		if !slices.Contains(choices, value) {
 			return usagef("--%s is %q, but must be one of %s", name, value, strings.Join(choices, ", "))
 		}
 		return nil
 	}
-	return choiceFlag{&cli.StringFlag{Name: name, Usage: usage, Action: check}, choices}
-}
-
-// optionalFlag takes the next word as its value only if accepts says so.
-type optionalFlag struct {
-	*cli.StringFlag
-	accepts func(word string) bool
-	bare    string
+	return wordFlag{StringFlag: &cli.StringFlag{Name: name, Usage: usage, Action: check}, choices: choices}
 }
 
 // automatic is the count that leaves the choice to the program.
 const automatic = -1
 
 func optionalCountFlag(name, short, usage string) cli.Flag {
-	return optionalFlag{&cli.StringFlag{Name: name, Aliases: []string{short}, Usage: usage}, argv.IsNumber, strconv.Itoa(automatic)}
+	return wordFlag{StringFlag: &cli.StringFlag{Name: name, Aliases: []string{short}, Usage: usage}, accepts: argv.IsNumber, bare: strconv.Itoa(automatic)}
 }
 
 // countOf reads a flag as a decimal count; urfave/cli would read 010 as octal.
@@ -132,11 +129,8 @@ func describeFlag(declared cli.Flag) flagInfo {
 	} else if info.TakesValue {
 		info.placeholder = "VALUE"
 	}
-	switch special := declared.(type) {
-	case optionalFlag:
-		info.Accepts, info.Bare = special.accepts, special.bare
-	case choiceFlag:
-		info.choices = special.choices
+	if word, ok := declared.(wordFlag); ok {
+		info.Accepts, info.Bare, info.choices = word.accepts, word.bare, word.choices
 	}
 	return info
 }
@@ -174,14 +168,14 @@ func logFlags() []cli.Flag {
 		verboseFlag{&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "Say more; repeatable"}, level},
 		&cli.GenericFlag{Name: "log-level", Aliases: []string{"l"}, Value: level, Usage: "Set the verbosity to `N`, from -1 (errors only) to 4"},
 		switchFlag("quiet", "q", "Print nothing about the run, not even its errors"),
-		newChoiceFlag("colors", "Use colour `WHEN`: always, never or auto", "always", "never", "auto"),
+		choiceFlag("colors", "Use colour `WHEN`: always, never or auto", "always", "never", "auto"),
 	}
 }
 
 func connectionFlags() []cli.Flag {
 	return []cli.Flag{
 		textFlag("user", "", "Log in as `USER` where a host names none"),
-		newChoiceFlag("become", "Become root through `TOOL`: sudo or doas", "sudo", "doas"),
+		choiceFlag("become", "Become root through `TOOL`: sudo or doas", "sudo", "doas"),
 		switchFlag("accept-new", "", "Record the keys of unknown hosts; changed keys are still refused"),
 		textFlag("timeout", "", "Limit connecting, and each script, to `DURATION`, such as 90s"),
 		switchFlag("force-ipv4", "4", "Use IPv4 only"),

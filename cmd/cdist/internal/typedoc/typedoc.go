@@ -224,17 +224,14 @@ func Outline(t *types.Type) string {
 }
 
 func groupOf(a *types.Attribute) string {
-	switch {
-	case a.Kind == types.KindFlag:
+	if a.Kind == types.KindFlag {
 		return "boolean"
-	case a.Required && a.Multiple:
-		return "required multiple"
-	case a.Required:
-		return "required"
-	case a.Multiple:
-		return "optional multiple"
 	}
-	return "optional"
+	var words sentences
+	words.add(a.Required, "required")
+	words.add(!a.Required, "optional")
+	words.add(a.Multiple, "multiple")
+	return strings.Join(words, " ")
 }
 
 func outlineAttribute(a *types.Attribute) string {
