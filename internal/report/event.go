@@ -72,12 +72,14 @@ type Object struct {
 // Failure is an error in the form that users see.
 type Failure struct {
 	// Object, Stage and Position (file:line) are empty where they do not apply.
-	Object, Stage, Position string
+	Object   string `json:"object,omitempty"`
+	Stage    string `json:"stage,omitempty"`
+	Position string `json:"position,omitempty"`
 	// Message may have several lines.
-	Message string
-	Stderr  string
+	Message string `json:"message"`
+	Stderr  string `json:"stderr,omitempty"`
 	// Hint suggests the next step.
-	Hint string
+	Hint string `json:"hint,omitempty"`
 }
 
 func (f *Failure) Error() string {

@@ -85,10 +85,7 @@ func (j *jsonLines) HostFinished(h Host) {
 		jsonHeader: header("host", h.Name), Status: h.Outcome(),
 		Objects: h.Objects, Changed: h.Changed, Pending: h.Pending, Skipped: h.Skipped,
 		Elapsed: milliseconds(h.Elapsed), RoundTrips: h.RoundTrips, Scripts: h.Scripts,
-		Failures: []jsonFailure{}, Timings: []jsonTiming{},
-	}
-	for _, f := range h.Failures {
-		event.Failures = append(event.Failures, jsonFailure(*f))
+		Failures: append([]*Failure{}, h.Failures...), Timings: []jsonTiming{},
 	}
 	for _, timing := range h.Timings {
 		event.Timings = append(event.Timings, jsonTiming{timing.Phase, milliseconds(timing.Elapsed), timing.RoundTrips})
@@ -116,7 +113,7 @@ func (j *jsonLines) Close() error {
 		summary.Status = g.outcome
 	}
 	if f := j.aborted.Load(); f != nil {
-		summary.Status, summary.Error = HostFailed, (*jsonFailure)(f)
+		summary.Status, summary.Error = HostFailed, f
 	}
 	j.emit(summary)
 	return j.console.close()

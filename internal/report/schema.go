@@ -1,7 +1,7 @@
 package report
 
 // schemaVersion changes when a field of --json goes away or changes its meaning.
-// docs/json.md describes every field here, and a test holds it to that.
+// docs/json.md describes every field here and in Failure, and a test holds it to that.
 const schemaVersion = 1
 
 type jsonHeader struct {
@@ -42,27 +42,18 @@ type jsonDifference struct {
 	New      []string `json:"new"`
 }
 
-type jsonFailure struct {
-	Object   string `json:"object,omitempty"`
-	Stage    string `json:"stage,omitempty"`
-	Position string `json:"position,omitempty"`
-	Message  string `json:"message"`
-	Stderr   string `json:"stderr,omitempty"`
-	Hint     string `json:"hint,omitempty"`
-}
-
 type jsonHost struct {
 	jsonHeader
-	Status     Outcome       `json:"status"`
-	Objects    int           `json:"objects"`
-	Changed    int           `json:"changed"`
-	Pending    int           `json:"pending"`
-	Skipped    int           `json:"skipped"`
-	Failures   []jsonFailure `json:"failures"`
-	Elapsed    float64       `json:"elapsed_ms"`
-	RoundTrips int           `json:"round_trips"`
-	Scripts    int           `json:"scripts"`
-	Timings    []jsonTiming  `json:"timings"`
+	Status     Outcome      `json:"status"`
+	Objects    int          `json:"objects"`
+	Changed    int          `json:"changed"`
+	Pending    int          `json:"pending"`
+	Skipped    int          `json:"skipped"`
+	Failures   []*Failure   `json:"failures"`
+	Elapsed    float64      `json:"elapsed_ms"`
+	RoundTrips int          `json:"round_trips"`
+	Scripts    int          `json:"scripts"`
+	Timings    []jsonTiming `json:"timings"`
 }
 
 type jsonTiming struct {
@@ -77,7 +68,7 @@ type jsonSummary struct {
 	DryRun  bool            `json:"dry_run"`
 	Counts  map[Outcome]int `json:"counts"`
 	Groups  []jsonGroup     `json:"groups"`
-	Error   *jsonFailure    `json:"error,omitempty"`
+	Error   *Failure        `json:"error,omitempty"`
 	Elapsed float64         `json:"elapsed_ms"`
 }
 
