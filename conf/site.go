@@ -152,6 +152,9 @@ func (s *Site) OwnDirs() []string {
 // Home is the user's own conf dir, which need not exist, or "".
 func (s *Site) Home() string { return s.home }
 
+// ShellLibrary is the file that scripts know as $__cdist_library.
+func (s *Site) ShellLibrary() string { return filepath.Join(s.builtin, "library.sh") }
+
 // TypeDir finds the directory of a type.
 func (s *Site) TypeDir(name string) (string, bool) {
 	found := s.merged["type"][name]

@@ -26,6 +26,8 @@ type Command struct {
 	Limit     int64     // the most bytes of stdout to accept; 0 means 64 MiB
 	Stdout    io.Writer // if set, gets stdout as it arrives, without limit, in place of Reply.Stdout
 	Unlimited bool      // exempt from Options.Timeout
+	// Started, if set, is sent to once the steps before this one have answered. It must have room.
+	Started chan<- struct{}
 }
 
 // Reply is filled in by Session.Do. Done is false if the step did not finish.

@@ -159,7 +159,9 @@ func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
 
 func (x *exchange) readStdout() error {
 	for i, step := range x.steps {
-		x.begin(i)
+		if x.begin(i); step.Started != nil {
+			step.Started <- struct{}{}
+		}
 		kept := &limitedBuffer{limit: cmp.Or(step.Limit, defaultOutputLimit), total: &x.held}
 		sink := step.Stdout
 		if sink == nil {

@@ -2,32 +2,38 @@ package stages
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"cdist/cconfig"
 	"cdist/internal/report"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/declare"
+	"cdist/stages/internal/host"
 )
 
 // Configure brings the hosts to the state that the site declares, and returns a
 // result for each. Its error is about the site; a host's is in its result.
 func Configure(ctx context.Context, options Options, hosts []Host, reporter report.Reporter) ([]report.Host, error) {
-	s, err := openSite(options, reporter)
-	if err != nil && hintFor(err) != "" {
-		return nil, asFailure(err)
+	site, err := host.OpenSite(host.Options(options), reporter)
+	if err != nil && host.HintFor(err) != "" {
+		return nil, host.AsFailure(err)
 	} else if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	f := &fleet{site: s}
-	if f.manifest, err = s.findInitialManifest(); err != nil {
+	defer site.Close()
+	f := &fleet{Site: site, exports: declare.NewExportCache(site.ExportStore())}
+	if f.manifest, err = findInitialManifest(site); err != nil {
 		return nil, err
 	}
 	names := make([]string, len(hosts))
-	for i, host := range hosts {
-		names[i] = host.Name
-		f.members = append(f.members, &member{Host: host})
+	for i, h := range hosts {
+		names[i] = h.Name
+		f.members = append(f.members, &member{Host: h})
 	}
 
 	reporter.Begin(names, options.DryRun)
@@ -49,8 +55,9 @@ func Configure(ctx context.Context, options Options, hosts []Host, reporter repo
 }
 
 type fleet struct {
-	*site
-	manifest []string
+	*host.Site
+	exports  *declare.ExportCache
+	manifest initialManifest
 	members  []*member
 	failures atomic.Int64
 }
@@ -60,10 +67,11 @@ type member struct {
 	Host
 	result report.Host
 	// collections is set for a host whose result waits for the others' exports.
-	collections []collected
+	collections []declare.Collected
 	names       map[cconfig.Name]bool
 	// visited tells, of each object that the first visit selected, whether it changed.
 	visited map[cconfig.Name]bool
+	shown   onlyNews
 }
 
 func (f *fleet) each(members []*member, work func(*member)) {
@@ -80,33 +88,65 @@ func (f *fleet) each(members []*member, work func(*member)) {
 }
 
 func (f *fleet) configure(ctx context.Context, m *member) {
-	interrupted := ctx.Err() != nil || f.stopRequested()
+	interrupted := ctx.Err() != nil || f.StopRequested()
 	if interrupted || f.MaxFailures > 0 && f.failures.Load() >= int64(f.MaxFailures) {
 		m.result = report.Host{Name: m.Name, NotStarted: true, Interrupted: interrupted}
-		f.reporter.HostFinished(m.result)
+		f.Reporter.HostFinished(m.result)
 		return
 	}
-	f.reporter.HostStarted(m.Name)
-	r := newRun(ctx, f.site, m.Host)
-	m.result = r.configure(f.manifest)
+	f.Reporter.HostStarted(m.Name)
+	r := f.visit(ctx, m, nil)
 	if len(m.result.Failures) > 0 {
 		f.failures.Add(1)
 	} else if !m.result.Interrupted && len(f.members) > 1 {
-		m.collections = r.collected()
+		m.collections = r.declarer.Exports.Collected()
 	}
 	if len(m.collections) == 0 {
-		f.reporter.HostFinished(m.result)
+		m.shown = onlyNews{}
+		f.Reporter.HostFinished(m.result)
 		return
 	}
-	m.names, m.visited = r.collectedNames(), map[cconfig.Name]bool{}
+	m.names, m.visited = r.catalog.CollectedNames(), map[cconfig.Name]bool{}
 	m.tally(r)
+}
+
+// visit runs one host, and leaves the result in m. With collected, it is the second
+// time. A dry run then goes over all objects again, since nothing else would tell it
+// what is pending there, and shows only what it has not shown.
+func (f *fleet) visit(ctx context.Context, m *member, collected map[cconfig.Name]bool) *run {
+	start := time.Now()
+	h := host.New(ctx, f.Site, m.Name, m.Tags)
+	defer h.Close()
+	selection := catalog.Selection{Only: f.Only, Skip: f.Skip, Collected: collected}
+	if f.DryRun {
+		m.shown = onlyNews{Reporter: f.Reporter, before: m.shown.now, now: map[string]bool{}}
+		h.Reporter, selection.Collected = m.shown, nil
+	}
+	err := h.Open(false)
+	r := newRun(h, f.exports, selection)
+	r.configure(f.manifest, err)
+	m.result = r.result(time.Since(start))
+	return r
+}
+
+// onlyNews leaves out the objects that an earlier visit has shown just so.
+type onlyNews struct {
+	report.Reporter
+	before, now map[string]bool
+}
+
+func (n onlyNews) Object(host string, object report.Object) {
+	key := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, object)))
+	if n.now[key] = true; !n.before[key] {
+		n.Reporter.Object(host, object)
+	}
 }
 
 // tally counts each object once, whichever of the visits have dealt with it.
 func (m *member) tally(r *run) {
-	for _, n := range r.ordered {
-		if n.selected {
-			m.visited[n.Name] = m.visited[n.Name] || n.status() == report.Changed
+	for _, o := range r.catalog.Objects() {
+		if o.Selected {
+			m.visited[o.Name] = m.visited[o.Name] || o.Status() == report.Changed
 		}
 	}
 	m.result.Objects, m.result.Changed = len(m.visited), 0
@@ -123,20 +163,18 @@ func (f *fleet) recollect(ctx context.Context, m *member) {
 	if len(m.collections) == 0 {
 		return
 	}
-	outdated := slices.ContainsFunc(m.collections, func(c collected) bool { return c.outdated(f.exports, m.Name) })
+	outdated := slices.ContainsFunc(m.collections, func(c declare.Collected) bool { return c.Outdated(f.exports, m.Name) })
 	switch {
-	case outdated && (ctx.Err() != nil || f.stopRequested()):
+	case outdated && (ctx.Err() != nil || f.StopRequested()):
 		m.result.Interrupted = true
 	case outdated:
-		r := newRun(ctx, f.site, m.Host)
-		r.collectedOnly, r.formerlyCollected = true, m.names
-		first, second := m.result, r.configure(f.manifest)
-		second.Elapsed += first.Elapsed
-		second.RoundTrips += first.RoundTrips
-		second.Scripts += first.Scripts
-		second.Timings = append(first.Timings, second.Timings...)
-		m.result = second
+		first := m.result
+		r := f.visit(ctx, m, m.names)
+		m.result.Elapsed += first.Elapsed
+		m.result.RoundTrips += first.RoundTrips
+		m.result.Scripts += first.Scripts
+		m.result.Timings = append(first.Timings, m.result.Timings...)
 		m.tally(r)
 	}
-	f.reporter.HostFinished(m.result)
+	f.Reporter.HostFinished(m.result)
 }

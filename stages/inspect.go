@@ -1,56 +1,52 @@
 package stages
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
-	"slices"
 
 	"cdist/conf/facts"
 	"cdist/internal/localrun"
 	"cdist/internal/report"
-	"cdist/internal/statedir"
-	"cdist/internal/workspace"
 	"cdist/remote"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/declare"
+	"cdist/stages/internal/host"
+	"cdist/stages/internal/lastrun"
+	"cdist/stages/internal/resource"
 )
 
 // visit gives work a run that leaves no tree and changes nothing by itself. If
-// connected, the run has the host's facts.
-func visit(ctx context.Context, options Options, host Host, reporter report.Reporter, connected bool, work func(*run) error) error {
-	s, err := openSite(options, reporter)
+// online, the connection is being made.
+func visit(ctx context.Context, options Options, target Host, reporter report.Reporter, online bool, work func(*run) error) error {
+	site, err := host.OpenSite(host.Options(options), reporter)
 	if err != nil {
 		return err
 	}
-	defer s.close()
-	r := newRun(ctx, s, host)
-	defer r.close()
-	openDir := func() (*statedir.Dir, error) { return statedir.OpenTemporary(ctx, cmp.Or(host.Name, "none")) }
-	if connected {
-		if err = r.open(openDir); err == nil {
-			err = r.reach()
-		}
-	} else if r.dir, err = openDir(); err == nil {
-		r.target.Host = host.Name
-		r.setEnvironment([]string{"__target_host=" + host.Name, "__target_hostname=" + host.Name, "__target_fqdn=" + host.Name})
-		err = r.furnishGlobal()
+	defer site.Close()
+	h := host.New(ctx, site, target.Name, target.Tags)
+	defer h.Close()
+	if online {
+		err = h.Open(true)
+	} else {
+		err = h.OpenOffline()
 	}
-	if err == nil {
-		err = work(r)
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, errReported) {
-		return context.Canceled
-	}
-	return err
+	r := newRun(h, declare.NewExportCache(site.ExportStore()), catalog.Selection{})
+	h.OpenDrivers(r.catalog)
+	return work(r)
 }
 
 // Facts gathers a host's facts.
 func Facts(ctx context.Context, options Options, host Host, reporter report.Reporter) (found *facts.Facts, err error) {
 	options.DryRun = true
 	err = visit(ctx, options, host, reporter, true, func(r *run) error {
-		found = r.found.Load()
-		return nil
+		err := r.host.Target.Reach()
+		found = r.host.Target.Facts()
+		return err
 	})
 	return found, err
 }
@@ -59,37 +55,43 @@ func Facts(ctx context.Context, options Options, host Host, reporter report.Repo
 // host's run would be answered. A host without a name has no facts.
 func Query(ctx context.Context, options Options, host Host, reporter report.Reporter, args []string, stdout, stderr io.Writer) (status int, err error) {
 	options.DryRun = true
-	err = visit(ctx, options, host, reporter, host.Name != "", func(r *run) (err error) {
-		scope := r.scope(nil, 0)
-		if scope.Dir, err = os.Getwd(); err == nil {
-			status = r.data.Command(ctx, scope, args, stdout, stderr)
+	err = visit(ctx, options, host, reporter, host.Name != "", func(r *run) error {
+		dir, err := os.Getwd()
+		if err == nil {
+			err = r.host.Target.Reach()
+		}
+		if err == nil {
+			status = r.host.Data.Query(dir, args, stdout, stderr)
 		}
 		return err
 	})
 	return status, err
 }
 
+// Resources prints a type's records on a host as a manifest that changes
+// nothing. If args set a record, it prints nothing and returns the manifest that
+// does so.
+func Resources(ctx context.Context, options Options, host Host, reporter report.Reporter, typeName string, args []string, stdout io.Writer) (manifest string, err error) {
+	options.DryRun = true
+	err = visit(ctx, options, host, reporter, true, func(r *run) (err error) {
+		if err = r.host.Target.Reach(); err == nil {
+			manifest, err = resource.Show(r.host, typeName, args, stdout)
+		}
+		return err
+	})
+	return manifest, err
+}
+
 // WithTarget gives work a connection and the target's directories. Unless this
 // is a dry run, it holds the host's lock.
 func WithTarget(ctx context.Context, options Options, host Host, work func(session *remote.Session, workDir, stateDir string) error) error {
 	options.LogLevel, options.ShowOutput = report.Off, false
-	return visit(ctx, options, host, nil, false, func(r *run) (err error) {
-		if r.target, err = remote.ParseTarget(host.Name); err != nil {
+	return visit(ctx, options, host, nil, true, func(r *run) error {
+		target := &r.host.Target
+		if err := target.OpenWorkspace(); err != nil {
 			return err
 		}
-		if err := r.dial(); err != nil {
-			return err
-		}
-		if err := r.awaitSession(); err != nil {
-			return err
-		}
-		var batch remote.Batch
-		opening := workspace.Open(&batch, r.RemoteOutDir, r.DryRun)
-		opened, err := opening.Finish(r.session.Do(ctx, &batch))
-		if err != nil {
-			return err
-		}
-		return work(r.session, opened.WorkDir, opened.StateDir)
+		return work(target.Session, target.Workspace.WorkDir, target.Workspace.StateDir)
 	})
 }
 
@@ -97,20 +99,34 @@ func WithTarget(ctx context.Context, options Options, host Host, work func(sessi
 // written under $__global/object, and nothing is applied.
 func Shell(ctx context.Context, options Options, program string) error {
 	options.LogLevel, options.ShowOutput = report.Off, false
-	const host = "cdist-shell-no-target-host"
-	return visit(ctx, options, Host{Name: host}, nil, false, func(r *run) error {
-		manifest := &manifestRun{run: r}
-		script := localScript{declare: func(call localrun.Call) int { return manifest.serveCall(program, call) }}
-		err := r.runner.Run(ctx, localrun.Script{
-			Code: `exec "$1"`, Args: []string{cmp.Or(program, os.Getenv("SHELL"), "/bin/sh")}, Interactive: true,
-			Env:   slices.Concat(r.localEnv, r.manifestEnv(program), []string{"__explorer=" + r.dir.Global + "/explorer"}),
-			Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-			Handler: func(call localrun.Call) int { return r.serve(script, call) },
-		})
+	return visit(ctx, options, Host{Name: "cdist-shell-no-target-host"}, nil, false, func(r *run) error {
+		err := r.declarer.Shell(program)
 		// The status of the user's last command says nothing about cdist.
-		if exit := new(*localrun.ExitError); errors.As(err, exit) && (*exit).Status != 127 {
+		if exit, ok := errors.AsType[*localrun.ExitError](err); ok && exit.Status != 127 {
 			return nil
 		}
 		return err
 	})
+}
+
+// Explain shows who declared an object in the host's last run, where each of its
+// values came from, its edges and its code.
+func Explain(options Options, hostName, object string, w io.Writer) error {
+	return lastrun.Explain(host.Options(options), hostName, object, w)
+}
+
+// Graph writes the dependency graph of the host's last run as DOT. Each arrow
+// points to the object that comes later.
+func Graph(options Options, hostName string, w io.Writer) error {
+	return lastrun.Graph(host.Options(options), hostName, w)
+}
+
+// ExportingHosts lists the hosts whose exports are stored.
+func ExportingHosts(options Options) ([]string, error) {
+	return (*host.Options)(&options).ExportStore().Hosts()
+}
+
+// ForgetExports removes the exports of a host that is retired.
+func ForgetExports(options Options, hostName string) error {
+	return declare.Forget((*host.Options)(&options).ExportStore(), hostName)
 }

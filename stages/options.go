@@ -1,5 +1,7 @@
-// Package stages is the pipeline: it declares, expands, generates and executes
-// the configuration of a host, and runs that over many hosts. It names no type.
+// Package stages is the engine: it declares, expands, generates and executes the
+// configuration of a host, and runs that over many hosts. Each stage is a package
+// under internal/, and rounds.go holds the loop that calls them. None of them
+// names a type or a parameter.
 package stages
 
 import (
@@ -37,8 +39,8 @@ type Options struct {
 	// Timeout limits each manifest, explorer and piece of code; 0 is no limit.
 	Timeout time.Duration
 
-	// Jobs bounds a host's scripts that run side by side. With 0, only those do
-	// that are known to be independent.
+	// Jobs bounds a host's pure scripts that run side by side; 0 means one for
+	// each processor.
 	Jobs int
 	// Parallel bounds the hosts that run side by side; 0 means one.
 	Parallel int

@@ -2,218 +2,130 @@ package stages
 
 import (
 	"errors"
-	"slices"
 
-	"cdist/internal/report"
+	"cdist/internal/plan"
+	"cdist/stages/internal/catalog"
 )
 
-// requestsBeforeSpeculating lets a chain of composite objects on a converged
-// host cost a few round trips, instead of one for each link.
-const requestsBeforeSpeculating = 3
-
-// converge repeats stages 2 to 4 until every object is done. It always takes the
-// cheapest move that is left, so that a script runs only when nothing else can.
+// converge is the loop that decides what runs next. It leaves the host as this one
+// would, for each object in the schedule's order:
+//
+//	explore it; run its manifest; do its children; generate its code; run its code
+//
+// It differs only in that code is queued, and runs once something could notice.
 func (r *run) converge() error {
 	for !r.halted() {
-		moved, err := r.growTree()
-		if errors.As(err, new(*rejection)) {
-			abandoned, revokeErr := r.abandonSpeculation()
-			if abandoned || revokeErr != nil {
-				moved, err = true, revokeErr
+		err := r.lookAhead()
+		if err == nil && !r.halted() {
+			if o := r.catalog.Schedule.Next(); o != nil {
+				err = r.takeTurn(o)
+			} else if err = r.unblock(); errors.Is(err, errAllOver) {
+				return r.finish()
 			}
 		}
-		if err == nil && !moved {
-			moved, err = r.advance()
-		}
-		if err != nil || !moved {
+		if err = r.failOrExcuse(err); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// growTree makes one move that needs no target, and reports whether there was one.
-func (r *run) growTree() (bool, error) {
-	if r.changed {
-		if err := r.admit(); err != nil {
-			r.changed = true
-			return false, err
+// lookAhead grows the tree as far as pure manifests can, so that their mistakes and
+// edges are known before any code, and their questions share a request.
+func (r *run) lookAhead() error {
+	for {
+		unexplored, err := r.expander.Ahead()
+		if err != nil {
+			return err
 		}
-		if err := r.buildGraph(); err != nil {
-			return false, err
+		if r.catalog.Select(); len(unexplored) == 0 && r.generator.Explorer.Started() || r.halted() {
+			return nil
 		}
-		if err := r.declareParents(); err != nil || r.changed {
-			return true, err
+		if err := r.generator.Explorer.Explore(nil, unexplored); err != nil {
+			return err
 		}
-		r.mayExpand, r.mayOpen = true, true
 	}
-	if r.mayExpand {
-		if wave := r.nextWave(); len(wave) > 0 {
-			return true, r.expand(wave)
-		}
-		r.mayExpand = false
-	}
-	return false, nil
 }
 
-func (r *run) advance() (bool, error) {
-	if r.wanted {
-		asked, err := r.explore()
-		if r.requests >= requestsBeforeSpeculating && len(r.queue.steps) == 0 {
-			r.speculate()
-		}
-		if asked || err != nil {
-			r.mayExpand, r.mayOpen = r.speculating, true
-			return true, err
-		}
-	}
-	// Manifests that can run at once come before any code, as they may add
-	// edges, overrides and edits to the objects that are known.
-	if r.mayOpen {
-		r.mayOpen = false
-		if err := r.walk(false); err != nil || r.changed || r.mayExpand || r.wanted {
-			return true, err
-		}
-	}
-	if err := r.walk(true); err != nil || r.moved || r.changed || r.mayExpand || r.wanted {
-		return true, err
-	}
-	return r.resolveStall()
-}
-
-// resolveStall is the move when no object can go on as things are.
-func (r *run) resolveStall() (bool, error) {
-	pending := len(r.queue.steps) > 0
+// takeTurn moves one object on, or provides what it needs for that.
+func (r *run) takeTurn(o *catalog.Object) error {
+	schedule := &r.catalog.Schedule
+	err := r.advance(o)
 	switch {
-	case r.halted():
-		return false, nil
-	case r.treeWanted && r.speculate():
-		return true, nil
-	case pending && r.waiting > 0:
-		return true, r.execute()
-	case r.excuseUnselected(), r.endPatience():
-		return true, nil
-	case len(r.lacking) > 0 && (r.DryRun || !r.queue.holdsUnpredicted()):
-		for _, n := range r.lacking {
-			n.uncertain = n.uncertain || r.queue.holdsUnpredicted()
-			if r.trouble(n, "generate", n.lacking) {
-				n.compared = true
-			} else if r.aborted {
-				break
-			}
-		}
-		return true, nil
-	case len(r.lacking) > 0:
-		return true, r.execute()
-	}
-	if moved, err := r.resolveMissing(); moved || err != nil {
-		return moved, err
-	}
-	if moved, err := r.refreshLate(); moved || err != nil {
-		return moved, err
-	}
-	if r.queueNoteRemovals(); len(r.queue.steps) > 0 {
-		return true, r.execute()
-	}
-	r.warnOfUnknownTags()
-	return false, firstError(r.preRunChecks(), r.checkAllDone())
-}
-
-// checkAllDone keeps a run that has stalled from passing for a success.
-func (r *run) checkAllDone() error {
-	left := slices.DeleteFunc(slices.Clone(r.ordered), func(n *node) bool { return n.status() != report.Skipped })
-	if len(left) == 0 || len(r.failures) > 0 {
+	case errors.Is(err, plan.ErrNeedsWholeTree):
+		schedule.PostponeForTree(o)
 		return nil
+	case errors.As(err, new(*plan.MissingError)):
+		r.lacking[o] = lack{err, r.generator.Progress()}
+		schedule.PostponeForCode(o)
+		return nil
+	case !o.Over():
+		schedule.Again(o)
 	}
-	return left[0].failure("generate", &report.Failure{
-		Message: "no order was found in which these objects can run: " + nameList(left),
-		Hint:    "`cdist graph " + r.host.Name + "` shows what they wait for",
-	})
-}
-
-// resolveMissing ends the wait for names that were never declared. In a dry
-// run, a manifest that saw the unchanged target may be why.
-func (r *run) resolveMissing() (bool, error) {
-	doubtful := slices.ContainsFunc(r.ordered, func(n *node) bool { return n.uncertain && n.expands() })
-	moved := false
-	for _, n := range r.ordered {
-		if !r.lacksName(n) || len(r.failures) > 0 {
-			continue
-		}
-		if !doubtful {
-			return false, r.describeMissing(n)
-		}
-		n.uncertain, n.missing, moved = true, nil, true
+	switch {
+	case errors.Is(err, plan.ErrUnexplored):
+		return r.generator.Explorer.Explore(o, nil)
+	case errors.Is(err, plan.ErrNeedsScript):
+		return r.runScript(o, false)
 	}
-	return moved, nil
-}
-
-// waitsForTree makes an object wait while others may still be declared.
-func (r *run) waitsForTree(n *node) bool {
-	others := r.unexpanded
-	if n.unexpanded() {
-		others--
-	}
-	if others <= 0 || n.insisted {
-		return false
-	}
-	r.patient = append(r.patient, n)
-	return true
-}
-
-// endPatience lets go of objects that wait for the whole tree, where the tree
-// waits for them. What is still to be declared is first guessed by speculation.
-func (r *run) endPatience() bool {
-	patient := slices.DeleteFunc(slices.Clone(r.patient), func(n *node) bool {
-		// After a failure the tree will never be whole.
-		return len(r.failures) > 0 && n.needsWholeTree()
-	})
-	if len(patient) == 0 {
-		return false
-	}
-	if slices.ContainsFunc(patient, (*node).needsWholeTree) && r.speculate() {
-		return true
-	}
-	chosen := slices.DeleteFunc(slices.Clone(patient), func(n *node) bool { return !n.unexpanded() })
-	if len(chosen) == 0 {
-		chosen = patient
-		needed := r.neededForExpansion()
-		if i := slices.IndexFunc(patient, func(n *node) bool { return needed[n.at(finishing)] }); i >= 0 {
-			chosen = patient[i : i+1]
-		}
-	}
-	for _, n := range chosen {
-		n.insisted = true
-	}
-	r.mayOpen = true
-	return true
-}
-
-func (n *node) needsWholeTree() bool { return !n.admitted || n.kind.Native == nativePurge }
-
-// neededForExpansion marks the vertices that unexpanded objects wait for.
-func (r *run) neededForExpansion() []bool {
-	needed := make([]bool, len(r.ordered)*phases)
-	for _, vertex := range slices.Backward(r.sequence) {
-		if n, phase := r.vertex(vertex); needed[vertex] || phase == opening && n.unexpanded() {
-			for _, edge := range r.graph.Waits(vertex) {
-				needed[edge.On] = true
-			}
-		}
-	}
-	return needed
-}
-
-// startRound follows a script that has run.
-func (r *run) startRound() (err error) {
-	r.round++
-	r.files.Forget()
-	r.providers.Forget()
-	r.requests, r.lookahead, r.speculating = 0, firstLookahead, false
-	r.wanted, r.mayExpand, r.mayOpen = true, true, true
-	for _, take := range r.ahead {
-		err = firstError(err, take())
-	}
-	r.ahead = nil
 	return err
+}
+
+// advance takes an object to its next state.
+func (r *run) advance(o *catalog.Object) error {
+	if err := r.generator.Begin(o); err != nil {
+		return err
+	}
+	switch o.State() {
+	case catalog.Declared:
+		return r.expander.Complete(o)
+	case catalog.Opened:
+		return r.generator.Generate(o)
+	}
+	if !o.Expands() {
+		if err := r.expander.Open(o); err != nil {
+			return err
+		}
+		return r.generator.Generate(o)
+	}
+	if err := r.generator.Explorer.Need(o); err != nil {
+		return err
+	}
+	if !r.expander.Stands(o) {
+		if err := r.generator.Await(o, plan.AnyCode); err != nil {
+			return err
+		}
+		r.generator.Explorer.Narrow()
+	}
+	return r.expander.Open(o)
+}
+
+var errAllOver = errors.New("no object is left that can have a turn")
+
+// unblock is the move when no object can have its turn as things are.
+func (r *run) unblock() error {
+	schedule, generator := &r.catalog.Schedule, r.generator
+	lacking := schedule.Lacking()
+	switch {
+	case generator.HasRechecks(plan.AfterScript):
+		return r.runScript(nil, false)
+	case schedule.DropSoftWait():
+	case len(lacking) > 0 && r.lacking[lacking[0]].progress != generator.Progress():
+		schedule.RetryLacking()
+	case schedule.StopWaitingForTree():
+	case len(lacking) > 0:
+		return r.lacking[lacking[0]].err
+	case r.catalog.ExcuseMissing():
+	case r.catalog.Known() && generator.HasRechecks(plan.AfterAllManifests):
+		generator.Recheck(plan.AfterAllManifests)
+	default:
+		err := generator.Owed.PayAll()
+		if errors.Is(err, plan.ErrNeedsScript) {
+			return r.runScript(nil, false)
+		} else if err != nil {
+			return err
+		}
+		return errAllOver
+	}
+	return nil
 }

@@ -1,193 +1,227 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
-	"sync"
-	"time"
+	"slices"
 
-	"cdist/cconfig"
 	"cdist/internal/plan"
 	"cdist/internal/report"
-	"cdist/internal/statedir"
-	"cdist/internal/workspace"
-	"cdist/remote"
-	"cdist/types"
-	"cdist/types/native"
-	"cdist/types/provider"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/declare"
+	"cdist/stages/internal/execute"
+	"cdist/stages/internal/expand"
+	"cdist/stages/internal/generate"
+	"cdist/stages/internal/host"
+	"cdist/stages/internal/lastrun"
 )
 
-// run is the configuration of one host. One goroutine drives it. Scripts that
-// run beside it reach its state only through type calls, under declaring.
+// run is the configuration of one host: the four stages and what they share.
 type run struct {
-	*site
-	ctx  context.Context
-	host Host
-	// collectedOnly marks the second visit, for other hosts' new exports.
-	collectedOnly bool
+	host      *host.Host
+	catalog   *catalog.Catalog
+	declarer  *declare.Declarer
+	expander  *expand.Expander
+	generator *generate.Generator
+	executor  *execute.Executor
 
-	target remote.Target
-	contact
-	dir *statedir.Dir
-	// hostEnv is what all scripts get, localEnv what those on the controller do.
-	hostEnv, localEnv []string
-	files             plan.EarlyDriver
-	providers         plan.Driver
-
-	declaring sync.Mutex
-	catalog
-	schedule
-	exploration
-	exporting
-	refreshing
-	queue    queue
-	messages messageLog
-	secrets  secrets
-	timer    timer
-
-	failures    []*report.Failure
-	aborted     bool
-	interrupted bool
-	scripts     int
+	// lacking holds why each object that waits for later code cannot go on.
+	lacking map[*catalog.Object]lack
+	// checked is the catalog's version at the last check of its edges, if any.
+	checked  *int
+	failures []*report.Failure
+	// aborted is set once a failure has ended the run, and interrupted the user.
+	aborted, interrupted bool
 }
 
-func newRun(ctx context.Context, s *site, host Host) *run {
-	r := &run{site: s, ctx: ctx, host: host, catalog: newCatalog(), exploration: newExploration()}
-	r.round, r.typeLatest = 1, map[*types.Type]int{}
-	// Even a site without objects has the drivers clean up after a killed run.
-	r.changed, r.wanted = true, true
+// lack is a driver's complaint, with the generator's progress at the time.
+type lack struct {
+	err      error
+	progress int
+}
+
+// newRun takes a host that is open.
+func newRun(h *host.Host, exports *declare.ExportCache, selection catalog.Selection) *run {
+	r := &run{host: h, executor: execute.New(h), lacking: map[*catalog.Object]lack{}}
+	r.catalog = catalog.New(catalog.Config{
+		Root: h.Global.Path("object"), Selection: selection,
+		Warn: func(text string) { h.Log(report.Warning, text) },
+		Retract: func(object *plan.Object) {
+			if driver := h.Drivers.Of(object.Type); driver != nil {
+				driver.Retract(object)
+			}
+		},
+	})
+	r.declarer, r.generator = declare.New(h, r.catalog, exports), generate.New(h, r.catalog)
+	r.expander = expand.New(h, r.catalog, r.declarer)
 	return r
 }
 
-// configure runs all four stages.
-func (r *run) configure(initialManifest []string) report.Host {
-	start := time.Now()
-	defer r.close()
-	err := r.open(func() (*statedir.Dir, error) { return statedir.Open(r.ctx, r.stateRoot, r.host.Name, r.DryRun) })
+// configure runs all four stages, or only reports openErr.
+func (r *run) configure(manifest initialManifest, openErr error) {
+	h, err := r.host, openErr
 	if err == nil {
-		err = r.declare(initialManifest)
+		h.OpenDrivers(r.catalog)
+		err = r.declarer.Initial(manifest.scripts, manifest.text)
 	}
 	if err == nil {
 		err = r.converge()
 	}
 	if err == nil && len(r.failures) == 0 && !r.interrupted {
-		err = r.storeExports()
+		err = r.declarer.Exports.Store()
 	}
-	if r.reachErr != nil {
+	if unreached := h.Target.Unreached(); unreached != nil {
 		// Whatever else has failed did so for want of the target.
-		r.failures, err = nil, r.reachErr
+		r.failures, err = nil, unreached
 	}
 	if err != nil {
 		r.abort(err)
 	}
-	r.noteOwedRefreshes()
-	if r.messages.global != "" {
-		if err := r.finishTree(); err != nil && len(r.failures) == 0 {
+	if h.Global != "" {
+		if err := lastrun.Write(h, r.catalog); err != nil && len(r.failures) == 0 {
 			r.abort(err)
 		}
 	}
-	return r.result(time.Since(start))
 }
 
-// open prepares the controller's side, and starts to connect.
-func (r *run) open(openDir func() (*statedir.Dir, error)) (err error) {
-	if r.target, err = remote.ParseTarget(r.host.Name); err != nil {
+// runScript is stage 4 for all that is queued. Its request also asks about the
+// object that is due, if any, and those after it.
+func (r *run) runScript(due *catalog.Object, last bool) error {
+	if err := r.checkBeforeScript(); err != nil || r.halted() {
 		return err
 	}
-	if r.dir, err = openDir(); err != nil {
-		return err
+	g := r.generator
+	steps := g.Steps.Take(last && len(r.failures) == 0)
+	defer g.Steps.Report(steps)
+	var follow execute.Follow
+	if !last {
+		g.Explorer.Forget()
+		behind := slices.Concat(g.Recheck(plan.AfterScript), r.catalog.Schedule.Lacking())
+		r.catalog.Schedule.RetryLacking()
+		follow = func(request *host.Request, guard string) (func() error, error) {
+			return g.Explorer.After(request, guard, due, behind)
+		}
 	}
-	if err := firstError(r.furnishGlobal(), r.dial()); err != nil {
-		return err
+	for rest := steps; len(rest) > 0 && !r.halted(); {
+		err := r.executor.Run(rest, follow)
+		var failures []*report.Failure
+		failures, rest = g.Steps.Settle(rest)
+		r.record(failures...)
+		if about, ok := errors.AsType[*execute.Error](err); ok {
+			return g.Steps.Blame(about.Step, about.Failure)
+		} else if err != nil {
+			return err
+		}
+		if due != nil && due.Over() {
+			due = nil
+		}
 	}
-	// Providers are chosen by facts, so their driver is replaced before it gets an object.
-	unreached := r.driverHost(&workspace.Workspace{})
-	r.files, r.providers = native.NewDriver(unreached), provider.NewDriver(unreached)
 	return nil
 }
 
-func (r *run) driverHost(w *workspace.Workspace) plan.Host {
-	return plan.Host{
-		WorkDir: w.WorkDir, StateDir: w.StateDir, ScratchDir: r.dir.Scratch,
-		Shell: r.remoteShell(), Env: r.hostEnv, DryRun: r.DryRun, WantDiffs: r.Diff || r.DryRun,
-		Fact: r.fact, Render: r.renderTemplate, Run: r.runForDriver,
+// checkBeforeScript finds what mistakes it can before the host is changed. The edges
+// are checked before the first script, and again once all manifests have run.
+func (r *run) checkBeforeScript() error {
+	if version := r.catalog.Version(); len(r.failures) == 0 && (r.checked == nil || *r.checked != version && r.catalog.Settled()) {
+		r.checked = &version
+		if err := r.catalog.Check(false); err != nil {
+			return err
+		}
 	}
-}
-
-func (r *run) close() {
-	r.disconnect()
-	if r.dir != nil {
-		r.dir.Close()
-	}
-}
-
-// furnishGlobal fills $__global as types expect it.
-func (r *run) furnishGlobal() error {
-	global := cconfig.Dir(r.dir.Global)
-	r.messages.global = global
-	errs := []error{
-		os.Symlink(r.view, global.Path("conf")),
-		os.Symlink(r.runner.BinDir(), global.Path("bin")),
-		global.Write("messages", nil),
-		global.Write("object_marker", []byte(cconfig.Marker+"\n")),
-		global.Write("target_host", []byte(r.target.Host+"\n")),
-	}
-	for _, sub := range []string{"explorer", "stdout", "stderr"} {
-		errs = append(errs, os.Mkdir(global.Path(sub), 0o700))
-	}
-	return firstError(errs...)
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
+	for _, failure := range r.expander.PreRunChecks() {
+		r.aborted = true
+		if err := r.fail(failure); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) fact(name string) (string, bool) {
-	if r.reach() != nil {
-		return "", false
+// finish runs the last script, and keeps a run that has stalled from passing for
+// a success.
+func (r *run) finish() error {
+	if len(r.failures) == 0 {
+		left := slices.DeleteFunc(r.catalog.Objects(), func(o *catalog.Object) bool { return o.Over() || !o.Selected })
+		if err := r.catalog.Check(true); err != nil {
+			return err
+		} else if len(left) > 0 {
+			return left[0].Blame(&report.Failure{
+				Stage: "generate", Message: "no order was found in which these objects can run: " + catalog.Names(left),
+				Hint: "`cdist graph " + r.host.Name + "` shows what they wait for",
+			})
+		}
+		r.checked = new(r.catalog.Version())
+		r.catalog.WarnOfUnknownTags()
+		if err := r.failOrExcuse(r.expander.ConfirmMerges()); err != nil {
+			return err
+		}
 	}
-	found, ok := r.found.Load().Get(name)
-	return found.Text(), ok
+	return r.runScript(nil, true)
 }
 
 // halted reports whether no further work may start.
 func (r *run) halted() bool {
-	r.interrupted = r.interrupted || r.ctx.Err() != nil || r.stopRequested()
+	r.interrupted = r.interrupted || r.host.Interrupted()
 	return r.aborted || r.interrupted
 }
 
-// errReported ends a run whose failures have been recorded.
-var errReported = errors.New("the failure has been recorded")
-
-// abort ends the run whatever --keep-going says.
-func (r *run) abort(err error) {
-	r.aborted = true
-	if r.ctx.Err() != nil || errors.Is(err, context.Canceled) {
-		r.interrupted = true
-	} else if !errors.Is(err, errReported) {
-		r.failures = append(r.failures, r.secrets.scrubFailure(asFailure(err)))
+// failOrExcuse deals with the error of one object, and returns any other.
+func (r *run) failOrExcuse(err error) error {
+	about, ok := errors.AsType[*catalog.Error](err)
+	if !ok {
+		return err
 	}
+	o := about.Object
+	excuse := r.generator.Excuse(o, about.Err)
+	if rejection, rejected := errors.AsType[*catalog.Rejection](err); rejected && excuse == "" {
+		return cmp.Or(r.withdraw(o), error(rejection))
+	} else if excuse == "" {
+		return r.fail(about)
+	}
+	// An error that is expected is no news.
+	level := report.Warning
+	if o.Pending {
+		level = report.Verbose
+	}
+	r.host.Log(level, o.Name.String()+": its "+about.Stage+" fails "+excuse)
+	r.host.Log(report.Verbose, o.Blame(host.InStage(about.Stage, about.Err)).Error())
+	err = r.withdraw(o)
+	o.Pending = o.Selected
+	r.catalog.Move(o, catalog.Unjudged)
+	return err
 }
 
 // fail ends one object, and the run unless it is to keep going.
-func (r *run) fail(n *node, stage string, err error) {
-	n.failed = true
-	if !r.KeepGoing {
-		r.aborted = true
+func (r *run) fail(about *catalog.Error) error {
+	o := about.Object
+	r.record(o.Blame(host.InStage(about.Stage, about.Err)))
+	err := r.withdraw(o)
+	r.catalog.Move(o, catalog.Failed)
+	return err
+}
+
+// withdraw takes back the expansion of an object whose turn ends before it is opened.
+func (r *run) withdraw(o *catalog.Object) error {
+	if o.Begun() || len(o.Children()) == 0 && o.State() != catalog.Expanded {
+		return nil
 	}
-	if r.ctx.Err() == nil {
-		r.failures = append(r.failures, r.secrets.scrubFailure(n.failure(stage, err)))
+	return r.catalog.Withdraw(o)
+}
+
+func (r *run) record(failures ...*report.Failure) {
+	for _, failure := range failures {
+		if r.aborted = r.aborted || !r.host.KeepGoing; r.host.Ctx.Err() == nil {
+			r.failures = append(r.failures, r.host.Secrets.MaskFailure(failure))
+		}
 	}
 }
 
-func (r *run) log(level report.Level, text string) {
-	if level >= r.LogLevel {
-		r.reporter.Log(r.host.Name, level, r.secrets.scrub(text))
+// abort ends the run whatever --keep-going says.
+func (r *run) abort(err error) {
+	if r.aborted = true; r.host.Ctx.Err() != nil || errors.Is(err, context.Canceled) {
+		r.interrupted = true
+	} else {
+		r.record(host.AsFailure(err))
 	}
 }

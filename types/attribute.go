@@ -16,6 +16,19 @@ const (
 	KindIP      Kind = "ip"
 )
 
+// role says what an attribute means to the engine, which knows none by its name.
+type role string
+
+const (
+	roleContent     role = "content"
+	roleContentFile role = "content-file"
+	roleTemplate    role = "template"
+	rolePlace       role = "place"
+	roleSelector    role = "selector"
+	roleScope       role = "scope"
+	roleOnChange    role = "onchange"
+)
+
 // Attribute is one parameter, read from attributes/NAME or from parameter/.
 type Attribute struct {
 	Name        string
@@ -41,4 +54,6 @@ type Attribute struct {
 	// Exact attributes take no part in abbreviation. They are the ones added to
 	// a type that cdist 7 has, whose calls must keep their meaning.
 	Exact bool
+
+	role role
 }

@@ -13,7 +13,7 @@ import (
 func attributeKeys() []string {
 	return []string{
 		"Required", "Multiple", "Kind", "Default", "Default-Command", "Choices", "Pattern", "Alias",
-		"Munge", "Validate", "Property", "Namevar", "Sensitive", "Deprecated", "Exact",
+		"Munge", "Validate", "Property", "Namevar", "Sensitive", "Deprecated", "Exact", "Role",
 	}
 }
 
@@ -90,6 +90,10 @@ func (a *Attribute) applyKey(key, value string) (err error) {
 	case "Kind":
 		if a.Kind = Kind(strings.ToLower(value)); !slices.Contains(kindNames(), string(a.Kind)) {
 			return fmt.Errorf("%q is no kind; %s", value, choose(value, kindNames()))
+		}
+	case "Role":
+		if a.role = role(strings.ToLower(value)); !slices.Contains(roleNames(), string(a.role)) {
+			return fmt.Errorf("%q is no role; %s", value, choose(value, roleNames()))
 		}
 	case "Default":
 		a.Default = append(a.Default, value)

@@ -56,6 +56,7 @@ func (l *Library) load(name string, heirs []string) (*Type, error) {
 		return nil, err
 	}
 	t.addEngineAttributes()
+	t.assignRoles()
 	slices.SortFunc(t.Attributes, func(a, b *Attribute) int { return strings.Compare(a.Name, b.Name) })
 	l.loaded[name] = t
 	return t, nil
@@ -85,6 +86,9 @@ func (l *Library) inherit(t *Type, chain []string) error {
 		if t.Attribute(a.Name) == nil {
 			inherited := *a
 			inherited.Namevar = a.Namevar && !hasNamevar
+			if a.role == roleOnChange {
+				inherited.role = "" // The parent's object runs it.
+			}
 			t.Attributes = append(t.Attributes, &inherited)
 		}
 	}

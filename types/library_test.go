@@ -142,23 +142,28 @@ func TestProvidersAreSharedAcrossConfDirs(t *testing.T) {
 	}
 }
 
-func TestMentions(t *testing.T) {
-	// The digits stand for the five fields, in their order in Type.
+func TestScriptsAreProvedOrVouchedFor(t *testing.T) {
+	// The digits say: the manifest is impure, the gencode is, a message may be
+	// written, an explorer runs global ones, the call's input may be read.
 	for want, files := range map[string]tree{
-		"00000": {"__x/manifest": "  # $__messages_in", "__x/README.md": "$__messages_out", "__x/man.rst": "$__remote_exec"},
-		"01000": {"__x/manifest": ":", "__x/gencode-remote": "grep x $__messages_in"},
-		"10100": {"__x/manifest/a": "cat $__messages_in >>$__messages_out"},
-		"11000": {"__x/manifest": `. "$__type/files/lib"`, "__x/files/lib": "cat $__messages_in"},
-		"10110": {"__x/manifest": `. "$__files/lib.sh"`},
-		"01100": {"__x/gencode-remote": `cd /; . "$__type/../__y/lib"`, "__y/lib": "cat $__messages_in >>$__messages_out"},
-		"00010": {"__x/gencode-local": "echo $__remote_copy; cat $__explorer"},
-		"00001": {"__x/explorer/e": `"$__explorer/os"`},
-		"00100": {"__x/provider/p/create": "echo x >>$__messages_out", "__x/explorer/e": "$__type_explorer/f"},
+		"00000": {"__x/manifest": "  # $__messages_in", "__x/README.md": "$__messages_out"},
+		"01100": {"__x/manifest": ":", "__x/gencode-remote": `lib=$__type/files/lib; . "$lib"`, "__x/files/lib": "cat $__messages_in"},
+		"10100": {"__x/manifest/a": ":", "__x/manifest/b": "date"},
+		"00100": {"__x/manifest": "date", "__x/pure": ""},
+		"00010": {"__x/explorer/e": `"$__explorer/os"`},
+		"00001": {"__x/gencode-remote": `. "$__type/../__y/lib"; cat "$__object/stdin"`, "__y/lib": "a=b"},
 	} {
 		x := files.load(t)
-		got := fmt.Sprint(x.ManifestReadsMessages, x.GencodeReadsMessages, x.WritesMessages, x.ReachesTarget, x.RunsGlobalExplorers)
+		got := fmt.Sprint(x.ManifestReadsMessages, x.GencodeReadsMessages, x.WritesMessages, x.RunsGlobalExplorers, x.ReadsStdin)
 		wantEqual(t, strings.NewReplacer("true", "1", "false", "0", " ", "").Replace(got), want)
 	}
+}
+
+func TestRolesComeFromAttributesAndNotFromNames(t *testing.T) {
+	plain := tree{"__x/parameter/optional": "template\nsource\nonchange\nfile"}.load(t)
+	wantEqual(t, plain.Roles(), Roles{})
+	marked := tree{"__x/attributes/body": "Role: template", "__x/attributes/then": "Role: OnChange"}.load(t)
+	wantEqual(t, marked.Roles(), Roles{Template: "body", OnChange: "then", Places: []string{"body"}})
 }
 
 func TestUnknownTypePointsToAnInstalledCopy(t *testing.T) {

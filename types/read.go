@@ -31,7 +31,7 @@ func readType(site *conf.Site, name, dir string) (*Type, error) {
 	if err := t.readAttributeDir(filepath.Join(dir, "attributes")); err != nil {
 		return nil, err
 	}
-	t.noteMentions(site, entries)
+	t.examineScripts(site)
 	return t, nil
 }
 

@@ -2,7 +2,10 @@
 // The built-in types are the __name directories beside this file.
 package types
 
-import "cdist/cconfig"
+import (
+	"cdist/cconfig"
+	"cdist/internal/purity"
+)
 
 // Type is one loaded type directory. It does not change after loading and is
 // shared by all hosts of a run. Script fields hold absolute paths.
@@ -43,14 +46,19 @@ type Type struct {
 	// HasData is set if the type has a hiera.yaml of its own.
 	HasData bool
 
-	// What the type's files mention decides how early its scripts may run. A
-	// mention in a file that a script could source counts for every script.
-	ManifestReadsMessages bool // __messages_in
-	GencodeReadsMessages  bool // __messages_in
-	WritesMessages        bool // __messages_out
-	ReachesTarget         bool // __remote_exec or __remote_copy
-	ReadsStdin            bool // stdin
-	RunsGlobalExplorers   bool // __explorer, in one of its explorers
+	// These are false only where the type's scripts are proved not to do it.
+	ManifestReadsMessages bool
+	GencodeReadsMessages  bool
+	WritesMessages        bool
+	ReachesTarget         bool
+	// ReadsStdin is set if one of the type's files names "stdin". Only then, or
+	// for a value "-", does a call get the input of cdist itself.
+	ReadsStdin bool
+	// RunsGlobalExplorers is set if one of the type's explorers names $__explorer.
+	RunsGlobalExplorers bool
+
+	roles    Roles
+	verdicts map[string]purity.Verdict
 }
 
 // Deprecation marks a type or a parameter that should no longer be used.

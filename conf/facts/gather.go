@@ -20,6 +20,8 @@ type Request struct {
 	// Shell is remote_shell; the default is /bin/sh.
 	Shell       string
 	Warn, Debug func(string)
+	// Do runs the first batch in place of the session, and may add to its end.
+	Do func(*remote.Batch) error
 }
 
 // gathering is one call of Gather.
@@ -37,6 +39,9 @@ func (c *Catalog) Gather(ctx context.Context, session *remote.Session, first *re
 	if request.Warn == nil {
 		request.Warn = func(string) {}
 	}
+	if request.Do == nil {
+		request.Do = func(batch *remote.Batch) error { return session.Do(ctx, batch) }
+	}
 	c.warnOnce.Do(func() {
 		for _, warning := range c.warnings {
 			request.Warn(warning)
@@ -44,7 +49,7 @@ func (c *Catalog) Gather(ctx context.Context, session *remote.Session, first *re
 	})
 	g := &gathering{Request: request, catalog: c, marker: newMarker(), sent: map[string]bool{}}
 	g.found.explored = map[string]explored{}
-	if err := g.firstTrip(ctx, session, first); err != nil {
+	if err := g.firstTrip(first); err != nil {
 		return nil, err
 	}
 	if err := g.secondTrip(ctx, session); err != nil {
@@ -60,12 +65,12 @@ func (c *Catalog) Gather(ctx context.Context, session *remote.Session, first *re
 	return facts, nil
 }
 
-func (g *gathering) firstTrip(ctx context.Context, session *remote.Session, batch *remote.Batch) error {
+func (g *gathering) firstTrip(batch *remote.Batch) error {
 	const probeLimit = 16 << 20
 	probe := batch.Run(remote.Command{Label: "built-in facts", Code: g.prelude() + core.Probe(), Limit: probeLimit})
 	explorers := g.queueExplorers(batch, false)
 	external := g.queueExternal(batch)
-	if err := session.Do(ctx, batch); err != nil {
+	if err := g.Do(batch); err != nil {
 		return fmt.Errorf("gathering facts: %w", err)
 	}
 	dump, err := core.Parse(probe.Stdout)

@@ -32,8 +32,6 @@ type Options struct {
 
 // Runner runs scripts for all hosts of a process. It is safe for concurrent use.
 type Runner struct {
-	footprints sync.Map // by path
-
 	shell    string
 	types    map[string]bool
 	timeout  time.Duration

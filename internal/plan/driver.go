@@ -26,15 +26,16 @@ type Driver interface {
 	Prefetch(object *Object)
 	// Ask adds the noted questions to the batch, and returns the function that
 	// takes in the answers after the batch has run; nil if there are none.
+	// It must not call Host.Fact, since the batch may be what brings the facts.
 	Ask(batch *remote.Batch) (answered func() error)
-	// Generate compares, and queues the steps that remove the difference. If it
-	// returns an error it has queued and predicted nothing. Purged objects are
-	// generated without having been declared.
+	// Generate compares, and queues the steps that remove the difference. After
+	// an error that names a need it is called again, and must queue nothing twice.
+	// Purged objects are generated without having been declared.
 	Generate(object *Object, queue Queue) (Outcome, error)
 	// List gives the records of a type that match the filter, such as its file.
 	List(kind *types.Type, filter cconfig.Parameters) ([]Listing, error)
-	// Forget drops findings and predictions, because a script has run. It is not
-	// called in a dry run, where predictions stand in for the script.
+	// Forget drops findings and predictions, because a script is about to run. It
+	// is not called in a dry run, where predictions stand in for the script.
 	Forget()
 }
 
@@ -46,17 +47,20 @@ type EarlyDriver interface {
 	Connect(workDir, stateDir string)
 }
 
-// ErrUnexplored is returned by Generate and List after they have noted a
-// question. The engine calls Ask and then tries again.
-var ErrUnexplored = errors.New("the target has not been asked yet")
-
-// ErrNeedsWholeTree is returned by Generate, only while Queue.TreeComplete is
-// false, where objects that are not declared yet could remove the difference.
-var ErrNeedsWholeTree = errors.New("objects may still be declared")
+// These errors say what an object needs before it can go on. The engine provides
+// that, and then tries the object again.
+var (
+	// ErrUnexplored asks for a request to the target, with the noted questions.
+	ErrUnexplored = errors.New("the target has not been asked yet")
+	// ErrNeedsScript asks for the pending code to be run.
+	ErrNeedsScript = errors.New("earlier code has not run yet")
+	// ErrNeedsWholeTree asks for all manifests to have run.
+	ErrNeedsWholeTree = errors.New("objects may still be declared")
+)
 
 // MissingError is a lack that other objects' code could still fill, such as a
-// parent directory, a user or a program. While such code is pending, the engine
-// tries the object again after it.
+// parent directory, a user or a program. The engine tries the object again
+// after such code.
 type MissingError struct{ Err error }
 
 func (e *MissingError) Error() string { return e.Err.Error() }
@@ -88,11 +92,14 @@ func (o *Object) HoldsSecret() bool {
 // Relations is what an object owns, and what it should come after or before.
 type Relations struct {
 	Claims []Claim
-	// After and Before hold object names or claim keys. They are soft edges,
-	// dropped where nothing matches or a cycle would result.
+	// After and Before hold object names or claim keys; After also the name of a
+	// type, for all its objects. They are soft edges, dropped where nothing
+	// matches or a cycle would result.
 	After, Before []string
 	// SkipManifest says that the type's manifest is not for this object.
 	SkipManifest bool
+	// Template is the file that will be rendered, so that it can be checked early.
+	Template string
 }
 
 // Claim is the ownership of one thing on the target.
@@ -117,7 +124,19 @@ type Outcome struct {
 	Explorers map[string]string
 	// Alias is a type under whose name the messages are repeated.
 	Alias string
+	// Recheck is set where the object only seems to be as wanted.
+	Recheck Recheck
 }
+
+// Recheck says when an object is to be compared once more.
+type Recheck int
+
+// The times for a second comparison.
+const (
+	Never Recheck = iota
+	AfterScript
+	AfterAllManifests
+)
 
 // Listing is one record as the call that would declare it.
 type Listing struct {
@@ -135,7 +154,8 @@ type Listing struct {
 type Host struct {
 	// WorkDir is private to this run on the target, and holds an empty directory
 	// "payload" that is removed when the run ends. StateDir outlives runs; it
-	// exists, with mode 0700, in every run that is not dry.
+	// exists, with mode 0700, in every run that is not dry. Both are empty for a
+	// driver that is made before the target has answered; see EarlyDriver.
 	WorkDir, StateDir string
 	// ScratchDir is a private directory on the controller for this host's run.
 	ScratchDir string
@@ -147,6 +167,10 @@ type Host struct {
 	WantDiffs bool
 	// Fact returns a fact by its dotted name.
 	Fact func(name string) (string, bool)
+	// Load gives a type with its driver, which is nil for a type of scripts alone.
+	Load func(typeName string) (*types.Type, Driver, error)
+	// Claimed reports whether any object holds the claim.
+	Claimed func(key string) bool
 	// Render renders a template file for an object.
 	Render func(object *Object, path string) ([]byte, error)
 	// Run runs one of a type's scripts on the controller and returns its output.

@@ -8,25 +8,41 @@ import (
 )
 
 // Queue collects the steps of the next combined script, on behalf of the object
-// that is being generated. Steps run after those of the object's requirements,
-// after the object's own earlier steps, and after the steps named in after;
-// otherwise their order is free. Steps in after that have run are ignored.
+// that is being generated. Steps run in the order in which they were added.
 type Queue interface {
+	// Await returns ErrNeedsScript while code of that kind is pending. A driver
+	// calls it before it trusts a finding that such code could change.
+	Await(Pending) error
+	// AwaitTree returns ErrNeedsWholeTree while objects may still be declared.
+	AwaitTree() error
+	// TreeKnown reports whether every manifest has run, in its turn or ahead of it.
+	TreeKnown() bool
+	// Add appends a step; after names the pending steps that it builds on.
 	Add(step Step, after ...Step)
-	// CanJoin reports whether the object may share a step that is queued
-	// already. It may not if the step has been rendered, or if a dependency puts
-	// another step between the two.
+	// CanJoin reports whether the object may share a step that is queued already.
+	// It may not if the step has been rendered, or is followed by unpredicted code
+	// or by a step that the object must come after.
 	CanJoin(step Step, after ...Step) bool
 	// Join shares a step, after CanJoin allowed it.
 	Join(step Step, after ...Step)
-	// TreeComplete reports that all objects that can be known now are declared.
-	TreeComplete() bool
 }
+
+// Pending is a kind of code that has been queued and has not run.
+type Pending int
+
+// Each kind includes those after it.
+const (
+	AnyCode Pending = iota
+	// UnpredictedCode is all but the steps whose effect the file driver knows.
+	UnpredictedCode
+	// LocalCode runs on the controller.
+	LocalCode
+)
 
 // Step is one isolated part of a combined script. Its dynamic type is a pointer.
 type Step interface {
 	// Predicted reports that the file driver knows all of the step's effect, so
-	// that files which depend on it need not wait for it to run.
+	// that later files need not wait for it to run.
 	Predicted() bool
 	// Render is called when no more objects can join, in dry runs too. Empty
 	// code means that nothing is left to do.
@@ -43,8 +59,8 @@ type Rereader interface {
 	Reread(ctx context.Context, session Session) error
 }
 
-// Batched is a step whose messages are known only once it is rendered. The
-// engine renders it before any script that reads messages.
+// Batched is a step whose messages are known only once it is rendered. A dry run
+// renders it before any script that may read messages.
 type Batched interface {
 	Batched()
 }
@@ -97,7 +113,8 @@ type Upload struct {
 
 // Fixed is a step whose code is known when it is queued.
 type Fixed struct {
-	Code     Code
+	Code Code
+	// Harmless code touches nothing that objects manage.
 	Harmless bool
 }
 
@@ -105,7 +122,7 @@ type Fixed struct {
 // value of --onchange.
 func Foreign(code string) Step { return &Fixed{Code: Code{Shell: code, Foreign: true}} }
 
-// Predicted holds for code that is harmless: it touches nothing that objects manage.
+// Predicted holds for harmless code.
 func (s *Fixed) Predicted() bool { return s.Harmless }
 
 // Render gives the code.

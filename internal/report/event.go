@@ -65,6 +65,9 @@ type Object struct {
 	Diff        string
 	// Reason says why the object is skipped or pending.
 	Reason string
+	// Unreached marks one that a failure has kept from having its turn. There may
+	// be thousands, so only verbose text lists them.
+	Unreached bool
 	// Code is the type's generated code, and Stdout and Stderr are its output.
 	Code, Stdout, Stderr string
 }

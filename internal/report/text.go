@@ -102,7 +102,7 @@ func (t *text) fail(host string, f *Failure) {
 
 func (t *text) Object(host string, o Object) {
 	t.tally.object(host, o)
-	if t.style.Level > Warning {
+	if t.style.Level > Warning || o.Unreached && t.style.Level > Verbose {
 		return
 	}
 	b := &block{colored: t.style.ColorStdout}

@@ -25,7 +25,9 @@ part_end() {
 		printf '%s\n' 'The work directory cannot be written, so output may be missing:' "$part_problem" | head -n 2
 	fi
 	printf '\n%s end %s %s\n' "$script_tag" "$part_number" "$1"
-	[ "$1" -eq 0 ] || exit 0
+	[ "$1" -ne 0 ] || return 0
+	true >"$cdist_work/payload/$script_number.stop"
+	exit 0
 }
 
 # part_shortcut STATUS FIRST LAST: reports the parts as done, if their shortcut was.

@@ -23,6 +23,9 @@ type Part struct {
 	Heading string
 	// Code runs under set -e, and Library holds the functions that it calls.
 	Code, Library string
+	// Before runs ahead of Code, as part of it. OnSuccess and OnFailure follow
+	// outside its subshell, with its status in $part_status.
+	Before, OnSuccess, OnFailure string
 	// MayStartDaemons sends the part's output through files.
 	MayStartDaemons bool
 	// Sensitive code is left out of the copy that is kept.
@@ -43,8 +46,13 @@ type Script struct {
 }
 
 // StopCode gives code that, run beside the script, makes it end before its next part.
-func (s *Script) StopCode() string {
-	return ": >" + shell.Quote(fmt.Sprintf("%s/payload/%d.stop", s.WorkDir, s.Number))
+func (s *Script) StopCode() string { return ": >" + s.stopFile() }
+
+// UnlessStopped gives code that ends its shell if the script was stopped or has failed.
+func (s *Script) UnlessStopped() string { return "[ ! -e " + s.stopFile() + " ] || exit 1\n" }
+
+func (s *Script) stopFile() string {
+	return shell.Quote(fmt.Sprintf("%s/payload/%d.stop", s.WorkDir, s.Number))
 }
 
 // Text gives the script to run.
@@ -78,7 +86,12 @@ func (s *Script) text(redact bool) []byte {
 			fmt.Fprintf(&text, "\n# Parts %d to %d at once; if that fails, one by one.\npart_begin %[1]d\n(\nset -e\n%[3]s) </dev/null >/dev/null 2>&1\n"+
 				"if ! part_shortcut $? %[1]d %[2]d; then\n", i, last, part.Shortcut)
 		}
-		fmt.Fprintf(&text, "\n%s\npart_begin %d\n(\nset -e\n%s\n) </dev/null %s\npart_end $?\n", comment(part.Heading), i, code, output)
+		fmt.Fprintf(&text, "\n%s\npart_begin %d\n(\nset -e\n%s\n) </dev/null %s\n", comment(part.Heading), i, part.Before+code, output)
+		if part.OnSuccess+part.OnFailure == "" {
+			text.WriteString("part_end $?\n")
+		} else {
+			fmt.Fprintf(&text, "part_status=$?\nif [ $part_status -eq 0 ]; then :\n%selse :\n%sfi\npart_end $part_status\n", part.OnSuccess, part.OnFailure)
+		}
 		if i == last {
 			text.WriteString("fi\n")
 		}

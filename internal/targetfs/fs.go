@@ -64,6 +64,9 @@ func New(workDir, stateDir string, dryRun bool) *FS {
 // relies on the shell's own $cdist_state.
 func (fs *FS) SetDirs(workDir, stateDir string) { fs.workDir, fs.stateDir = workDir, stateDir }
 
+// StateDir is where the target keeps what outlives a run.
+func (fs *FS) StateDir() string { return fs.stateDir }
+
 func blank(r *run) *FS {
 	return &FS{
 		run: r, found: map[string]*Node{}, predicted: map[string]prediction{},

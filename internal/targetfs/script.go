@@ -59,6 +59,11 @@ func (s *Script) Code() plan.Code {
 // Run adds a command that ends the step if it fails.
 func (s *Script) Run(words ...string) { s.text.WriteString(shell.Join(words...) + " || exit\n") }
 
+// Note writes a line to a file of our own. The step does not fail for it.
+func (s *Script) Note(file, line string) {
+	s.text.WriteString("echo " + shell.Quote(line) + " >" + shell.Quote(file) + " || :\n")
+}
+
 func (s *Script) call(words ...string) { s.text.WriteString(shell.Join(words...) + "\n") }
 
 // Old is what a step expects to find.

@@ -131,7 +131,9 @@ cdist_open() {
 
 	printf '%s\n' "$cdist_work" "$cdist_state"
 	for cdist_other in "$cdist_state"/refresh.*; do
-		[ ! -e "$cdist_other" ] || printf '%s\n' "${cdist_other##*/}"
+		[ -e "$cdist_other" ] || continue
+		printf '\n/note %s\n' "${cdist_other##*/}"
+		cat "$cdist_other" || return
 	done
 }
 

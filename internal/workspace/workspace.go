@@ -4,7 +4,6 @@
 package workspace
 
 import (
-	"crypto/sha256"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -20,17 +19,14 @@ import (
 //go:embed open.sh
 var openScript string
 
-const (
-	lockedStatus = 73
-	// refreshPrefix carries the format version of the notes in their names.
-	refreshPrefix = "refresh.1."
-)
+const lockedStatus = 73
 
 // Workspace is an opened work directory. The resident shell has its paths in
 // $cdist_work and $cdist_state.
 type Workspace struct {
 	WorkDir, StateDir string
-	refreshes         map[string]bool
+	// Notes holds the content of the files refresh.* in StateDir, by name.
+	Notes map[string]string
 }
 
 // Opening is a request for a workspace that travels with other requests.
@@ -77,37 +73,14 @@ func (o Opening) Finish(batchErr error) (*Workspace, error) {
 	if batchErr != nil {
 		return nil, batchErr
 	}
-	lines := strings.Split(strings.TrimSuffix(string(o.reply.Stdout), "\n"), "\n")
-	if len(lines) < 2 || !strings.HasPrefix(lines[0], "/") || !strings.HasPrefix(lines[1], "/") {
+	lines := strings.SplitN(string(o.reply.Stdout), "\n", 3)
+	if len(lines) < 3 || !strings.HasPrefix(lines[0], "/") || !strings.HasPrefix(lines[1], "/") {
 		return nil, fmt.Errorf("the target named no work directory: %.200q", o.reply.Stdout)
 	}
-	w := &Workspace{WorkDir: lines[0], StateDir: lines[1], refreshes: map[string]bool{}}
-	for _, note := range lines[2:] {
-		if !strings.HasPrefix(note, refreshPrefix) {
-			return nil, fmt.Errorf("%s/%s notes a pending refresh in a newer format; upgrade cdist", w.StateDir, note)
-		}
-		w.refreshes[note] = true
+	w := &Workspace{WorkDir: lines[0], StateDir: lines[1], Notes: map[string]string{}}
+	for _, note := range strings.Split(lines[2], "\n/note ")[1:] {
+		name, content, _ := strings.Cut(note, "\n")
+		w.Notes[name] = content
 	}
 	return w, nil
-}
-
-func refreshNote(object string) string {
-	sum := sha256.Sum256([]byte(object))
-	return fmt.Sprintf("%s%x", refreshPrefix, sum[:16])
-}
-
-// RefreshPending reports whether an earlier run notified the object and did not
-// get to refresh it.
-func (w *Workspace) RefreshPending(object string) bool {
-	return len(w.refreshes) > 0 && w.refreshes[refreshNote(object)]
-}
-
-// NoteRefresh gives the code that marks a refresh of the object as pending.
-func NoteRefresh(object string) string {
-	return fmt.Sprintf("printf '%%s\\n' %s >\"$cdist_state/%s\"\n", shell.Quote(object), refreshNote(object))
-}
-
-// ClearRefresh gives the code that removes that mark.
-func ClearRefresh(object string) string {
-	return fmt.Sprintf("rm -f \"$cdist_state/%s\"\n", refreshNote(object))
 }

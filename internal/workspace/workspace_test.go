@@ -147,18 +147,13 @@ func TestUmaskIsTheLoginsButAdmitsTheOwner(t *testing.T) {
 	})
 }
 
-func TestRefreshNotesOutliveTheRun(t *testing.T) {
+func TestNotesOutliveTheRun(t *testing.T) {
 	eachShell(t, func(h *target) {
-		const odd = "__service/it's $(odd)"
 		_, session := h.open(false)
-		h.run(session, NoteRefresh(odd)+NoteRefresh("__service/done")+ClearRefresh("__service/done"))
+		h.run(session, `printf 'a\nb' >"$cdist_state/refresh.2"; : >"$cdist_state/refresh.1.x"`)
 		session.Close()
-		if w, _ := h.open(true); !w.RefreshPending(odd) || w.RefreshPending("__service/done") {
-			h.t.Errorf("pending: %v", w.refreshes)
-		}
-		h.write(h.root+".state/refresh.2.abc", "")
-		if _, _, err := h.try(false); err == nil || !strings.Contains(err.Error(), "upgrade cdist") {
-			h.t.Errorf("a newer note: %v", err)
+		if w, _ := h.open(true); fmt.Sprintf("%q", w.Notes) != `map["refresh.1.x":"" "refresh.2":"a\nb"]` {
+			h.t.Errorf("notes: %q", w.Notes)
 		}
 	})
 }

@@ -80,7 +80,7 @@ func (c *change) Reread(ctx context.Context, session plan.Session) error {
 	})
 }
 
-func (d *driver) generateChange(e *entry, compare proposer, queue plan.Queue) (plan.Outcome, error) {
+func (d *entryDriver) generateChange(e *entry, compare proposer, queue plan.Queue) (plan.Outcome, error) {
 	p, err := propose(d.fs, e, compare)
 	if err == nil {
 		err = d.checkOccupant(e, p.place)
@@ -90,7 +90,7 @@ func (d *driver) generateChange(e *entry, compare proposer, queue plan.Queue) (p
 	}
 	if len(p.effects) > 0 {
 		step := &change{fs: d.fs, entry: e, compare: compare, code: p.script.Code(), unpredictable: p.unpredictable}
-		queue.Add(step, p.after...)
+		d.add(queue, step, p.after)
 		for _, effect := range p.effects {
 			d.fs.Predict(effect.place, effect.node, step)
 		}

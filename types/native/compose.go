@@ -50,7 +50,7 @@ func satisfied(content []byte, edits []*edit) []*edit {
 			return true
 		}
 		change, err := d.check(e)
-		unreadable[e.format] = d.sheets[e.format] == nil
+		unreadable[e.format] = d.parsings[e.format] == nil
 		return err != nil || change.Action != filemapper.None
 	})
 }

@@ -19,10 +19,10 @@ const (
 
 // draft is a file's content under edits, which may be of several types.
 type draft struct {
-	// content lacks the changes of the sheets in changed.
-	content []byte
-	sheets  map[*format]*sheet
-	changed []*sheet
+	// content lacks the changes of the parsings in changed.
+	content  []byte
+	parsings map[*format]*parsing
+	changed  []*parsing
 	// seen holds the wishes so far. A document may place a record with regard to
 	// earlier ones, so each new document is shown them first.
 	seen         []*edit
@@ -31,8 +31,8 @@ type draft struct {
 	grouped bool
 }
 
-// sheet is the content as one type has parsed it.
-type sheet struct {
+// parsing is the content as one type has parsed it.
+type parsing struct {
 	document filemapper.Document
 	applied  []*edit
 	// before lists the entries as parsed, and touched the keys that may differ since.
@@ -41,10 +41,10 @@ type sheet struct {
 }
 
 func newDraft(content []byte, seen []*edit) *draft {
-	return &draft{content: content, sheets: map[*format]*sheet{}, seen: slices.Clip(seen)}
+	return &draft{content: content, parsings: map[*format]*parsing{}, seen: slices.Clip(seen)}
 }
 
-func parseSheet(content []byte, e *edit, seen []*edit) (*sheet, error) {
+func parseFor(content []byte, e *edit, seen []*edit) (*parsing, error) {
 	document, err := e.format.mapper.ParseFile(e.file, content)
 	if err != nil {
 		return nil, err
@@ -54,11 +54,11 @@ func parseSheet(content []byte, e *edit, seen []*edit) (*sheet, error) {
 			_, _ = document.Check(earlier.wish)
 		}
 	}
-	return &sheet{document: document}, nil
+	return &parsing{document: document}, nil
 }
 
-func (d *draft) sheet(e *edit) (*sheet, error) {
-	s := d.sheets[e.format]
+func (d *draft) parsing(e *edit) (*parsing, error) {
+	s := d.parsings[e.format]
 	if len(d.changed) > 0 && d.changed[0] != s && d.turns < maxTurns && d.spent < maxTurnBytes {
 		d.turns++
 		d.spent += len(d.content)
@@ -70,21 +70,21 @@ func (d *draft) sheet(e *edit) (*sheet, error) {
 	if s != nil {
 		return s, nil
 	}
-	s, err := parseSheet(d.content, e, d.seen)
+	s, err := parseFor(d.content, e, d.seen)
 	if err == nil {
-		d.sheets[e.format] = s
+		d.parsings[e.format] = s
 	}
 	return s, err
 }
 
 func (d *draft) check(e *edit) (filemapper.Change, error) {
-	s, err := d.sheet(e)
+	s, err := d.parsing(e)
 	if err != nil {
 		return filemapper.Change{}, err
 	}
 	change, err := s.document.Check(e.wish)
-	if err != nil && slices.ContainsFunc(d.changed, func(other *sheet) bool { return other != s }) {
-		// The edit may build on another type's change that its sheet has not seen.
+	if err != nil && slices.ContainsFunc(d.changed, func(other *parsing) bool { return other != s }) {
+		// The edit may build on another type's change that its parsing has not seen.
 		if err := d.flush(); err != nil {
 			return change, err
 		}
@@ -94,7 +94,7 @@ func (d *draft) check(e *edit) (filemapper.Change, error) {
 }
 
 func (d *draft) apply(e *edit) error {
-	s, err := d.sheet(e)
+	s, err := d.parsing(e)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (d *draft) apply(e *edit) error {
 	return nil
 }
 
-func (s *sheet) apply(e *edit) (filemapper.Change, error) {
+func (s *parsing) apply(e *edit) (filemapper.Change, error) {
 	change, err := s.document.Check(e.wish)
 	if err != nil || change.Action == filemapper.None {
 		return change, err
@@ -131,11 +131,11 @@ func (s *sheet) apply(e *edit) (filemapper.Change, error) {
 	return change, nil
 }
 
-// flush brings content up to date. Only the first changed sheet has seen all of
+// flush brings content up to date. Only the first changed parsing has seen all of
 // it; the edits of the others are applied again.
 func (d *draft) flush() error {
 	content := d.content
-	var parsed *sheet
+	var parsed *parsing
 	for i, s := range d.changed {
 		var err error
 		if i > 0 {
@@ -153,17 +153,17 @@ func (d *draft) flush() error {
 		}
 	}
 	if len(d.changed) > 0 {
-		clear(d.sheets)
+		clear(d.parsings)
 		if len(d.changed) == 1 {
-			d.sheets[d.changed[0].applied[0].format] = parsed
+			d.parsings[d.changed[0].applied[0].format] = parsed
 		}
 		d.content, d.changed = content, nil
 	}
 	return nil
 }
 
-func replay(content []byte, edits, seen []*edit) (*sheet, error) {
-	s, err := parseSheet(content, edits[0], seen)
+func replay(content []byte, edits, seen []*edit) (*parsing, error) {
+	s, err := parseFor(content, edits[0], seen)
 	for _, e := range edits {
 		if err == nil {
 			_, err = s.apply(e)
@@ -174,7 +174,7 @@ func replay(content []byte, edits, seen []*edit) (*sheet, error) {
 
 // format gives the new content, parsed again, unless that lacks an entry which
 // no edit was about.
-func (s *sheet) format(old []byte, seen []*edit) ([]byte, *sheet, error) {
+func (s *parsing) format(old []byte, seen []*edit) ([]byte, *parsing, error) {
 	first := s.applied[0]
 	content, err := first.format.mapper.FormatFile(s.document)
 	if err != nil {
@@ -183,7 +183,7 @@ func (s *sheet) format(old []byte, seen []*edit) ([]byte, *sheet, error) {
 	if content == nil {
 		content = []byte{}
 	}
-	parsed, err := parseSheet(content, first, seen)
+	parsed, err := parseFor(content, first, seen)
 	if err != nil {
 		return nil, nil, fmt.Errorf("refusing to write %s, because %s cannot read what it would write: %w", first.file, first.object.Type.Name, err)
 	}
@@ -213,7 +213,7 @@ func (s *sheet) format(old []byte, seen []*edit) ([]byte, *sheet, error) {
 	return old, parsed, nil
 }
 
-func (s *sheet) lostEntry(after []filemapper.Entry) (filemapper.Entry, bool) {
+func (s *parsing) lostEntry(after []filemapper.Entry) (filemapper.Entry, bool) {
 	remaining := make(map[string][]record.Record, len(after))
 	for _, entry := range after {
 		remaining[entry.Key] = append(remaining[entry.Key], entry.Record)

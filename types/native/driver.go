@@ -1,6 +1,6 @@
-// Package native is the Go side of __file, __directory, __link, __tree and of
-// every type that has a mapper. One driver serves them all, so that each sees
-// the files as the pending steps of the others will leave them.
+// Package native is the Go side of __file, __directory, __link, __tree, __purge
+// and of every type that has a mapper. One driver serves them all, so that each
+// sees the files as the pending steps of the others will leave them.
 //
 // A file gets one write for all the objects that the engine lets share it, and
 // content is only written after it has been parsed again and found as wanted.
@@ -23,52 +23,90 @@ const (
 	nativeDirectory = "directory"
 	nativeLink      = "link"
 	nativeTree      = "tree"
+	nativePurge     = "purge"
 )
 
+// driver hands each object to the part that knows its kind.
 type driver struct {
+	*target
+	paths  *entryDriver
+	editor *editDriver
+	purges *purgeDriver
+}
+
+// target is what the parts share: the picture of the host's files, and the steps
+// that are pending on it.
+type target struct {
 	host plan.Host
 	fs   *targetfs.FS
-
-	// entries and edits are the declared objects; declarations counts them.
-	entries      map[*plan.Object]*entry
-	edits        map[*plan.Object]*edit
-	declarations int
-	formats      map[*types.Type]*format
-	index        editIndex
 	// declaredPaths counts the objects on each path, as it was spelt.
 	declaredPaths map[string]int
 	// secret holds the paths, as spelt and as resolved, that sensitive objects touch.
 	secret map[string]bool
 
-	// ledgers and occupants are by resolved path, and last for the run.
-	ledgers   map[string]*ledger
+	// queued counts the steps so far, and last is the latest if that is a write.
+	queued int
+	last   *write
+	// lastValidated is the number of the latest write that has a validator.
+	lastValidated int
+}
+
+// entryDriver compares files, directories, links and trees.
+type entryDriver struct {
+	*target
+	editor  *editDriver
+	entries map[*plan.Object]*entry
+	// occupants is by resolved path, and lasts for the run.
 	occupants map[string]*entry
 	// oldContentNoted is set once this round has asked for all that diffs need.
 	oldContentNoted bool
+	late            lateEdits
+}
+
+// editDriver compares the records in mapped files.
+type editDriver struct {
+	*target
+	edits   map[*plan.Object]*edit
+	formats map[*types.Type]*format
+	index   editIndex
+	// histories is by resolved path, and lasts for the run.
+	histories map[string]*history
 }
 
 // NewDriver returns the driver of files for one host.
 func NewDriver(host plan.Host) plan.EarlyDriver {
-	return &driver{
+	t := &target{
 		host: host, fs: targetfs.New(host.WorkDir, host.StateDir, host.DryRun),
-		entries: map[*plan.Object]*entry{}, edits: map[*plan.Object]*edit{}, formats: map[*types.Type]*format{},
-		declaredPaths: map[string]int{}, secret: map[string]bool{},
-		ledgers: map[string]*ledger{}, occupants: map[string]*entry{},
+		declaredPaths: map[string]int{}, secret: map[string]bool{}, lastValidated: -1,
 	}
+	editor := &editDriver{target: t, edits: map[*plan.Object]*edit{}, formats: map[*types.Type]*format{}, histories: map[string]*history{}}
+	return &driver{
+		target: t, editor: editor, purges: &purgeDriver{host: host, progress: map[*plan.Object]*purgeProgress{}},
+		paths: &entryDriver{target: t, editor: editor, entries: map[*plan.Object]*entry{}, occupants: map[string]*entry{}},
+	}
+}
+
+func (t *target) add(queue plan.Queue, step plan.Step, after []plan.Step) {
+	if t.last, _ = step.(*write); t.last != nil {
+		t.last.number = t.queued
+	}
+	t.queued++
+	queue.Add(step, after...)
 }
 
 func (d *driver) Connect(workDir, stateDir string) { d.fs.SetDirs(workDir, stateDir) }
 
 func (d *driver) Declare(object *plan.Object) (plan.Relations, error) {
-	d.declarations++
 	if object.Type.MapperDir != "" {
-		return d.declareEdit(object)
+		return d.editor.declareEdit(object)
+	} else if object.Type.Native == nativePurge {
+		return d.purges.declare(object)
 	}
 	e, err := newEntry(object)
 	if err != nil {
 		return plan.Relations{}, err
 	}
-	d.entries[object] = e
+	d.paths.entries[object] = e
 	d.declaredPaths[e.path]++
 	if e.sensitive {
 		d.secret[e.path] = true
@@ -77,28 +115,28 @@ func (d *driver) Declare(object *plan.Object) (plan.Relations, error) {
 }
 
 func (d *driver) Retract(object *plan.Object) {
-	if e := d.entries[object]; e != nil {
+	if e := d.paths.entries[object]; e != nil {
 		e.retracted = true
 		d.declaredPaths[e.path]--
 	}
-	if e := d.edits[object]; e != nil {
+	if e := d.editor.edits[object]; e != nil {
 		e.retracted = true
 		d.declaredPaths[e.spelt]--
 	}
-	delete(d.entries, object)
-	delete(d.edits, object)
+	delete(d.paths.entries, object)
+	delete(d.editor.edits, object)
 }
 
 // Prefetch leaves errors to Generate, which meets them again.
 func (d *driver) Prefetch(object *plan.Object) {
-	if e := d.edits[object]; e != nil {
-		_, _ = d.visit(e)
-	} else if e := d.entries[object]; e != nil {
-		d.prefetchEntry(e)
+	if e := d.editor.edits[object]; e != nil {
+		_, _ = d.editor.visit(e)
+	} else if e := d.paths.entries[object]; e != nil {
+		d.paths.prefetchEntry(e)
 	}
 }
 
-func (d *driver) prefetchEntry(e *entry) {
+func (d *entryDriver) prefetchEntry(e *entry) {
 	_, _ = e.accounts(d.fs)
 	switch e.kind {
 	case nativeFile:
@@ -120,9 +158,6 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 	if err != nil {
 		return plan.Outcome{}, err
 	}
-	if code := object.Parameters.Get("onchange"); code != "" && len(outcome.Actions) > 0 {
-		queue.Add(plan.Foreign(code))
-	}
 	if object.HoldsSecret() {
 		outcome.Differences = nil
 	}
@@ -133,26 +168,26 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 }
 
 func (d *driver) generate(object *plan.Object, queue plan.Queue) (outcome plan.Outcome, err error) {
+	if object.Type.Native == nativePurge {
+		return d.purges.generate(object, queue)
+	}
 	if object.Type.MapperDir != "" {
-		e := d.edits[object]
+		e := d.editor.edits[object]
 		if e == nil {
-			if e, err = d.newEdit(object); err != nil {
+			if e, err = d.editor.newEdit(object); err != nil {
 				return outcome, err
 			}
 			e.purged = true
 		}
-		return d.generateEdit(e, queue)
+		return d.editor.generateEdit(e, queue)
 	}
-	e := d.entries[object]
-	if e == nil {
-		if e, err = newEntry(object); err != nil {
-			return outcome, err
-		}
+	if err := queue.Await(plan.UnpredictedCode); err != nil {
+		return outcome, err
 	}
-	return d.generateEntry(e, queue)
+	return d.paths.generateEntry(d.paths.entries[object], queue)
 }
 
-func (d *driver) generateEntry(e *entry, queue plan.Queue) (plan.Outcome, error) {
+func (d *entryDriver) generateEntry(e *entry, queue plan.Queue) (plan.Outcome, error) {
 	switch e.kind {
 	case nativeFile:
 		return d.generateFile(e, queue)
@@ -166,17 +201,17 @@ func (d *driver) generateEntry(e *entry, queue plan.Queue) (plan.Outcome, error)
 
 func (d *driver) List(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
 	if kind.MapperDir != "" {
-		return d.listRecords(kind, filter)
+		return d.editor.listRecords(kind, filter)
 	}
-	return d.listEntry(kind, filter)
+	return d.paths.listEntry(kind, filter)
 }
 
 func (d *driver) Forget() {
 	d.fs.Forget()
-	d.oldContentNoted = false
-	d.index.reset()
-	for _, l := range d.ledgers {
-		l.round = ledgerRound{}
+	d.last, d.paths.oldContentNoted = nil, false
+	d.editor.index.reset()
+	for _, h := range d.editor.histories {
+		h.round = fileRound{}
 	}
 }
 

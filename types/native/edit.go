@@ -31,7 +31,7 @@ type edit struct {
 	claim  filemapper.Claim
 	// key is the claim that the engine knows, and spelt the file in it.
 	key, spelt string
-	// declaredAt is the driver's count of declarations at the time.
+	// declaredAt is the count of declared edits before this one.
 	declaredAt int
 	// route is set if the files do not depend on what the target holds.
 	route                        *route
@@ -72,7 +72,7 @@ func (e *edit) showRecord(id string) string {
 	return strconv.Quote(id)
 }
 
-func (d *driver) format(kind *types.Type) (*format, error) {
+func (d *editDriver) format(kind *types.Type) (*format, error) {
 	if f := d.formats[kind]; f != nil {
 		return f, nil
 	}
@@ -104,13 +104,13 @@ func (d *driver) format(kind *types.Type) (*format, error) {
 	return f, nil
 }
 
-func (d *driver) newEdit(object *plan.Object) (*edit, error) {
+func (d *editDriver) newEdit(object *plan.Object) (*edit, error) {
 	f, err := d.format(object.Type)
 	if err != nil {
 		return nil, err
 	}
 	f.objects[object.Name] = object
-	e := &edit{object: object, format: f, declaredAt: d.declarations, sensitive: object.HoldsSecret(), wish: filemapper.Wish{
+	e := &edit{object: object, format: f, declaredAt: len(d.index.all), sensitive: object.HoldsSecret(), wish: filemapper.Wish{
 		ID: object.Identity, Name: object.Name, Dir: object.Dir, Absent: object.Parameters.Get("state") == absent,
 		Parameters: object.Parameters, Properties: object.Type.Properties(object.Parameters),
 	}}
@@ -145,7 +145,7 @@ func (e *edit) findRoute(files filemapper.Files) (r route, err error) {
 	return r, err
 }
 
-func (d *driver) declareEdit(object *plan.Object) (relations plan.Relations, err error) {
+func (d *editDriver) declareEdit(object *plan.Object) (relations plan.Relations, err error) {
 	e, err := d.newEdit(object)
 	if err != nil {
 		return relations, err
@@ -187,7 +187,7 @@ func (u *unreadFiles) Exists(string) (bool, error)              { return false, 
 
 // targetFiles shows a mapper the target as pending steps will leave it.
 type targetFiles struct {
-	driver *driver
+	driver *editDriver
 	format *format
 }
 
@@ -205,7 +205,7 @@ func (t targetFiles) Open(name string) (filemapper.Document, error) {
 	if err := t.driver.open(&v); err != nil {
 		return nil, err
 	}
-	s, err := v.ledger.round.draft.sheet(v.edit)
+	s, err := v.history.round.draft.parsing(v.edit)
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +213,7 @@ func (t targetFiles) Open(name string) (filemapper.Document, error) {
 }
 
 // expand lists the files that patterns match, other than the one named literal.
-func (d *driver) expand(patterns []string, literal string) (files []string, err error) {
+func (d *editDriver) expand(patterns []string, literal string) (files []string, err error) {
 	for _, pattern := range patterns {
 		if pattern == literal {
 			continue

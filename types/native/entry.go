@@ -93,6 +93,9 @@ func (e *entry) relations() plan.Relations {
 	if e.occupies() && e.kind != nativeTree {
 		relations.Claims = []plan.Claim{{Key: pathClaim(e.path), Want: e.describe()}}
 	}
+	if e.state != absent {
+		relations.Template = e.templateFile()
+	}
 	needs := ancestorNames(e.path)
 	if e.owner != "" {
 		needs = append(needs, "__user/"+e.owner)
@@ -144,7 +147,7 @@ func (e *entry) describe() string {
 }
 
 // checkOccupant catches two objects whose paths turn out to be the same.
-func (d *driver) checkOccupant(e *entry, place targetfs.Place) error {
+func (d *entryDriver) checkOccupant(e *entry, place targetfs.Place) error {
 	other := d.occupants[place.Path]
 	if !e.occupies() {
 		return nil
@@ -181,14 +184,17 @@ func (e *entry) sourceFile() string {
 	return e.source
 }
 
+func (e *entry) templateFile() string {
+	if e.template == "-" {
+		return filepath.Join(e.object.Dir, "stdin")
+	}
+	return e.template
+}
+
 // content reads or renders what a __file gives; nothing if it gives none.
-func (d *driver) content(e *entry) (targetfs.Content, error) {
+func (d *target) content(e *entry) (targetfs.Content, error) {
 	if e.template != "" {
-		template := e.template
-		if template == "-" {
-			template = filepath.Join(e.object.Dir, "stdin")
-		}
-		text, err := d.host.Render(e.object, template)
+		text, err := d.host.Render(e.object, e.templateFile())
 		return targetfs.Text(text), err
 	}
 	if e.source == "" {

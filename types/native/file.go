@@ -2,7 +2,6 @@ package native
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"cdist/internal/plan"
@@ -31,7 +30,7 @@ func (e *entry) locateFile(fs *targetfs.FS) (targetfs.Place, error) {
 	return target, nil
 }
 
-func (d *driver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, error) {
+func (d *entryDriver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, error) {
 	place, err := e.locateFile(d.fs)
 	if err != nil {
 		_, _ = e.accounts(d.fs)
@@ -44,12 +43,18 @@ func (d *driver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, error) 
 	if err := d.checkOccupant(e, place); err != nil {
 		return outcome, err
 	}
-	w := &write{driver: d, name: e.path, owner: e}
-	rewrites, err := d.compareFile(w, place, queue)
+	w := &write{target: d.target, name: e.path, owner: e}
+	rewrites, err := d.compareFile(w, place)
+	isFile := place.Node.Kind == targetfs.File
+	if err == nil && rewrites && isFile && e.dictates() && !queue.TreeKnown() {
+		var composed bool
+		if composed, err = d.late.composed(d.fs, place, *w.source); composed {
+			rewrites, outcome.Recheck = false, plan.AfterAllManifests
+		}
+	}
 	if err != nil {
 		return outcome, err
 	}
-	isFile := place.Node.Kind == targetfs.File
 	switch {
 	case e.state == absent && isFile:
 		outcome.Actions, outcome.Messages = []string{"remove"}, []string{"remove"}
@@ -68,16 +73,17 @@ func (d *driver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, error) 
 	if e.state != absent {
 		w.adjustment.report(e, &outcome, rewrites, "")
 	}
-	l := d.ledger(place.Path)
+	l := d.editor.history(place.Path)
+	if l.owner != e {
+		l.editsKnown = len(d.editor.index.all)
+	}
 	if l.owner == nil || l.owner.retracted || e.dictates() || !l.owner.dictates() && e.occupies() {
-		l.owner, l.kept, l.overwrittenAt = e, w.kept, 0
+		l.owner, l.kept = e, w.kept
 	}
 	if len(outcome.Actions) == 0 {
 		return outcome, nil
 	}
-	if rewrites && isFile {
-		l.overwrittenAt = d.declarations
-	}
+	w.notesSource = l.hasLateEdits
 	node := w.adjustment.node
 	if rewrites {
 		node, w.differs = node.Renewed(), true
@@ -87,13 +93,15 @@ func (d *driver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, error) 
 	if place.Node.Kind == targetfs.Directory {
 		place.After = slices.Concat(place.After, d.fs.PendingBelow(place))
 	}
-	queue.Add(w, place.After...)
+	if d.add(queue, w, place.After); len(w.validators) > 0 {
+		d.lastValidated = w.number
+	}
 	d.fs.Predict(place, node, w)
 	return outcome, nil
 }
 
 // compareFile prepares the write, and reports whether it replaces the content.
-func (d *driver) compareFile(w *write, place targetfs.Place, queue plan.Queue) (rewrites bool, err error) {
+func (d *entryDriver) compareFile(w *write, place targetfs.Place) (rewrites bool, err error) {
 	e, isFile := w.owner, place.Node.Kind == targetfs.File
 	if e.state == absent && !isFile {
 		return false, nil
@@ -103,14 +111,11 @@ func (d *driver) compareFile(w *write, place targetfs.Place, queue plan.Queue) (
 	}
 	rewrites = !isFile || e.state == absent
 	if e.dictates() {
-		w.composition = slices.Clip(d.ledger(place.Path).edits)
+		w.composition = slices.Clip(d.editor.history(place.Path).edits)
 	}
 	if e.dictates() && isFile {
 		if rewrites, err = d.contentDiffers(w, place); err != nil {
 			return false, err
-		}
-		if rewrites && !queue.TreeComplete() {
-			return false, plan.ErrNeedsWholeTree
 		}
 	}
 	if !rewrites {
@@ -129,11 +134,11 @@ func (d *driver) compareFile(w *write, place targetfs.Place, queue plan.Queue) (
 
 // contentDiffers compares a file with its source, composed with the edits that
 // are generated or that the file satisfies already.
-func (d *driver) contentDiffers(w *write, place targetfs.Place) (bool, error) {
+func (d *entryDriver) contentDiffers(w *write, place targetfs.Place) (bool, error) {
 	if same, err := w.leavesContent(); err != nil || same {
 		return false, err
 	}
-	declared, err := d.editsOn(place.Path)
+	declared, err := d.editor.editsOn(place.Path)
 	if err != nil || len(declared) == 0 {
 		return true, err
 	}
@@ -152,7 +157,7 @@ func (d *driver) contentDiffers(w *write, place targetfs.Place) (bool, error) {
 }
 
 // bytesAt gives a file's content as pending steps will leave it; nil if it is missing.
-func (d *driver) bytesAt(place targetfs.Place) ([]byte, error) {
+func (d *target) bytesAt(place targetfs.Place) ([]byte, error) {
 	w := pendingWrite(place)
 	if w == nil {
 		return place.Bytes()
@@ -185,14 +190,14 @@ func pendingWrite(place targetfs.Place) *write {
 	return w
 }
 
-func (d *driver) wantsOldContent(e *entry, place targetfs.Place) bool {
+func (d *entryDriver) wantsOldContent(e *entry, place targetfs.Place) bool {
 	return d.host.WantDiffs && !e.sensitive && place.Node.By == nil && place.Node.Size <= maxDiffed
 }
 
 // noteOldContent asks for the old content of all files that seem to differ, so
 // that a chain of them costs one request. What it reads of the sources is only
 // a hint: they are read again when their turn comes.
-func (d *driver) noteOldContent() {
+func (d *entryDriver) noteOldContent() {
 	if d.oldContentNoted {
 		return
 	}
@@ -204,7 +209,7 @@ func (d *driver) noteOldContent() {
 	}
 }
 
-func (d *driver) noteOldContentOf(e *entry) error {
+func (d *entryDriver) noteOldContentOf(e *entry) error {
 	place, err := e.locateFile(d.fs)
 	if err != nil || place.Node.Kind != targetfs.File || !d.wantsOldContent(e, place) {
 		return err
@@ -216,9 +221,4 @@ func (d *driver) noteOldContentOf(e *entry) error {
 	}
 	_, err = d.fs.Resolve(place.Path, targetfs.Bytes)
 	return err
-}
-
-func lateEditWarning(e *edit, owner *entry) string {
-	return fmt.Sprintf("%s was declared only after %s had replaced the file, so every run will undo and redo it; declare it earlier, or put it in the file's source",
-		e.object.Name, owner.object.Name)
 }

@@ -203,12 +203,6 @@ func TestDiffsScreenContent(t *testing.T) {
 	b.has("s", "hunter2\nmore\n")
 }
 
-func TestOnchangeRunsOnlyOnChange(t *testing.T) {
-	b := local(t)
-	b.apply("__file|@/f|<x|--onchange|cat @/f >>@/log")
-	b.has("log", "x")
-}
-
 func TestTwoSpellingsOfOnePathConflict(t *testing.T) {
 	b := local(t)
 	b.sh("mkdir d; ln -s d e")

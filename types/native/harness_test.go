@@ -152,7 +152,15 @@ type queue struct {
 func (q *queue) Add(step plan.Step, _ ...plan.Step)   { q.steps, q.queued = append(q.steps, step), true }
 func (q *queue) CanJoin(plan.Step, ...plan.Step) bool { return !q.bench.separate }
 func (q *queue) Join(plan.Step, ...plan.Step)         { q.queued = true }
-func (q *queue) TreeComplete() bool                   { return !q.bench.incomplete }
+func (q *queue) TreeKnown() bool                      { return !q.bench.incomplete }
+func (q *queue) Await(plan.Pending) error             { return nil }
+
+func (q *queue) AwaitTree() error {
+	if q.bench.incomplete {
+		return plan.ErrNeedsWholeTree
+	}
+	return nil
+}
 
 func (b *bench) newDriver() plan.Driver {
 	b.host.WorkDir = b.TempDir()

@@ -14,7 +14,7 @@ import (
 	"cdist/types/filemapper"
 )
 
-func (d *driver) listRecords(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
+func (d *editDriver) listRecords(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
 	f, err := d.format(kind)
 	if err != nil {
 		return nil, err
@@ -27,12 +27,12 @@ func (d *driver) listRecords(kind *types.Type, filter cconfig.Parameters) ([]pla
 	}
 	files, err := d.expand(patterns, "")
 	var listings []plan.Listing
-	listed, holder := map[*ledger]bool{}, ""
+	listed, holder := map[*history]bool{}, ""
 	for _, file := range files {
 		v := visit{edit: &edit{format: f, file: file}}
 		fileErr := d.open(&v)
-		if fileErr == nil && !listed[v.ledger] {
-			listed[v.ledger] = true
+		if fileErr == nil && !listed[v.history] {
+			listed[v.history] = true
 			var found []plan.Listing
 			if found, fileErr = d.listFile(v, filter); fileErr == nil && id != "" && v.markNamed(found, filter, id) {
 				holder = file
@@ -58,7 +58,7 @@ func (v visit) markNamed(listings []plan.Listing, filter cconfig.Parameters, id 
 	if err != nil {
 		return false
 	}
-	change, err := v.ledger.round.draft.check(e)
+	change, err := v.history.round.draft.check(e)
 	mark := func(record string) bool {
 		key := recordClaim(e.format, record, path.Clean(e.file))
 		i := slices.IndexFunc(listings, func(l plan.Listing) bool { return l.Key == key })
@@ -77,7 +77,7 @@ func (v visit) markNamed(listings []plan.Listing, filter cconfig.Parameters, id 
 }
 
 // listFile gives a declared record its object's claim, however that spells the file.
-func (d *driver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, error) {
+func (d *editDriver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, error) {
 	f, file := v.edit.format, v.edit.file
 	declared, err := d.editsOn(v.place.Path)
 	if err != nil {
@@ -89,7 +89,7 @@ func (d *driver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, e
 			claims[e.claim.Record] = e.key
 		}
 	}
-	s, err := v.ledger.round.draft.sheet(v.edit)
+	s, err := v.history.round.draft.parsing(v.edit)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +118,8 @@ func (d *driver) listFile(v visit, filter cconfig.Parameters) ([]plan.Listing, e
 }
 
 // listEntry describes the one path that the filter's id names.
-func (d *driver) listEntry(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
-	if filter.Get("id") == "" || kind.Native == nativeTree {
+func (d *entryDriver) listEntry(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {
+	if filter.Get("id") == "" || kind.Native == nativeTree || kind.Native == nativePurge {
 		return nil, fmt.Errorf("%s cannot list a whole host; name one path with __file, __directory or __link, or use __tree --purge to clear a directory", kind.Name)
 	}
 	name := path.Join("/", filter.Get("id"))

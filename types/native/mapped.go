@@ -15,7 +15,7 @@ type visit struct {
 	edit     *edit
 	handling filemapper.Handling
 	place    targetfs.Place
-	ledger   *ledger
+	history  *history
 	change   filemapper.Change
 	// step is the write that takes the change; isNew if it is not queued yet.
 	step  *write
@@ -42,14 +42,14 @@ func foundBytes(fs *targetfs.FS, place targetfs.Place, handling filemapper.Handl
 	return place.Bytes()
 }
 
-// open resolves the visit's file, and makes sure that its ledger has a draft.
-func (d *driver) open(v *visit) (err error) {
+// open resolves the visit's file, and makes sure that its history has a draft.
+func (d *editDriver) open(v *visit) (err error) {
 	v.handling = v.edit.format.mapper.Handling(v.edit.file)
 	if v.place, err = locateMapped(d.fs, v.edit.file, v.handling); err != nil {
 		return err
 	}
-	v.ledger = d.ledger(v.place.Path)
-	round := &v.ledger.round
+	v.history = d.history(v.place.Path)
+	round := &v.history.round
 	if v.handling.Read != "" && round.step != nil {
 		v.place.Node.By, v.place.After = round.step, []plan.Step{round.step}
 	}
@@ -64,14 +64,14 @@ func (d *driver) open(v *visit) (err error) {
 		content, err = d.bytesAt(v.place)
 	}
 	if err == nil {
-		*round = ledgerRound{node: v.place.Node, draft: newDraft(content, v.ledger.edits)}
+		*round = fileRound{node: v.place.Node, draft: newDraft(content, v.history.edits)}
 	}
 	return err
 }
 
 // visit opens the files of an edit: first the one that the record belongs in, so
 // that a record which moves is never in neither.
-func (d *driver) visit(e *edit) ([]visit, error) {
+func (d *editDriver) visit(e *edit) ([]visit, error) {
 	r, err := e.findRoute(targetFiles{d, e.format})
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (d *driver) visit(e *edit) ([]visit, error) {
 	for i, file := range append([]string{r.home}, others...) {
 		v := visit{edit: e.on(file, i == 0)}
 		openErr := d.open(&v)
-		if openErr == nil && !slices.ContainsFunc(visits, func(other visit) bool { return other.ledger == v.ledger }) {
+		if openErr == nil && !slices.ContainsFunc(visits, func(other visit) bool { return other.history == v.history }) {
 			visits = append(visits, v)
 		}
 		err = weightier(err, openErr)
@@ -89,21 +89,20 @@ func (d *driver) visit(e *edit) ([]visit, error) {
 	return visits, err
 }
 
-func (d *driver) generateEdit(e *edit, queue plan.Queue) (outcome plan.Outcome, err error) {
+func (d *editDriver) generateEdit(e *edit, queue plan.Queue) (outcome plan.Outcome, err error) {
+	// A write with hooks is unpredicted code, but further edits of its file may join it.
+	pending := queue.Await(plan.UnpredictedCode)
+	if pending != nil && (d.last == nil || d.last.Predicted() || !queue.CanJoin(d.last) || !d.last.isOfType(e.format)) {
+		return outcome, pending
+	}
 	visits, err := d.visit(e)
-	if err != nil {
-		return outcome, err
+	if err == nil {
+		err = d.prepareAll(visits, queue)
 	}
-	if err := visits[0].checkClaim(); err != nil {
+	if pending != nil && (err != nil || slices.ContainsFunc(visits, func(v visit) bool { return v.isNew })) {
+		return outcome, pending
+	} else if err != nil {
 		return outcome, err
-	}
-	if err := carryOver(visits[0], visits[1:]); err != nil {
-		return outcome, err
-	}
-	for i := range visits {
-		if err := d.prepare(&visits[i], queue); err != nil {
-			return outcome, err
-		}
 	}
 	for i := range visits {
 		if err := d.commit(&visits[i], queue); err != nil {
@@ -111,7 +110,29 @@ func (d *driver) generateEdit(e *edit, queue plan.Queue) (outcome plan.Outcome, 
 		}
 		visits[i].report(&outcome)
 	}
+	if pending != nil && len(outcome.Actions) == 0 {
+		outcome.Recheck = plan.AfterScript
+	}
 	return outcome, nil
+}
+
+func (w *write) isOfType(f *format) bool {
+	return slices.ContainsFunc(w.hooks, func(hooks targetfs.Hooks) bool { return hooks.Type == f.kind.Name })
+}
+
+func (d *editDriver) prepareAll(visits []visit, queue plan.Queue) error {
+	if err := visits[0].checkClaim(); err != nil {
+		return err
+	}
+	if err := carryOver(visits[0], visits[1:]); err != nil {
+		return err
+	}
+	for i := range visits {
+		if err := d.prepare(&visits[i], queue); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkClaim catches two objects whose files turn out to be the same.
@@ -121,20 +142,20 @@ func (v *visit) checkClaim() error {
 		return nil
 	}
 	key := recordKey{e.format, e.claim.Record}
-	other := v.ledger.claims[key]
+	other := v.history.claims[key]
 	if other != nil && other.object != e.object && !other.original().retracted && other.claim.Want != e.claim.Want {
 		return fmt.Errorf("conflict: %s and %s want different things of the same record in %s; keep one of them", other.object.Name, e.object.Name, v.place.Path)
 	}
-	if v.ledger.claims == nil {
-		v.ledger.claims = map[recordKey]*edit{}
+	if v.history.claims == nil {
+		v.history.claims = map[recordKey]*edit{}
 	}
-	v.ledger.claims[key] = e
+	v.history.claims[key] = e
 	return nil
 }
 
 // prepare finds the change and its step, and does all that can fail.
-func (d *driver) prepare(v *visit, queue plan.Queue) (err error) {
-	l := v.ledger
+func (d *editDriver) prepare(v *visit, queue plan.Queue) (err error) {
+	l := v.history
 	if v.change, err = l.round.draft.check(v.edit); err != nil || v.change.Action == filemapper.None {
 		return err
 	}
@@ -143,8 +164,8 @@ func (d *driver) prepare(v *visit, queue plan.Queue) (err error) {
 		return fmt.Errorf("conflict: %s removes the file that %s writes to; keep one of them", owner.object.Name, v.edit.object.Name)
 	}
 	v.step, _ = v.place.Node.By.(*write)
-	if v.isNew = v.step == nil || v.place.Node.Kind != targetfs.File || !queue.CanJoin(v.step, v.after()...); v.isNew {
-		v.step = &write{driver: d, name: v.edit.file, handling: v.handling}
+	if v.isNew = v.step == nil || v.place.Node.Kind != targetfs.File || !d.mayOvertake(v) || !queue.CanJoin(v.step, v.after()...); v.isNew {
+		v.step = &write{target: d.target, name: v.edit.file, handling: v.handling}
 		if err := v.step.aim(d.fs, v.place); err != nil {
 			return err
 		}
@@ -162,16 +183,24 @@ func (d *driver) prepare(v *visit, queue plan.Queue) (err error) {
 	return nil
 }
 
+// mayOvertake reports whether the edit can go before the steps that follow its
+// file's write. Validators and hooks are commands, which might tell.
+func (d *editDriver) mayOvertake(v *visit) bool {
+	runsCommands := cmp.Or(v.handling.Validate, v.handling.PreFlush, v.handling.PostFlush, v.edit.object.Parameters.Get("validate")) != ""
+	return v.step.number == d.queued-1 || !runsCommands && len(v.step.validators) == 0 && d.lastValidated < v.step.number
+}
+
 // after lists the steps that the visit relies on, other than its own.
 func (v *visit) after() []plan.Step {
 	return slices.DeleteFunc(slices.Clone(v.place.After), func(step plan.Step) bool { return step == plan.Step(v.step) })
 }
 
-func (d *driver) commit(v *visit, queue plan.Queue) error {
-	e, l, w := v.edit, v.ledger, v.step
+func (d *editDriver) commit(v *visit, queue plan.Queue) error {
+	e, l, w := v.edit, v.history, v.step
 	if e.sensitive && !e.evicts {
 		d.secret[v.place.Path] = true
 	}
+	l.hasLateEdits = l.hasLateEdits || l.activeOwner() != nil && e.declaredAt >= l.editsKnown && !e.purged
 	if w == nil && e.evicts && (l.activeOwner() == nil || !l.owner.dictates()) {
 		return nil
 	}
@@ -191,9 +220,12 @@ func (d *driver) commit(v *visit, queue plan.Queue) error {
 	}
 	w.take(e, v.handling, l)
 	if v.isNew {
-		queue.Add(w, v.after()...)
+		d.add(queue, w, v.after())
 	} else {
 		queue.Join(w, v.after()...)
+	}
+	if len(w.validators) > 0 {
+		d.lastValidated = max(d.lastValidated, w.number)
 	}
 	if l.round.step = w; v.handling.Read == "" {
 		l.round.node = d.fs.Predict(v.place, w.adjustment.node.Renewed(), w)
@@ -202,8 +234,8 @@ func (d *driver) commit(v *visit, queue plan.Queue) error {
 }
 
 // take makes an edit part of the write.
-func (w *write) take(e *edit, handling filemapper.Handling, l *ledger) {
-	w.result, w.differs = nil, false
+func (w *write) take(e *edit, handling filemapper.Handling, l *history) {
+	w.result, w.differs, w.notesSource = nil, false, l.hasLateEdits
 	w.draft, w.wishes, w.composition = l.round.draft, l.round.wishes, l.edits
 	w.edits = append(w.edits, e)
 	w.takeBefore(w.old.Place)
@@ -219,7 +251,7 @@ func (w *write) take(e *edit, handling filemapper.Handling, l *ledger) {
 		w.hooks = append(w.hooks, hooks)
 	}
 	if e.sensitive {
-		w.driver.secret[w.old.Path] = true
+		w.target.secret[w.old.Path] = true
 	}
 }
 
@@ -235,8 +267,5 @@ func (v *visit) report(outcome *plan.Outcome) {
 	if !v.edit.evicts || len(outcome.Actions) == 1 {
 		outcome.Differences = append(outcome.Differences, v.change.Differences...)
 		outcome.Messages = append(outcome.Messages, v.change.Messages...)
-	}
-	if l := v.ledger; v.step.composes && l.overwrittenAt > 0 && v.edit.declaredAt > l.overwrittenAt && !v.edit.purged {
-		outcome.Warnings = append(outcome.Warnings, lateEditWarning(v.edit, l.owner))
 	}
 }

@@ -118,17 +118,27 @@ func TestEditWaitsForItsRound(t *testing.T) {
 	b.is(b.run(calls...).steps, 0)
 }
 
-func TestLateEditIsAppliedWithAWarning(t *testing.T) {
+func TestFileKeepsTheEditOfAManifestThatRunsAfterIt(t *testing.T) {
 	b := local(t)
-	b.put("f", "top\nlate\n")
 	b.incomplete = true
-	b.is(errors.Is(b.run("__file @/f <top\n").err, plan.ErrNeedsWholeTree), true)
-	b.incomplete = false
-	objects, d := b.objects([]string{"__file @/f <top\n", "__line late --file @/f --line late"}), b.newDriver()
-	check(b.runObjects(d, objects[:1], objects[:1]).err)
-	warnings := fmt.Sprint(b.runObjects(d, objects[1:], objects[1:]).warnings)
-	b.is(strings.Contains(warnings, "__line/late") && strings.Contains(warnings, "__file/"), true)
+	run := func(source string) (file, edit result) {
+		objects, d := b.objects([]string{"__file @/f <" + source, "__line late --file @/f --line late"}), b.newDriver()
+		file, edit = b.runObjects(d, objects[:1], objects[:1]), b.runObjects(d, objects[1:], objects[1:])
+		check(errors.Join(file.err, edit.err))
+		return file, edit
+	}
+	run("top\n")
+	file, edit := run("top\n")
+	b.is(file.steps+edit.steps, 0)
 	b.has("f", "top\nlate\n")
+
+	// Neither a new source nor drift is left for later.
+	file, _ = run("new\n")
+	b.is(file.steps, 1)
+	b.put("f", "new\nlate\ndrift\n")
+	file, _ = run("new\n")
+	b.is(file.steps, 1)
+	b.has("f", "new\nlate\n")
 }
 
 func TestRecordMovesAndEmptiedFileGoes(t *testing.T) {
@@ -180,7 +190,7 @@ func TestContentThatProgramsKeep(t *testing.T) {
 	objects := b.objects([]string{"__line a --file /label --line a", "__line b --file /label --line b"})
 	run := func() result {
 		d := b.newDriver()
-		f := must(d.(*driver).format(objects[0].Type))
+		f := must(d.(*driver).editor.format(objects[0].Type))
 		f.mapper = keptByProgram{f.mapper, b.root + "/store"}
 		return b.runObjects(d, objects, objects)
 	}

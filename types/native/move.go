@@ -16,7 +16,7 @@ func carryOver(home visit, others []visit) error {
 		return nil
 	}
 	// A failed check may only lack a property that is carried over.
-	if change, err := home.ledger.round.draft.check(e); err == nil && change.Action != filemapper.Add {
+	if change, err := home.history.round.draft.check(e); err == nil && change.Action != filemapper.Add {
 		return nil
 	}
 	for _, other := range others {
@@ -35,11 +35,11 @@ func carryOver(home visit, others []visit) error {
 
 // properties gives those of the visit's record, or nil if its file lacks it.
 func (v visit) properties() (cconfig.Parameters, error) {
-	e, draft := v.edit, v.ledger.round.draft
+	e, draft := v.edit, v.history.round.draft
 	if change, err := draft.check(e); err != nil || change.Action == filemapper.None {
 		return nil, err
 	}
-	s, err := draft.sheet(e)
+	s, err := draft.parsing(e)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func (v visit) markNeeded(listings []*plan.Listing, filter cconfig.Parameters, d
 	if len(listings) == 0 || len(declared) == 0 {
 		return nil
 	}
-	draft := v.ledger.round.draft
+	draft := v.history.round.draft
 	if err := draft.flush(); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (v visit) markNeeded(listings []*plan.Listing, filter cconfig.Parameters, d
 // markOwned marks the records that would go with those of the edits, and gives
 // the others. It only saves trials, so on an error it marks nothing.
 func (v visit) markOwned(listings []*plan.Listing, filter cconfig.Parameters, edits []*edit) []*plan.Listing {
-	trial := newDraft(v.ledger.round.draft.content, nil)
+	trial := newDraft(v.history.round.draft.content, nil)
 	for _, e := range edits {
 		if trial.apply(e.on(e.file, false)) != nil {
 			return listings
@@ -66,7 +66,7 @@ func (v visit) markOwned(listings []*plan.Listing, filter cconfig.Parameters, ed
 	if trial.flush() != nil {
 		return listings
 	}
-	s, err := trial.sheet(v.edit)
+	s, err := trial.parsing(v.edit)
 	if err != nil {
 		return listings
 	}

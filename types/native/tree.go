@@ -14,7 +14,7 @@ import (
 
 // treeEntries turns a source directory into the entries that copy it, parents
 // first. A path that another object declares is left to that object.
-func (d *driver) treeEntries(tree *entry) ([]*entry, error) {
+func (d *entryDriver) treeEntries(tree *entry) ([]*entry, error) {
 	root, err := filepath.EvalSymlinks(tree.source)
 	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the source %s is not a directory on the controller", tree.source)
@@ -71,7 +71,7 @@ func treeMember(tree *entry, source, name string, item os.DirEntry) (*entry, err
 	return e, err
 }
 
-func (d *driver) prefetchTree(tree *entry) {
+func (d *entryDriver) prefetchTree(tree *entry) {
 	if _, err := d.fs.Resolve(tree.path, 0); tree.state == absent || !errors.Is(err, plan.ErrUnexplored) {
 		return
 	}
@@ -81,7 +81,7 @@ func (d *driver) prefetchTree(tree *entry) {
 }
 
 // exploreTree asks about all entries at once.
-func (d *driver) exploreTree(tree *entry, entries []*entry) (failure error) {
+func (d *entryDriver) exploreTree(tree *entry, entries []*entry) (failure error) {
 	for _, e := range entries {
 		need := targetfs.Need(0)
 		if e.kind == nativeFile {
@@ -100,7 +100,7 @@ func (d *driver) exploreTree(tree *entry, entries []*entry) (failure error) {
 	return failure
 }
 
-func (d *driver) generateTree(tree *entry, queue plan.Queue) (outcome plan.Outcome, err error) {
+func (d *entryDriver) generateTree(tree *entry, queue plan.Queue) (outcome plan.Outcome, err error) {
 	if tree.state == absent {
 		return d.generateChange(tree, proposeDirectory, queue)
 	}
@@ -121,8 +121,10 @@ func (d *driver) generateTree(tree *entry, queue plan.Queue) (outcome plan.Outco
 		if err != nil {
 			return outcome, err
 		}
-		if len(strays) > 0 && !queue.TreeComplete() {
-			return outcome, plan.ErrNeedsWholeTree
+		if len(strays) > 0 && !queue.TreeKnown() {
+			if err := queue.AwaitTree(); err != nil {
+				return outcome, err
+			}
 		}
 		wanted = append(wanted, strays...)
 	}
@@ -136,7 +138,7 @@ func (d *driver) generateTree(tree *entry, queue plan.Queue) (outcome plan.Outco
 			undo()
 			return plan.Outcome{}, err
 		}
-		if len(result.Actions) > 0 {
+		if outcome.Recheck = max(outcome.Recheck, result.Recheck); len(result.Actions) > 0 {
 			relative := strings.TrimPrefix(strings.TrimPrefix(e.path, tree.path), "/")
 			action := strings.TrimSpace(strings.Join(result.Actions, ", ") + " " + relative)
 			outcome.Actions, outcome.Messages = append(outcome.Actions, action), append(outcome.Messages, strings.ReplaceAll(action, "\n", " "))
@@ -156,7 +158,7 @@ const maxTreeActions = 10
 
 // withoutDeclared drops the entries that a __file, __directory or __link governs.
 // Directories stay, as mere parents.
-func (d *driver) withoutDeclared(tree *entry, entries []*entry) (wanted []*entry) {
+func (d *entryDriver) withoutDeclared(tree *entry, entries []*entry) (wanted []*entry) {
 	governed := map[string]*entry{}
 	for _, e := range d.entries {
 		if e != tree && e.state != preExists && (e.path == tree.path || strings.HasPrefix(e.path, tree.path+"/")) {

@@ -10,7 +10,7 @@ import (
 
 // strays lists the removals of all that is neither in the source nor declared,
 // children first, so that each file passes through the bucket.
-func (d *driver) strays(tree *entry, entries []*entry) (strays []*entry, failure error) {
+func (d *entryDriver) strays(tree *entry, entries []*entry) (strays []*entry, failure error) {
 	spared, inSource := map[string]bool{}, map[string]bool{}
 	for name, objects := range d.declaredPaths {
 		if objects == 0 || !path.IsAbs(name) {

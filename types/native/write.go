@@ -13,7 +13,9 @@ import (
 
 // write is the step that changes one file, for a __file and any number of edits.
 type write struct {
-	driver *driver
+	target *target
+	// number counts the steps that were queued before this one.
+	number int
 	// name is the path as the first object spelt it.
 	name string
 	// owner is the __file that began the step; if there is none, an edit did,
@@ -39,6 +41,8 @@ type write struct {
 	hooks         []targetfs.Hooks
 	validators    []string
 	unlinkEmpty   bool
+	// notesSource is set where the result is to be noted on the target; see lateEdits.
+	notesSource bool
 
 	// result caches content until another edit joins, and differs that it is not
 	// the old content.
@@ -98,7 +102,7 @@ func (w *write) aim(fs *targetfs.FS, place targetfs.Place) (err error) {
 		}
 	}
 	if w.composes = e.dictates(); w.source == nil {
-		source, err := w.driver.content(e)
+		source, err := w.target.content(e)
 		w.source = &source
 		return err
 	}
@@ -162,7 +166,7 @@ func (w *write) leavesContent() (bool, error) {
 	if w.before != nil {
 		return content.Equal(*w.before)
 	}
-	return w.driver.fs.Holds(w.old.Place, content)
+	return w.target.fs.Holds(w.old.Place, content)
 }
 
 func (w *write) removes(content targetfs.Content) bool {
@@ -173,7 +177,7 @@ func (w *write) removes(content targetfs.Content) bool {
 }
 
 func (w *write) Render() (plan.Code, error) {
-	d, old := w.driver, w.old
+	d, old := w.target, w.old
 	content, err := w.content()
 	if err != nil {
 		return plan.Code{}, err
@@ -211,6 +215,9 @@ func (w *write) Render() (plan.Code, error) {
 			})
 		})
 	}
+	if err == nil && w.notesSource && w.composes {
+		err = noteComposition(d.fs, script, old.Path, *w.source, content)
+	}
 	code := script.Code()
 	if d.host.WantDiffs && !secret {
 		code.Diff = diff(old, w.before, content, w.removes(content))
@@ -220,7 +227,7 @@ func (w *write) Render() (plan.Code, error) {
 
 // Reread starts the step over from what the file holds now.
 func (w *write) Reread(ctx context.Context, session plan.Session) error {
-	fs := w.driver.fs.Blank()
+	fs := w.target.fs.Blank()
 	return fs.Explore(ctx, session, func() error {
 		place, found, err := w.locateAgain(fs)
 		if err != nil {

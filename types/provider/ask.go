@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"cdist/internal/script"
 	"cdist/internal/shell"
 	"cdist/remote"
 )
@@ -35,7 +35,7 @@ func (d *driver) Ask(batch *remote.Batch) func() error {
 	var questions []*question
 	for _, c := range d.noted {
 		var chain []string
-		for _, s := range d.worthAsking(c) {
+		for _, s := range c.worthAsking() {
 			i := slices.IndexFunc(questions, func(q *question) bool { return q.state == s })
 			if i < 0 {
 				i, questions = len(questions), append(questions, &question{state: s, variable: "cdist_provider_" + strconv.Itoa(len(questions))})
@@ -86,18 +86,11 @@ func (s *state) conditions(targetShell string) []condition {
 }
 
 // readInstances follows a file that holds only the path of another provider's script.
-func readInstances(path string) (script string, code []byte, err error) {
-	read := func() {
-		code, err = os.ReadFile(path)
-		code = bytes.TrimPrefix(code, []byte("\ufeff"))
-	}
-	read()
+func readInstances(path string) (found string, code []byte, err error) {
+	code, err = script.Read(path)
 	if words := strings.Fields(string(code)); len(words) == 1 && strings.HasPrefix(words[0], "../") {
 		path = filepath.Join(filepath.Dir(path), words[0])
-		read()
-	}
-	if firstLine, _, _ := bytes.Cut(code, []byte("\n")); bytes.HasSuffix(firstLine, []byte("\r")) {
-		err = fmt.Errorf("%s:1: the script has CRLF (Windows) line endings; save it with LF", path)
+		code, err = script.Read(path)
 	}
 	return path, code, err
 }
@@ -108,19 +101,19 @@ func (d *driver) askListing(batch *remote.Batch, q *question) {
 		q.script, code, q.listErr = readInstances(q.Instances)
 	}
 	q.selective = bytes.Contains(code, []byte("__wanted"))
-	path := d.host.WorkDir + "/conf/" + q.variable
-	batch.Put(shell.Quote(path), code)
-	run := func(env ...string) *remote.Reply {
+	path := `"$cdist_work"/conf/` + q.variable
+	batch.Put(path, code)
+	run := func(setup string) *remote.Reply {
 		// The first line tells a listing without records from one that did not run.
 		return batch.Run(remote.Command{Label: q.script, Code: fmt.Sprintf("[ \"$%s\" = chosen ] || exit 0\necho\n%sexec %s -e %s",
-			q.variable, shell.Export(slices.Concat(d.host.Env, env)), d.host.Shell, shell.Quote(path))})
+			q.variable, shell.Export(d.host.Env)+setup, d.host.Shell, path)})
 	}
 	if !q.selective || q.wanted[everything] {
-		q.whole = run()
+		q.whole = run("")
 	}
 	named := slices.DeleteFunc(slices.Sorted(maps.Keys(q.wanted)), func(identity string) bool { return identity == everything })
 	if q.selective && len(named) > 0 {
-		batch.Put(shell.Quote(path+".wanted"), []byte(strings.Join(named, "\n")+"\n"))
-		q.some = run("__wanted=" + path + ".wanted")
+		batch.Put(path+".wanted", []byte(strings.Join(named, "\n")+"\n"))
+		q.some = run("__wanted=" + path + ".wanted; export __wanted\n")
 	}
 }

@@ -97,7 +97,7 @@ func (c change) messages() ([]string, error) {
 func (d *driver) apply(provider *state, c change, queue plan.Queue, outcome *plan.Outcome) error {
 	// Another object that claims the record wants the same, and has seen to it.
 	if earlier := provider.handled[c.key()]; earlier != nil {
-		queue.Add(&plan.Fixed{}, earlier)
+		queue.Add(&plan.Fixed{Harmless: true}, earlier)
 		return nil
 	}
 	if err := c.store(provider); err != nil {
@@ -155,18 +155,20 @@ type batchStep struct {
 	changes  []change
 }
 
+// takes keeps removals and installations apart, since a script would reorder them.
+func (s *batchStep) takes(provider *state, c change) bool {
+	return s.provider == provider && len(s.changes) < largestBatch && (s.changes[0].action == destroy) == (c.action == destroy)
+}
+
 func (d *driver) joinBatch(provider *state, c change, queue plan.Queue) *batchStep {
-	for _, step := range slices.Backward(provider.batches) {
-		if len(step.changes) < largestBatch && queue.CanJoin(step) {
-			step.changes = append(step.changes, c)
-			queue.Join(step)
-			return step
-		}
+	if d.batch != nil && d.batch.takes(provider, c) && queue.CanJoin(d.batch) {
+		d.batch.changes = append(d.batch.changes, c)
+		queue.Join(d.batch)
+	} else {
+		d.batch = &batchStep{host: d.host, provider: provider, changes: []change{c}}
+		queue.Add(d.batch)
 	}
-	step := &batchStep{host: d.host, provider: provider, changes: []change{c}}
-	provider.batches = append(provider.batches, step)
-	queue.Add(step)
-	return step
+	return d.batch
 }
 
 func (*batchStep) Predicted() bool { return false }

@@ -27,6 +27,8 @@ type stateKey struct {
 type state struct {
 	*types.Provider
 	unconfined bool
+	// preference ranks a default provider by how specific its conditions are.
+	preference int
 	// unsuitable says which of its tests has failed on the target.
 	unsuitable string
 
@@ -44,7 +46,6 @@ type state struct {
 
 	// handled holds the step of each change that this round makes.
 	handled map[string]plan.Step
-	batches []*batchStep
 }
 
 type choiceKey struct {
@@ -79,6 +80,9 @@ func (d *driver) choose(kind *types.Type, parameters cconfig.Parameters) (*choic
 		shared := stateKey{provider.Dir, key.forced != "" && len(provider.Exists)+len(provider.Tests) > 0}
 		if d.states[shared] == nil {
 			d.states[shared] = &state{Provider: provider, unconfined: shared.unconfined, wanted: map[string]bool{}, handled: map[string]plan.Step{}}
+			if d.unmet(provider.DefaultFor) == "" {
+				d.states[shared].preference = len(provider.DefaultFor)
+			}
 		}
 		c.candidates = append(c.candidates, d.states[shared])
 	}
@@ -88,18 +92,10 @@ func (d *driver) choose(kind *types.Type, parameters cconfig.Parameters) (*choic
 		return nil, c.noneSuitable()
 	}
 	slices.SortStableFunc(c.candidates, func(a, b *state) int {
-		return cmp.Or(cmp.Compare(d.preference(b), d.preference(a)), cmp.Compare(len(b.Confine), len(a.Confine)))
+		return cmp.Or(cmp.Compare(b.preference, a.preference), cmp.Compare(len(b.Confine), len(a.Confine)))
 	})
 	d.choices[key] = c
 	return c, nil
-}
-
-// preference ranks a default provider by how specific its conditions are.
-func (d *driver) preference(s *state) int {
-	if d.unmet(s.DefaultFor) != "" {
-		return 0
-	}
-	return len(s.DefaultFor)
 }
 
 // unmet describes the first condition that does not hold.
@@ -114,9 +110,9 @@ func (d *driver) unmet(conditions []types.FactCondition) string {
 }
 
 // worthAsking spares the target the other candidates while a default one may do.
-func (d *driver) worthAsking(c *choice) []*state {
+func (c *choice) worthAsking() []*state {
 	open := slices.DeleteFunc(slices.Clone(c.candidates), func(s *state) bool { return s.unsuitable != "" })
-	if len(open) > 0 && d.preference(open[0]) > 0 {
+	if len(open) > 0 && open[0].preference > 0 {
 		return open[:1]
 	}
 	return open

@@ -5,6 +5,8 @@
 package provider
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"cdist/cconfig"
@@ -24,6 +26,8 @@ type driver struct {
 	choices map[choiceKey]*choice
 	// noted are the choices that the next request must answer.
 	noted []*choice
+	// batch is the last one that was queued.
+	batch *batchStep
 }
 
 // NewDriver returns the driver for all provider types on one host.
@@ -34,7 +38,7 @@ func NewDriver(host plan.Host) plan.Driver {
 }
 
 func (d *driver) Forget() {
-	d.states, d.choices, d.noted = map[stateKey]*state{}, map[choiceKey]*choice{}, nil
+	d.states, d.choices, d.noted, d.batch = map[stateKey]*state{}, map[choiceKey]*choice{}, nil, nil
 }
 
 func (d *driver) Prefetch(object *plan.Object) {
@@ -48,24 +52,39 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 	if err != nil || r.delegates(object) {
 		return plan.Outcome{}, err
 	}
+	// While a batch is all that is pending, further objects may join it.
+	pending := queue.Await(plan.AnyCode)
+	if pending != nil && (d.batch == nil || !queue.CanJoin(d.batch) || hasScripts(object.Type)) {
+		return plan.Outcome{}, pending
+	}
 	identity := object.Identity
 	if d.isPurged(object) {
 		identity = everything
 	}
 	provider, err := d.find(object.Type, object.Parameters, identity)
-	if err != nil {
+	if err != nil && !errors.Is(err, plan.ErrUnexplored) {
+		return plan.Outcome{}, cmp.Or(pending, err)
+	} else if err != nil {
 		return plan.Outcome{}, err
 	}
 	outcome := plan.Outcome{Alias: provider.Alias}
-	c := d.decide(object, r, d.recordsOf(object, r, provider))
-	switch kind := object.Type; {
+	switch c := d.decide(object, r, d.recordsOf(object, r, provider)); {
+	case pending != nil && c.action == "" && d.batch.provider == provider:
+		// The batch may change this record too, as a package removes another.
+		outcome.Recheck = plan.AfterScript
+	case pending != nil && !d.batch.takes(provider, c):
+		err = pending
 	case c.action != "":
 		err = d.apply(provider, c, queue, &outcome)
-	case len(kind.GencodeRefresh)+len(kind.GencodeRemote)+len(kind.GencodeLocal) > 0:
-		// Only a type that has scripts of its own can look at the findings.
+	case hasScripts(object.Type):
 		err = c.store(provider)
 	}
 	return outcome, err
+}
+
+// hasScripts reports whether the type can look at the findings by itself.
+func hasScripts(kind *types.Type) bool {
+	return len(kind.GencodeRefresh)+len(kind.GencodeRemote)+len(kind.GencodeLocal) > 0
 }
 
 func (d *driver) List(kind *types.Type, filter cconfig.Parameters) ([]plan.Listing, error) {

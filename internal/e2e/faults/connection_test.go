@@ -147,7 +147,7 @@ func TestUnknownOutcomeIsSaidAndNothingIsRerun(t *testing.T) {
 	s.awaitGate("code")
 	s.Server.Disconnect()
 	r.Exits(1).Says("outcome is unknown", "nothing was tried again")
-	s.reports(r, "__slow/one", "unknown", "__file$T/later", "unknown")
+	s.reports(r, "__slow/one", "unknown", "__file$T/later", "skipped")
 
 	// The code goes on, and keeps the lock until it has ended.
 	s.Config().Exits(1).Says("another run holds the lock")

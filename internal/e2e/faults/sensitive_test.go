@@ -69,7 +69,7 @@ func (s *site) keepsSecrets(runs ...*e2e.Run) {
 	for _, r := range runs {
 		check(strings.Join(r.Cmd.Args, " "), r.Output())
 	}
-	s.tidy()
+	s.tidy("refresh.2")
 	dirs := []string{s.Base + "/home/.cdist", s.Base + "/signals", s.path("$C"), s.path(s.work + ".state")}
 	for _, dir := range dirs {
 		for _, name := range below(dir) {

@@ -163,14 +163,14 @@ func (s *site) awaitUnlocked() {
 	eventually(s.T, "the lock is gone", func() bool { return len(s.locks()) == 0 })
 }
 
-// tidy checks that neither side has litter.
-func (s *site) tidy() {
+// tidy checks that neither side has litter, other than the kept files on the target.
+func (s *site) tidy(kept ...string) {
 	s.T.Helper()
 	s.awaitUnlocked()
 	eventually(s.T, "the work directory is empty", func() bool { return len(below(s.path(s.work))) == 0 })
 	eventually(s.T, "the controller's TMPDIR is empty", func() bool { return len(below(s.Base+"/tmp")) == 0 })
 	for _, name := range below(s.path(s.work + ".state")) {
-		if content := s.content(s.work + ".state/" + name); content != "" && !strings.HasPrefix(name, "bucket") {
+		if content := s.content(s.work + ".state/" + name); content != "" && !strings.HasPrefix(name, "bucket") && !slices.Contains(kept, name) {
 			s.T.Errorf("the target's state directory still has %s: %q", name, content)
 		}
 	}

@@ -76,7 +76,7 @@ func TestWhatATargetReturnsStaysData(t *testing.T) {
 	s.Write("type/__stock/attributes/colour", "The colour.", "", "Property: yes")
 	s.Write("type/__stock/provider/plain/instances", "cat $T/records")
 	for _, script := range []string{"create", "flush", "destroy"} {
-		s.Write("type/__stock/provider/plain/"+script, `printf '%s\n' "$__object_id" >>$C/`+script, `echo "printf 'id=kept\ncolour=red\n' >$T/records"`)
+		s.Write("type/__stock/provider/plain/"+script, `printf '%s\n' "$__object_id" >>$C/`+script, "echo :")
 	}
 	s.Manifest(
 		"__file $T/rendered --template $S/files/template",

@@ -8,6 +8,3 @@ fact() {
 	value=
 	[ ! -f "$__global/explorer/$1" ] || read -r value <"$__global/explorer/$1" || :
 }
-
-# heard OBJECT: succeed if that object has left a message, and so has changed.
-heard() { [ -s "$__messages_in" ] && prefix=$1: awk 'index($0, ENVIRON["prefix"]) == 1 { found = 1 } END { exit !found }' "$__messages_in"; }

@@ -3,9 +3,6 @@
 # shellcheck source=conf/builtin/library.sh
 . "$__cdist_library"
 
-# heard OBJECT: succeed if that object has left a message, and so has changed.
-heard() { [ -s "$__messages_in" ] && prefix=$1: awk 'index($0, ENVIRON["prefix"]) == 1 { found = 1 } END { exit !found }' "$__messages_in"; }
-
 unit=$__object_id
 file=/etc/systemd/system/$unit
 given state && state=$value

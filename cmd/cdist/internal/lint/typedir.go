@@ -15,7 +15,7 @@ func typeEntries() []string {
 	return []string{
 		"attributes", "parameter", "explorer", "manifest", "gencode-local", "gencode-remote", "gencode-refresh",
 		"validate", "pre-run-check", "autorequire", "autobefore", "autonotify", "autosubscribe", "inherits",
-		"provider", "rules", "mapper", "singleton", "nonparallel", "install", "deprecated", "native",
+		"provider", "rules", "mapper", "singleton", "nonparallel", "pure", "install", "deprecated", "native",
 		"hiera.yaml", "data", "facts", "facts.d", "functions", "files", "README.md", "man.rst",
 	}
 }

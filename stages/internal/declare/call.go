@@ -1,0 +1,190 @@
+package declare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/localrun"
+	"cdist/internal/plan"
+	"cdist/internal/report"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/host"
+	"cdist/types"
+)
+
+// serve is the body of every type's command, and of `cdist collect`.
+func (r *run) serve(manifest string, call localrun.Call) int {
+	if call.Position.File == r.stdinManifest() {
+		call.Position.File = "stdin"
+	}
+	d := &cconfig.Declaration{Position: call.Position, Manifest: manifest}
+	if r.object != nil {
+		d.Declarer = r.object.Object
+	}
+	var err error
+	if call.Command == "cdist" {
+		err = r.collectCall(d, call)
+	} else {
+		err = r.typeCall(d, call)
+	}
+	if err == nil {
+		return 0
+	}
+	failure := refusal(d, err)
+	fmt.Fprintln(call.Stderr, r.host.Secrets.Mask(failure.Error()))
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.refused, r.tooEarly = append(r.refused, failure), r.tooEarly || errors.Is(err, host.ErrTooEarly)
+	if errors.As(err, new(*types.UsageError)) {
+		return 2
+	}
+	return 1
+}
+
+func refusal(d *cconfig.Declaration, err error) *report.Failure {
+	failure := host.AsFailure(err)
+	failure.Stage, failure.Position = "declare", d.Position.String()
+	if d.Name.Type != "" {
+		failure.Object = d.Name.String()
+	}
+	return failure
+}
+
+func (r *run) typeCall(d *cconfig.Declaration, call localrun.Call) error {
+	kind, err := r.host.Library.Load(call.Command)
+	if err != nil {
+		return err
+	}
+	parsed, err := kind.ParseCall(call.Args)
+	if err != nil {
+		return err
+	}
+	d.Name, d.Meta = cconfig.Name{Type: kind.Name, ID: parsed.ID}, parsed.Meta
+	if err := cmp.Or(r.readCallEnvironment(d, call), r.checkHandler(d.Meta.ConflictHandler)); err != nil {
+		return err
+	}
+	if d.Stdin, err = r.readStdin(call, kind, parsed.Given); err != nil {
+		return err
+	}
+	if err := r.takeValues(call.Context, d, kind, parsed.Given); err != nil {
+		return err
+	}
+
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	switch {
+	case d.Meta.Export && r.ahead:
+		r.exports = append(r.exports, typeCall{d, kind})
+		return nil
+	case d.Meta.Export:
+		return r.Exports.export(typeCall{d, kind})
+	}
+	if r.chain(d, call); r.recording {
+		r.recorded = append(r.recorded, typeCall{d, kind})
+		return nil
+	}
+	return r.add(typeCall{d, kind})
+}
+
+func (r *run) add(call typeCall) error {
+	if r.object != nil && (r.object.View != r.view || r.object.State() == catalog.Withdrawn) {
+		return errors.New("the object that is being expanded has been overridden")
+	}
+	_, err := r.catalog.Add(r.object, call.declaration, call.kind)
+	return err
+}
+
+func (d *Declarer) checkHandler(name string) error {
+	if name == "" {
+		return nil
+	}
+	known := append(slices.Sorted(maps.Keys(d.host.Conf.Entries("conflicthandler"))), "concat", "merge", "ignore")
+	if !slices.Contains(known, name) {
+		return &report.Failure{
+			Message: fmt.Sprintf("there is no conflict handler %q", name),
+			Hint:    "use one of " + strings.Join(known, ", ") + ", or add conflicthandler/" + name + " to the site",
+		}
+	}
+	return nil
+}
+
+// readStdin reads to the end, as cdist 7 does. But cdist's own stdin may never
+// end, under ssh or in CI, so only a call that can have a use for it reads that.
+func (r *run) readStdin(call localrun.Call, kind *types.Type, given cconfig.Parameters) (*cconfig.Content, error) {
+	if call.Stdin == nil {
+		return nil, nil
+	}
+	if own, ok := r.host.Stdin.(*os.File); ok && !kind.ReadsStdin && !given.ReadStdin() && kind.Parent == nil && call.StdinIs(own) {
+		return cconfig.NewContent(nil), nil
+	}
+	return cconfig.ReadContent(call.Stdin, r.host.Dir.Scratch)
+}
+
+// readCallEnvironment takes require= and CDIST_OVERRIDE, and checks all names.
+func (r *run) readCallEnvironment(d *cconfig.Declaration, call localrun.Call) error {
+	_, d.Override = call.Getenv("CDIST_OVERRIDE")
+	require, _ := call.Getenv("require")
+	for _, text := range strings.FieldsFunc(require, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }) {
+		name, err := cconfig.ParseName(text)
+		if err != nil {
+			return fmt.Errorf("in require=: %w", err)
+		}
+		d.Require = append(d.Require, name)
+	}
+	for _, name := range slices.Concat(d.Require, d.Meta.Notify, d.Meta.Subscribe, d.Meta.RequiredBy) {
+		kind, err := r.host.Library.Load(name.Type)
+		switch {
+		case err != nil:
+			return fmt.Errorf("the call refers to %s: %w", name, err)
+		case name.ID == "" && !kind.Singleton:
+			return fmt.Errorf("the call refers to %s without an id; write %s/ID", name.Type, name.Type)
+		case name.ID != "" && kind.Singleton:
+			return fmt.Errorf("the call refers to %s, but %s is a singleton and has no id", name, name.Type)
+		}
+	}
+	return nil
+}
+
+// takeValues checks the given values, and adds looked-up ones and defaults.
+func (r *run) takeValues(ctx context.Context, d *cconfig.Declaration, kind *types.Type, given cconfig.Parameters) (err error) {
+	r.host.Secrets.Learn(kind, given)
+	if d.Meta.Sensitive {
+		r.host.Secrets.LearnAll(kind, given, d.Stdin)
+	}
+	d.Meta.Sensitive = d.Meta.Sensitive || r.view != nil && r.view.HoldsSecret()
+	object := &plan.Object{Name: d.Name, Type: kind, Parameters: given}
+	if d.Given, err = kind.Normalize(given, r.host.Data.Evaluator(ctx, object)); err != nil {
+		if refused := new(*types.ValueError); errors.As(err, refused) && d.Meta.Sensitive {
+			(*refused).Sensitive = true
+		}
+		return err
+	}
+	if err := r.imply(ctx, d, kind); err != nil {
+		return err
+	}
+	// An heir may name only the parameters that it overrides.
+	if r.view != nil && r.view.Type.Parent != nil || d.Meta.ConflictHandler != "" {
+		return nil
+	}
+	return kind.CheckRequired(d.Values().Parameters)
+}
+
+func (r *run) chain(d *cconfig.Declaration, call localrun.Call) {
+	if _, ordered := call.Getenv("CDIST_ORDER_DEPENDENCY"); !ordered {
+		if r.object == nil {
+			r.previous = nil
+		}
+		return
+	}
+	if r.previous != nil && !d.Override && !slices.Contains(d.Require, *r.previous) {
+		d.Require = append(d.Require, *r.previous)
+	}
+	r.previous = &d.Name
+}

@@ -1,0 +1,83 @@
+package declare
+
+import (
+	"crypto/sha256"
+	"os"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/plan"
+)
+
+// Exports is what a host exports and collects in one run.
+type Exports struct {
+	declarer    *Declarer
+	cache       *ExportCache
+	own         []cconfig.Export
+	collections []*collection
+}
+
+// Store follows a run that has succeeded. Under --only and --skip all manifests
+// have still run, unless one could not. A one-off manifest that exports nothing
+// leaves those of the site alone.
+func (e *Exports) Store() error {
+	h := e.declarer.host
+	if len(e.declarer.catalog.Unseen()) > 0 || h.InitialManifest != "" && len(e.own) == 0 {
+		return nil
+	}
+	var exports []cconfig.Export
+	stored := map[[sha256.Size]byte]bool{}
+	for _, export := range e.own {
+		if digest := digestOf([]hostExport{{Export: export}}); !stored[digest] {
+			stored[digest], exports = true, append(exports, export)
+		}
+	}
+	return e.cache.replace(exporterName(h.Name), exports, h.DryRun)
+}
+
+// export keeps what the call says and what this host's data adds; defaults are
+// left to the collector. A template is rendered here, where its data is.
+func (e *Exports) export(call typeCall) error {
+	d, values, roles := call.declaration, call.declaration.Values(), call.kind.Roles()
+	if values.Parameters.Has(roles.Template) && roles.ContentFile != "" {
+		asker := e.declarer.catalog.Asker(d, &plan.Object{Name: d.Name, Type: call.kind, Parameters: d.Values().Parameters})
+		content, err := e.declarer.host.Data.Content(values, roles, asker)
+		if err != nil {
+			return err
+		}
+		delete(values.Parameters, roles.Template)
+		values.Parameters[roles.ContentFile], values.Stdin = []string{"-"}, cconfig.NewContent(content)
+	}
+	for name := range d.Implied {
+		if d.Origins[name] == "" {
+			delete(values.Parameters, name)
+		}
+	}
+	tags := (&cconfig.Object{Name: d.Name, Declarations: []*cconfig.Declaration{d}}).Tags()
+	export, err := cconfig.NewExport(d, values, tags)
+	if err != nil {
+		return err
+	}
+	export.Files = e.runFilesIn(values.Parameters)
+	e.own = append(e.own, export)
+	for _, c := range e.collections {
+		if err := e.collectOwn(c, export); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runFilesIn reads the files under $__global that parameters name, since the
+// host's next run replaces them.
+func (e *Exports) runFilesIn(parameters cconfig.Parameters) map[string]cconfig.Text {
+	files := map[string]cconfig.Text{}
+	for name := range parameters {
+		if path := parameters.Get(name); strings.HasPrefix(path, e.declarer.host.Dir.Global+"/") {
+			if content, err := os.ReadFile(path); err == nil {
+				files[name] = cconfig.Text(content)
+			}
+		}
+	}
+	return files
+}

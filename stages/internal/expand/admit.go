@@ -1,0 +1,181 @@
+package expand
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/plan"
+	"cdist/internal/report"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/host"
+)
+
+// incomplete reports whether the object's values need declarations that may still
+// come: those for its conflict handler, or the one that an heir overrides.
+func incomplete(o *catalog.Object) bool {
+	if o.Handler() != "" {
+		return o.Merged == nil
+	}
+	declarer := o.Declarations[0].Declarer
+	return declarer != nil && declarer.Inherited != nil && o.Type.CheckRequired(o.Parameters) != nil
+}
+
+func (e *Expander) admitAll() error {
+	for o := e.catalog.NextUnadmitted(); o != nil; o = e.catalog.NextUnadmitted() {
+		if incomplete(o) {
+			continue
+		}
+		err := e.admit(o)
+		if err == nil {
+			continue
+		}
+		// What is wrong may come from an expansion that will not stand.
+		withdrawn, withdrawErr := e.catalog.WithdrawProvisional(o)
+		if withdrawErr != nil {
+			return withdrawErr
+		} else if !withdrawn {
+			return &catalog.Rejection{Failure: o.Blame(host.InStage("declare", err))}
+		}
+		e.catalog.Readmit(o)
+	}
+	return nil
+}
+
+// Complete admits, in its turn, an object that waited for more declarations.
+func (e *Expander) Complete(o *catalog.Object) error {
+	if err := e.catalog.AwaitTree(o); err != nil {
+		return o.Errored("conflicthandler", err)
+	}
+	if o.Handler() != "" {
+		if err := e.applyHandler(o); err != nil {
+			return o.Errored("conflicthandler", err)
+		}
+	}
+	if err := e.admit(o); err != nil {
+		return &catalog.Rejection{Failure: o.Blame(host.InStage("declare", err))}
+	}
+	return nil
+}
+
+// admit checks an object as a whole, and learns its claims and automatic edges.
+func (e *Expander) admit(o *catalog.Object) error {
+	kind := o.Type
+	if err := cmp.Or(kind.CheckRequired(o.Parameters), o.StoreContext()); err != nil {
+		return err
+	}
+	if kind.Validate != "" {
+		if _, err := e.host.Scripts.RunHook(o.View, kind.Validate); err != nil {
+			failure := host.AsFailure(err)
+			failure.Position, failure.Message = "", "the object was rejected by "+kind.Validate
+			return failure
+		}
+	}
+	var listed [4][]string
+	for i, hook := range []string{kind.AutoRequire, kind.AutoBefore, kind.AutoNotify, kind.AutoSubscribe} {
+		var err error
+		if listed[i], err = e.listNames(o, hook); err != nil {
+			return err
+		}
+	}
+	relations, err := e.declareToDriver(o)
+	if err != nil {
+		return err
+	}
+	relations.After, relations.Before = append(relations.After, listed[0]...), append(relations.Before, listed[1]...)
+	e.catalog.Admit(o, relations, listed[2], listed[3])
+	if kind.Parent != nil && o.Expands() {
+		if err := e.manifests.Parent(o); err != nil {
+			return err
+		}
+	}
+	if mayRunAhead(o) {
+		e.candidates = append(e.candidates, candidate{Object: o})
+	}
+	if kind.PreRunCheck != "" || relations.Template != "" {
+		e.unchecked = append(e.unchecked, o)
+	}
+	e.siteMayChange = e.siteMayChange || len(kind.GencodeLocal) > 0 || kind.ReachesTarget
+	return nil
+}
+
+func (e *Expander) declareToDriver(o *catalog.Object) (plan.Relations, error) {
+	driver := e.host.Drivers.Of(o.Type)
+	if driver == nil || o.Type.Install {
+		return plan.Relations{}, nil
+	}
+	relations, err := driver.Declare(o.View)
+	for err == nil {
+		rival, conflict := e.catalog.Edges.Rival(o, relations.Claims, host.Hidden)
+		if rival == nil {
+			return relations, nil
+		}
+		withdrawn := false
+		if !e.catalog.Provisional(o) {
+			withdrawn, err = e.catalog.WithdrawProvisional(rival)
+		}
+		if !withdrawn {
+			err = &report.Failure{Message: conflict.Error(), Hint: "one thing has one owner: make the two agree, or remove one"}
+		}
+	}
+	driver.Retract(o.View)
+	return relations, err
+}
+
+// listNames runs a hook that prints the names of objects, if the type has it.
+func (e *Expander) listNames(o *catalog.Object, hook string) (names []string, err error) {
+	if hook == "" {
+		return nil, nil
+	}
+	printed, err := e.host.Scripts.RunHook(o.View, hook)
+	for line := range strings.Lines(string(printed)) {
+		// A line may hold several names, or one with spaces in its id.
+		texts := strings.Fields(line)
+		if slices.ContainsFunc(texts, func(text string) bool { return !strings.HasPrefix(text, "__") }) {
+			texts = []string{strings.TrimSpace(line)}
+		}
+		for _, text := range texts {
+			if name, parseErr := cconfig.ParseName(text); parseErr == nil {
+				names = append(names, name.String())
+			} else if err == nil && !strings.HasPrefix(text, "__") {
+				err = &report.Failure{Position: hook, Message: parseErr.Error()}
+			}
+		}
+	}
+	return names, err
+}
+
+// PreRunChecks comes before each script. It checks the objects that are new since
+// the last one, and returns all their failures.
+func (e *Expander) PreRunChecks() (failures []*catalog.Error) {
+	checked := map[*catalog.Object]bool{}
+	e.unchecked = slices.DeleteFunc(e.unchecked, func(o *catalog.Object) bool {
+		if o.State() == catalog.Declared || o.State() > catalog.LeftOut || o.Type.Install || checked[o] {
+			return true
+		} else if !o.Selected || e.catalog.Provisional(o) {
+			return false
+		}
+		checked[o] = true
+		if err := e.check(o); err != nil {
+			failures = append(failures, &catalog.Error{Object: o, Stage: "pre-run-check", Err: err})
+		}
+		return true
+	})
+	return failures
+}
+
+// check also finds a mistake in the template of an object whose turn is yet to
+// come. It skips a file outside the site, which pending code may make.
+func (e *Expander) check(o *catalog.Object) error {
+	if o.Type.PreRunCheck != "" {
+		_, err := e.host.Scripts.RunHook(o.View, o.Type.PreRunCheck)
+		return err
+	}
+	path := o.Relations.Template
+	if _, err := os.Stat(path); err != nil || o.Over() || path != o.Dir.Path("stdin") && !strings.HasPrefix(path, e.host.Dir.Global+"/conf/") {
+		return nil //nolint:nilerr // See above.
+	}
+	return e.host.Data.CheckTemplate(e.catalog.TemplateAskers(o.View)[0], path)
+}

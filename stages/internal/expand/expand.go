@@ -1,0 +1,236 @@
+// Package expand is stage 2. It has types accept their objects, merges those that
+// name a conflict handler, and decides when an object's manifest runs.
+//
+// A manifest runs in its object's turn. One that is proved pure also runs ahead,
+// as soon as its object is known, so that its objects can be checked, ordered and
+// asked about with all the others. In its turn that expansion stands if nothing
+// has changed that the manifest could see; otherwise it is taken back.
+package expand
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cdist/cconfig"
+	"cdist/internal/report"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/host"
+)
+
+// Manifests runs manifests; see package declare.
+type Manifests interface {
+	Run(o *catalog.Object, ahead bool) error
+	Record(o *catalog.Object) error
+	Apply(o *catalog.Object) error
+	HoldsBack(o *catalog.Object) bool
+	Publish(o *catalog.Object) error
+	Parent(heir *catalog.Object) error
+}
+
+// Expander expands one host's objects.
+type Expander struct {
+	host      *host.Host
+	catalog   *catalog.Catalog
+	manifests Manifests
+
+	// candidates holds the objects whose manifests may run ahead and have not.
+	candidates []candidate
+	// inputs holds what each expansion that was made ahead has seen.
+	inputs map[*catalog.Object]input
+	// siteMayChange is set once an object has a script that could write to the site.
+	siteMayChange bool
+	// unchecked holds the objects that PreRunChecks has yet to see.
+	unchecked []*catalog.Object
+	// mergedEarly holds the objects whose handlers ran before all manifests had.
+	mergedEarly []*catalog.Object
+}
+
+type candidate struct {
+	*catalog.Object
+	// asks counts the requests for its findings.
+	asks int
+}
+
+type input struct {
+	findings   *catalog.Findings
+	impureRuns int64
+}
+
+// mostAsks allows for one request that another object's explorer has cut short.
+const mostAsks = 2
+
+// New returns an expander.
+func New(h *host.Host, c *catalog.Catalog, manifests Manifests) *Expander {
+	return &Expander{host: h, catalog: c, manifests: manifests, inputs: map[*catalog.Object]input{}}
+}
+
+// Ahead admits the new objects and runs every manifest that may run ahead. It
+// returns the objects whose manifests could too, if they had findings.
+func (e *Expander) Ahead() (unexplored []*catalog.Object, err error) {
+	for !e.host.Interrupted() {
+		if err := e.admitAll(); err != nil {
+			return nil, err
+		}
+		var ready []*catalog.Object
+		e.candidates = slices.DeleteFunc(e.candidates, func(c candidate) bool {
+			waits := c.Findings == nil && len(c.Type.Explorers) > 0 || !e.parentExpanded(c.Object)
+			if c.State() == catalog.Admitted && !waits && (c.Findings == nil || c.Findings.Failure == nil) {
+				ready = append(ready, c.Object)
+			}
+			return c.State() != catalog.Admitted || !waits || c.asks >= mostAsks
+		})
+		if len(ready) == 0 {
+			break
+		}
+		if err := e.expandAhead(ready); err != nil {
+			return nil, err
+		}
+	}
+	for i, c := range e.candidates {
+		if c.Findings == nil && len(c.Type.Explorers) > 0 {
+			e.candidates[i].asks, unexplored = c.asks+1, append(unexplored, c.Object)
+		}
+	}
+	return unexplored, nil
+}
+
+func (e *Expander) parentExpanded(o *catalog.Object) bool {
+	parent := e.catalog.Of(o.Inherited)
+	return parent == nil || (!parent.HasManifest() || parent.State() >= catalog.Expanded) && e.parentExpanded(parent)
+}
+
+// mayRunAhead keeps a type that declares itself from doubling its objects a hundred
+// times before it meets the limit on nesting; in their turns they go deep first.
+func mayRunAhead(o *catalog.Object) bool {
+	const usualDepth = 5
+	return o.HasManifest() && o.Type.Purity(o.Type.Manifest...).Pure && (len(o.View.Order) <= usualDepth ||
+		!slices.ContainsFunc(o.Lineage()[1:], func(declarer *cconfig.Object) bool { return declarer.Name.Type == o.Name.Type }))
+}
+
+// expandAhead runs manifests side by side, and then applies their calls one by one.
+func (e *Expander) expandAhead(objects []*catalog.Object) error {
+	defer e.host.Timer.Phase("expand")()
+	errs := make([]error, len(objects))
+	e.host.SideBySide(len(objects), func(i int) { errs[i] = e.manifests.Record(objects[i]) })
+	for i, o := range objects {
+		// An earlier one of them may have overridden or withdrawn it.
+		if e.host.Interrupted() || o.State() != catalog.Admitted {
+			continue
+		}
+		if err := e.apply(o, errs[i]); err != nil {
+			// Under --keep-going, the rest run again.
+			for _, later := range objects[i+1:] {
+				if later.State() == catalog.Admitted {
+					e.candidates = append(e.candidates, candidate{Object: later})
+					_ = e.catalog.Withdraw(later) // err matters more
+				}
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// apply takes a recorded run. A failure proves something only if the manifest
+// would fail in its turn too.
+func (e *Expander) apply(o *catalog.Object, err error) error {
+	certain := e.isCertain(o)
+	if o.Certain = certain; err == nil {
+		err = e.manifests.Apply(o)
+	}
+	if err != nil && certain && !errors.Is(err, host.ErrTooEarly) {
+		// Only a run whose calls are answered shows how the manifest takes a refusal.
+		if err := e.catalog.Withdraw(o); err != nil {
+			return err
+		}
+		o.Certain = true
+		if err = e.manifests.Run(o, true); err != nil && !errors.Is(err, host.ErrTooEarly) {
+			return o.Errored("manifest", err)
+		}
+	}
+	switch {
+	case o.State() == catalog.Withdrawn:
+		return nil
+	case err != nil || o.State() != catalog.Admitted:
+		return e.catalog.Withdraw(o)
+	}
+	o.Certain = certain && !e.manifests.HoldsBack(o)
+	e.inputs[o] = input{o.Findings, e.host.Scripts.ImpureRuns()}
+	e.catalog.Move(o, catalog.Expanded)
+	return o.StoreChildren()
+}
+
+func (e *Expander) isCertain(o *catalog.Object) bool {
+	for member := o; member != nil; member = e.catalog.Of(member.Inherited) {
+		if member != o && member.HasManifest() && !member.Certain {
+			return false
+		}
+	}
+	return len(o.Type.Explorers) == 0 && !e.catalog.Provisional(o) && (!e.siteMayChange || !o.Type.Purity(o.Type.Manifest...).ReadsSite)
+}
+
+// Stands reports whether the object can be opened without running its manifest.
+func (e *Expander) Stands(o *catalog.Object) bool {
+	if !o.HasManifest() {
+		return true
+	}
+	seen := e.inputs[o]
+	return o.State() == catalog.Expanded && seen.findings.Same(o.Findings) &&
+		(seen.impureRuns == e.host.Scripts.ImpureRuns() || !o.Type.Purity(o.Type.Manifest...).ReadsSite)
+}
+
+// Open begins an admitted object's turn, and makes its expansion final. Unless that
+// Stands, all earlier code must have run.
+func (e *Expander) Open(o *catalog.Object) error {
+	if !e.Stands(o) {
+		if err := e.expandInTurn(o); err != nil {
+			return o.Errored("manifest", err)
+		}
+	}
+	delete(e.inputs, o)
+	if e.catalog.Move(o, catalog.Opened); o.Selected {
+		e.warnOfDeprecation(o)
+	}
+	if o.HasManifest() {
+		if err := e.manifests.Publish(o); err != nil {
+			return err
+		}
+	} else if !o.Expands() {
+		return nil
+	} else if err := o.StoreChildren(); err != nil {
+		return err
+	}
+	return o.Dir.Write("state", []byte("prepared\n"))
+}
+
+func (e *Expander) expandInTurn(o *catalog.Object) error {
+	defer e.host.Timer.Phase("expand")()
+	if o.State() == catalog.Expanded {
+		if err := cmp.Or(e.catalog.Withdraw(o), o.StoreContext()); err != nil {
+			return err
+		}
+	}
+	o.Certain = true
+	if err := e.manifests.Run(o, false); err != nil {
+		return err
+	}
+	return o.StoreChildren()
+}
+
+func (e *Expander) warnOfDeprecation(o *catalog.Object) {
+	warn := func(subject, advice string) {
+		e.host.Log(report.Warning, strings.TrimSuffix(fmt.Sprintf("%s: %s is deprecated: %s", o.Name, subject, advice), ": "))
+	}
+	if o.Type.Deprecated != nil {
+		warn("type "+o.Type.Name, o.Type.Deprecated.Advice)
+	}
+	for _, attribute := range o.Type.Attributes {
+		given := func(d *cconfig.Declaration) bool { return d.Given.Has(attribute.Name) }
+		if attribute.Deprecated != nil && slices.ContainsFunc(o.Declarations, given) {
+			warn("parameter --"+attribute.Name, attribute.Deprecated.Advice)
+		}
+	}
+}

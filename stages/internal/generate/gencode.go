@@ -1,0 +1,189 @@
+package generate
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+
+	"cdist/cconfig"
+	"cdist/internal/localrun"
+	"cdist/internal/plan"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/host"
+	"cdist/stages/internal/queue"
+	"cdist/stages/internal/refresh"
+)
+
+// mostAhead bounds the gencode scripts that run ahead at one time.
+const mostAhead = 64
+
+// gencode runs the scripts that print code.
+type gencode struct {
+	generator *Generator
+	// ahead holds what gencode-remote has printed ahead of its turn; nil if it failed.
+	ahead map[*catalog.Object]*printed
+}
+
+// printed is the output of a gencode that ran ahead, with all that it depended on.
+type printed struct {
+	host.Output
+	view       *plan.Object
+	findings   *catalog.Findings
+	impureRuns int64
+}
+
+// dueScripts are the scripts that an object's turn runs.
+type dueScripts struct {
+	local, remote, refresh []string
+	// followsUp is set if they answer a change of the object's children.
+	followsUp bool
+}
+
+func (d dueScripts) all() []string { return slices.Concat(d.local, d.remote, d.refresh) }
+
+func (c *gencode) due(o *catalog.Object) (d dueScripts) {
+	ledger := c.generator.ledger
+	if !o.RefreshOnly {
+		d = dueScripts{local: o.Type.GencodeLocal, remote: o.Type.GencodeRemote, followsUp: ledger.Owes(o, refresh.FollowUp)}
+	}
+	if ledger.Owes(o, refresh.Refresh) {
+		d.refresh = o.Type.GencodeRefresh
+	}
+	return d
+}
+
+// await has earlier code run before scripts that could notice it. A pure script
+// that reads the site may call functions, which could.
+func (c *gencode) await(o *catalog.Object, scripts []string) error {
+	g := c.generator
+	if verdict := o.Type.Purity(scripts...); !verdict.Pure ||
+		!g.host.DryRun && (verdict.ReadsSite || len(scripts) > 0 && g.HasRechecks(plan.AfterScript)) {
+		return g.Await(o, plan.AnyCode)
+	}
+	return nil
+}
+
+func (c *gencode) queueCode(o *catalog.Object, d dueScripts) error {
+	g, q := c.generator, objectQueue{c.generator, o}
+	var env []string
+	if d.followsUp {
+		env = []string{"__contents_changed=yes"}
+	}
+	local, err := c.run(o, "gencode-local", d.local, env)
+	if err == nil && local != "" {
+		// As in cdist 7, the object's gencode-remote can read it.
+		err = o.Dir.Write("code-local", []byte(local))
+	}
+	if err != nil {
+		return err
+	}
+	remote, err := c.runRemote(o, d.remote, env)
+	if err != nil {
+		return err
+	}
+	var last *queue.Step
+	if local != "" {
+		last = q.add(&queue.Step{Planned: plan.Foreign(local), Local: true})
+	}
+	if remote != "" {
+		last = q.add(&queue.Step{Planned: plan.Foreign(remote)})
+	}
+	if d.followsUp {
+		g.Owed.pay(o, refresh.FollowUp, last)
+	}
+	if g.ledger.Owes(o, refresh.OnChange) {
+		g.Owed.pay(o, refresh.OnChange, q.add(&queue.Step{Planned: plan.Foreign(refresh.Command(o)), Purpose: queue.OnChange}))
+	}
+	if d.refresh == nil {
+		return nil
+	}
+	return g.Owed.generate(o, false)
+}
+
+// run gives the code that the scripts print, or "" if that is blank.
+func (c *gencode) run(o *catalog.Object, name string, scripts, env []string) (string, error) {
+	var code []byte
+	for _, path := range scripts {
+		output, err := c.start(c.generator.host.Ctx, o, path, env)
+		if err := cmp.Or(err, c.accept(o, name, output)); err != nil {
+			return "", o.Errored(name, err)
+		}
+		code = append(code, cconfig.EndLine(output.Stdout)...)
+	}
+	return codeOf(code), nil
+}
+
+func codeOf(output []byte) string {
+	if len(bytes.Trim(output, "\n")) == 0 {
+		return ""
+	}
+	return string(cconfig.EndLine(output))
+}
+
+func (c *gencode) start(ctx context.Context, o *catalog.Object, path string, env []string) (host.Output, error) {
+	h, verdict := c.generator.host, o.Type.Purity(path)
+	return h.Scripts.RunWithMessages(ctx, host.Script{
+		Script: localrun.Script{Path: path, Env: append(h.ObjectEnv(o.View), env...)}, Object: o.View, PrintsCode: true, Purity: &verdict,
+	})
+}
+
+func (c *gencode) accept(o *catalog.Object, name string, output host.Output) error {
+	c.generator.host.Messages.Add(o.Name.String(), output.Messages)
+	return c.generator.host.KeepOutput(o.View, name, host.Output{Stderr: output.Stderr})
+}
+
+// runRemote uses what was printed ahead, if nothing that went into it has changed.
+func (c *gencode) runRemote(o *catalog.Object, scripts, env []string) (string, error) {
+	const name = "gencode-remote"
+	if _, tried := c.ahead[o]; !tried && len(scripts) > 0 && c.mayRunAhead(o) && c.generator.host.Workers() > 1 {
+		c.runAhead(o)
+	}
+	p := c.ahead[o]
+	delete(c.ahead, o)
+	if p == nil || env != nil || len(scripts) == 0 || p.view != o.View || !p.findings.Same(o.Findings) ||
+		p.impureRuns != c.generator.host.Scripts.ImpureRuns() && o.Type.Purity(slices.Concat(o.Type.Manifest, scripts)...).ReadsSite {
+		return c.run(o, name, scripts, env)
+	}
+	return codeOf(p.Stdout), c.accept(o, name, p.Output)
+}
+
+// mayRunAhead holds for a pure script that leaves no trace and has its input.
+func (c *gencode) mayRunAhead(o *catalog.Object) bool {
+	kind, g := o.Type, c.generator
+	if len(kind.GencodeRemote) != 1 || len(kind.GencodeLocal) > 0 || !o.Selected || o.RefreshOnly || g.host.Drivers.Of(kind) != nil {
+		return false
+	}
+	verdict := kind.Purity(kind.GencodeRemote...)
+	explored := len(kind.Explorers) == 0 || o.Findings != nil && o.Findings.Failure == nil
+	// Once there are changes, an object's children are likely to have some.
+	prepared := !o.Expands() && o.State() != catalog.Declared || o.State() >= catalog.Expanded && g.queue.Count() == 0
+	return verdict.Pure && !verdict.WritesObject && explored && prepared
+}
+
+// runAhead runs the script of the object that is due beside those of the next ones.
+func (c *gencode) runAhead(due *catalog.Object) {
+	h, objects, passed := c.generator.host, []*catalog.Object{due}, 0
+	for o := range c.generator.catalog.From(due) {
+		if _, tried := c.ahead[o]; !tried && o != due && c.mayRunAhead(o) {
+			objects = append(objects, o)
+		}
+		if passed++; len(objects) == mostAhead || passed == mostAhead*mostAhead {
+			break
+		}
+	}
+	results := make([]*printed, len(objects))
+	h.SideBySide(len(objects), func(i int) {
+		o := objects[i]
+		p := &printed{view: o.View, findings: o.Findings, impureRuns: h.Scripts.ImpureRuns()}
+		if host.OnlyPure(h.Ctx, func(ctx context.Context) (err error) {
+			p.Output, err = c.start(ctx, o, o.Type.GencodeRemote[0], nil)
+			return err
+		}) == nil {
+			results[i] = p
+		}
+	})
+	for i, o := range objects {
+		c.ahead[o] = results[i]
+	}
+}

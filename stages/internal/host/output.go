@@ -1,0 +1,67 @@
+package host
+
+import (
+	"io"
+	"strings"
+	"sync"
+
+	"cdist/cconfig"
+	"cdist/internal/plan"
+)
+
+// Limits on what is kept of a local script's output.
+const (
+	largestCode = 64 << 20
+	largestLog  = 1 << 20
+)
+
+// KeepOutput stores what a script printed as stdout/NAME and stderr/NAME of its
+// object, or with none, of $__global.
+func (h *Host) KeepOutput(object *plan.Object, name string, output Output) error {
+	dir, label := h.Global, name
+	if object != nil {
+		dir, label = cconfig.Dir(object.Dir), object.Name.String()+": "+name
+	}
+	for i, printed := range [][]byte{output.Stdout, output.Stderr} {
+		if len(printed) == 0 {
+			continue
+		}
+		stream, text := []string{"stdout", "stderr"}[i], h.Secrets.Mask(string(printed))
+		// What code prints is reported with its object.
+		if h.ShowOutput && !strings.HasPrefix(name, "code-") {
+			h.Reporter.Output(h.Name, label, stream, text)
+		}
+		if err := dir.Write(stream+"/"+name, []byte(text)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// boundedBuffer keeps the last limit bytes, or if strict refuses more than that.
+type boundedBuffer struct {
+	limit  int
+	strict bool
+
+	mutex      sync.Mutex
+	data       []byte
+	overflowed bool
+}
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.overflowed = b.overflowed || len(b.data)+len(data) > b.limit
+	if b.overflowed && b.strict {
+		return 0, io.ErrShortWrite
+	}
+	b.data = append(b.data, data...)
+	b.data = b.data[max(len(b.data)-b.limit, 0):]
+	return len(data), nil
+}
+
+func (b *boundedBuffer) bytes() []byte {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.data
+}

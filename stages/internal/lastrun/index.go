@@ -1,0 +1,139 @@
+// Package lastrun writes what a run leaves for people beside its tree, and reads
+// it again for `cdist explain` and `cdist graph`.
+package lastrun
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+
+	"cdist/cconfig"
+	"cdist/internal/report"
+	"cdist/stages/internal/catalog"
+	"cdist/stages/internal/host"
+)
+
+// indexFile, in $__global, holds a line of JSON for each object: what the tree's
+// files do not say. Its format is part of the state directory's.
+const indexFile = "objects.jsonl"
+
+type indexEntry struct {
+	Name         cconfig.Text       `json:"name"`
+	Status       report.Status      `json:"status,omitempty"`
+	Left         bool               `json:"left_out,omitempty"`
+	Sensitive    bool               `json:"sensitive,omitempty"`
+	Tags         []string           `json:"tags"`
+	Declarations []indexDeclaration `json:"declarations"`
+	Values       []indexValue       `json:"values,omitempty"`
+	Edges        []indexEdge        `json:"edges,omitempty"`
+}
+
+type indexDeclaration struct {
+	Path     cconfig.Path `json:"path"`
+	Exporter string       `json:"exporter,omitempty"`
+}
+
+type indexValue struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values"`
+	Origin string   `json:"origin"`
+}
+
+// indexEdge says that the entry's object comes after another.
+type indexEdge struct {
+	Relation catalog.Relation `json:"relation"`
+	Object   cconfig.Text     `json:"object"`
+}
+
+const declares catalog.Relation = "declares"
+
+// Write ends a run: it takes the secrets out of the tree, and writes the index.
+func Write(h *host.Host, c *catalog.Catalog) (err error) {
+	defer h.Timer.Phase("finish")()
+	objects := c.Objects()
+	for _, o := range objects {
+		if o.View.HoldsSecret() {
+			err = cmp.Or(err, wipe(o))
+		} else if len(o.Steps) > 0 {
+			err = cmp.Or(err, h.Secrets.MaskFile(o.Dir, "code-remote"), h.Secrets.MaskFile(o.Dir, "code-local"))
+		}
+		err = cmp.Or(err, o.StoreContext())
+	}
+	return cmp.Or(err, h.Messages.Flush(), h.Secrets.MaskFile(h.Global, "messages"),
+		h.Global.Append("typeorder", c.CallOrder()...), writeIndex(h, c, objects))
+}
+
+// wipe leaves of a sensitive object only what says where it came from.
+func wipe(o *catalog.Object) error {
+	entries, err := os.ReadDir(string(o.Dir))
+	kept := []string{"parameter", "meta", "source", "require", "parents", "children", "autorequire", "typeorder", "state"}
+	for _, entry := range entries {
+		if !slices.Contains(kept, entry.Name()) {
+			err = cmp.Or(err, os.RemoveAll(o.Dir.Path(entry.Name())))
+		}
+	}
+	for name := range o.Parameters {
+		if o.View.Sensitive || o.Schema.Sensitive(name) {
+			err = cmp.Or(err, o.Dir.Write("parameter/"+name, []byte(host.Hidden+"\n")))
+		}
+	}
+	return err
+}
+
+func writeIndex(h *host.Host, c *catalog.Catalog, objects []*catalog.Object) error {
+	file, err := os.OpenFile(h.Global.Path(indexFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriter(file)
+	encoder := json.NewEncoder(buffer)
+	for i := 0; i < len(objects) && err == nil; i++ {
+		err = encoder.Encode(entryOf(objects[i], &c.Edges, &h.Secrets))
+	}
+	return errors.Join(err, buffer.Flush(), file.Close())
+}
+
+func entryOf(o *catalog.Object, edges *catalog.Edges, secrets *host.Secrets) indexEntry {
+	entry := indexEntry{
+		Name: cconfig.Text(o.Name.String()), Status: o.Status(), Left: !o.Selected, Sensitive: o.View.HoldsSecret(), Tags: o.Tags(),
+	}
+	for _, d := range o.Declarations {
+		entry.Declarations = append(entry.Declarations, indexDeclaration{d.Path(), d.Exporter})
+	}
+	for _, name := range o.Parameters.Names() {
+		values := secrets.MaskAll(o.Parameters[name])
+		if o.View.Sensitive || o.Schema.Sensitive(name) {
+			values = []string{host.Hidden}
+		}
+		entry.Values = append(entry.Values, indexValue{name, values, origin(o, name)})
+	}
+	seen := map[*catalog.Object]bool{}
+	for _, dependency := range edges.Dependencies(o) {
+		if !seen[dependency.On] || dependency.Relation == catalog.NotifiedBy {
+			entry.Edges = append(entry.Edges, indexEdge{dependency.Relation, cconfig.Text(dependency.On.Name.String())})
+		}
+		seen[dependency.On] = true
+	}
+	for _, child := range edges.Contents(o) {
+		entry.Edges = append(entry.Edges, indexEdge{declares, cconfig.Text(child.Name.String())})
+	}
+	return entry
+}
+
+func origin(o *catalog.Object, parameter string) string {
+	value := o.Parameters[parameter]
+	for _, d := range slices.Backward(o.Declarations) {
+		if given, ok := d.Given[parameter]; ok && slices.Equal(given, value) {
+			return "given at " + d.Position.String()
+		}
+	}
+	for _, d := range o.Declarations {
+		if implied, ok := d.Implied[parameter]; ok && slices.Equal(implied, value) {
+			return cmp.Or(d.Origins[parameter], "default")
+		}
+	}
+	return "merged by --conflicthandler " + o.Handler()
+}

@@ -1,0 +1,160 @@
+// Package queue holds the steps between the stage that generates them and the one
+// that executes them. Steps run in the order in which they were added.
+package queue
+
+import (
+	"cdist/internal/plan"
+	"cdist/internal/report"
+	"cdist/internal/script"
+)
+
+// Purpose says why a step runs.
+type Purpose int
+
+// The purposes of a step.
+const (
+	// Change removes a difference.
+	Change Purpose = iota
+	Refresh
+	OnChange
+	// Bookkeeping only writes notes. Nothing waits for it, and it is not reported.
+	Bookkeeping
+)
+
+// State is what has become of a step.
+type State int
+
+// The states of a step.
+const (
+	Queued State = iota
+	Succeeded
+	Failed
+	// Dropped steps did not start.
+	Dropped
+	// Unknown steps may have run, in whole or in part.
+	Unknown
+)
+
+// Step is one part of a script, or one piece of local code.
+type Step struct {
+	Planned plan.Step
+	// Number counts the run's steps from 1.
+	Number  int
+	Purpose Purpose
+	Local   bool
+	// After holds the numbers of steps that it builds on.
+	After []int
+
+	// Code is nil until the step has been rendered.
+	Code *plan.Code
+	// Context gives an author's code its $__object.
+	Context *plan.Object
+	// Part holds the heading and the notes; execution adds the code.
+	Part script.Part
+
+	State          State
+	Stdout, Stderr []byte
+	// Failure says why it has failed, or why its outcome is unknown.
+	Failure *report.Failure
+}
+
+// Empty reports that the step has turned out to have nothing to do.
+func (s *Step) Empty() bool { return s.Code != nil && s.Code.Shell == "" }
+
+// Acts reports whether the step does, or would do, something to the host.
+func (s *Step) Acts() bool { return s.Purpose != Bookkeeping && !s.Empty() }
+
+// Render fills in the code, unless it is there.
+func (s *Step) Render() error {
+	if s.Code != nil {
+		return nil
+	}
+	code, err := s.Planned.Render()
+	if err == nil {
+		s.Code = &code
+	}
+	return err
+}
+
+// End records that the step's change will not be made.
+func (s *Step) End(state State, failure *report.Failure) {
+	s.State, s.Failure = state, failure
+	if failer, ok := s.Planned.(plan.Failer); ok {
+		failer.Failed()
+	}
+}
+
+// Latest holds, for each kind of plan.Pending, the number of the last such step
+// among some steps; 0 if there is none.
+type Latest [plan.LocalCode + 1]int
+
+// With adds a step.
+func (l Latest) With(s *Step) Latest {
+	if s.Acts() {
+		l[plan.AnyCode] = max(l[plan.AnyCode], s.Number)
+		if !s.Planned.Predicted() {
+			l[plan.UnpredictedCode] = max(l[plan.UnpredictedCode], s.Number)
+		}
+		if s.Local {
+			l[plan.LocalCode] = max(l[plan.LocalCode], s.Number)
+		}
+	}
+	return l
+}
+
+// Union adds other steps.
+func (l Latest) Union(other Latest) Latest {
+	for kind := range l {
+		l[kind] = max(l[kind], other[kind])
+	}
+	return l
+}
+
+// Queue holds the steps that have not been handed to execution.
+type Queue struct {
+	steps  []*Step
+	byPlan map[plan.Step]*Step
+	latest Latest
+	count  int
+}
+
+// Add numbers a step and appends it.
+func (q *Queue) Add(s *Step) {
+	if q.byPlan == nil {
+		q.byPlan = map[plan.Step]*Step{}
+	}
+	if fixed, ok := s.Planned.(*plan.Fixed); ok {
+		s.Code = &fixed.Code
+	}
+	q.count++
+	s.Number, q.steps, q.byPlan[s.Planned] = q.count, append(q.steps, s), s
+	q.Update(s)
+}
+
+// Update follows a change to a queued step, which may no longer be predicted.
+func (q *Queue) Update(s *Step) { q.latest = q.latest.With(s) }
+
+// Find gives the queued step for a driver's, or nil.
+func (q *Queue) Find(planned plan.Step) *Step { return q.byPlan[planned] }
+
+// Holds reports whether code of that kind is pending.
+func (q *Queue) Holds(kind plan.Pending) bool { return q.latest[kind] > 0 }
+
+// HoldsAfter reports whether code of that kind follows the step.
+func (q *Queue) HoldsAfter(kind plan.Pending, s *Step) bool { return q.latest[kind] > s.Number }
+
+// IsPending reports whether the step with this number is still in the queue.
+func (q *Queue) IsPending(number int) bool { return number > q.count-len(q.steps) }
+
+// Steps lists the queued steps.
+func (q *Queue) Steps() []*Step { return q.steps }
+
+// Count is the number of steps that the run has had.
+func (q *Queue) Count() int { return q.count }
+
+// Take empties the queue.
+func (q *Queue) Take() []*Step {
+	steps := q.steps
+	*q = Queue{count: q.count}
+	return steps
+}

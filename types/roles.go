@@ -1,0 +1,82 @@
+package types
+
+import "slices"
+
+// Roles names the attributes that mean something to the engine. A single name is
+// empty if the type has no such attribute.
+type Roles struct {
+	// Content gives the object's content as text, ContentFile as a file on the
+	// controller, and Template as a file to render. "-" stands for stdin.
+	Content, ContentFile, Template string
+	// OnChange holds a command that each change of the object owes.
+	OnChange string
+	// Places say where a thing goes or whose it is, and so are no secret.
+	Places []string
+	// Selectors say which records are meant, and want nothing of them. Scopes are
+	// those of them that name a part of a file.
+	Selectors, Scopes []string
+}
+
+// Roles gives what the key Role says in the type's attributes.
+func (t *Type) Roles() Roles { return t.roles }
+
+// FragmentRoles is Roles for the concat handler, which also joins the --text,
+// --source and --template of a type that marks no content.
+func (t *Type) FragmentRoles() Roles {
+	if t.roles.Content+t.roles.ContentFile+t.roles.Template != "" {
+		return t.roles
+	}
+	roles := Roles{Content: "text", ContentFile: "source"}
+	if t.Attribute(roles.ContentFile) != nil {
+		roles.Template = "template"
+	}
+	return roles
+}
+
+func roleNames() []string {
+	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange"}
+}
+
+// contractRole gives the roles that the contracts of mappers, providers and
+// native types attach to a name, so that such types need not repeat them.
+func (t *Type) contractRole(name string) role {
+	switch {
+	case name == "onchange" && (t.MapperDir != "" || t.Native != ""):
+		return roleOnChange
+	case !t.HasRecords():
+	case name == "file", name == "user":
+		return rolePlace
+	case slices.Contains([]string{"provider", "delimiter", "key", "name"}, name):
+		return roleSelector
+	case slices.Contains([]string{"section", "match", "family"}, name):
+		return roleScope
+	}
+	return ""
+}
+
+func (t *Type) assignRoles() {
+	r := &t.roles
+	for _, a := range t.Attributes {
+		if a.role == "" {
+			a.role = t.contractRole(a.Name)
+		}
+		switch a.role {
+		case roleContent:
+			r.Content = a.Name
+		case roleContentFile:
+			r.ContentFile, r.Places = a.Name, append(r.Places, a.Name)
+		case roleTemplate:
+			r.Template, r.Places = a.Name, append(r.Places, a.Name)
+		case roleOnChange:
+			r.OnChange = a.Name
+		case rolePlace:
+			if r.Places = append(r.Places, a.Name); t.HasRecords() {
+				r.Selectors = append(r.Selectors, a.Name)
+			}
+		case roleScope:
+			r.Scopes, r.Selectors = append(r.Scopes, a.Name), append(r.Selectors, a.Name)
+		case roleSelector:
+			r.Selectors = append(r.Selectors, a.Name)
+		}
+	}
+}
