@@ -190,6 +190,9 @@ type Write struct {
 	Sensitive bool
 	// Force allows a directory with entries to be replaced.
 	Force bool
+	// Interim says that this run has written the old content. It is not backed up,
+	// lest many writes push the version from before the run out of the bucket.
+	Interim bool
 }
 
 // Write stages, verifies, validates, backs up and installs new content.
@@ -236,6 +239,12 @@ func (s *Script) Write(old Old, w Write) error {
 	case elsewhere:
 		s.backup(old)
 		s.call("cdist_overwrite", w.Attributes.Owner, w.Attributes.Mode)
+	case old.Node.Kind == File && w.Interim:
+		s.call("cdist_inspect", old.Path)
+		s.text.WriteString("if ! " + shell.Join("cdist_swap", w.Attributes.Owner, w.Attributes.Mode) + "; then\n")
+		s.backup(old)
+		s.call("cdist_overwrite", w.Attributes.Owner, w.Attributes.Mode)
+		s.text.WriteString("fi\n")
 	case old.Node.Kind == File:
 		s.backup(old)
 		s.call("cdist_replace", w.Attributes.Owner, w.Attributes.Mode)

@@ -192,13 +192,15 @@ cdist_rename() {
 	fi
 }
 
-# cdist_replace OWNER MODE: follows cdist_backup. A bind mount refuses the rename.
-cdist_replace() {
-	if [ "$cdist_links" -eq 1 ] && cdist_inherit 2>/dev/null; then
-		cdist_set "$cdist_new" "$1" "$2"
-		mv -f "$cdist_new" "$cdist_path" 2>/dev/null && return
-	fi
-	cdist_overwrite "$1" "$2"
+# cdist_replace OWNER MODE: follows cdist_backup.
+cdist_replace() { cdist_swap "$1" "$2" || cdist_overwrite "$1" "$2"; }
+
+# cdist_swap OWNER MODE: follows cdist_inspect. It fails where a rename would lose
+# something, or is refused, as by a bind mount.
+cdist_swap() {
+	[ "$cdist_links" -eq 1 ] && cdist_inherit 2>/dev/null || return
+	cdist_set "$cdist_new" "$1" "$2"
+	mv -f "$cdist_new" "$cdist_path" 2>/dev/null
 }
 
 # cdist_inherit: gives the new content the old file's metadata, or fails.

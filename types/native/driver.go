@@ -43,6 +43,8 @@ type target struct {
 	declaredPaths map[string]int
 	// secret holds the paths, as spelt and as resolved, that sensitive objects touch.
 	secret map[string]bool
+	// written holds the last content that this run has given each resolved path.
+	written map[string]targetfs.Content
 
 	// queued counts the steps so far, and last is the latest if that is a write.
 	queued int
@@ -77,7 +79,7 @@ type editDriver struct {
 func NewDriver(host plan.Host) plan.EarlyDriver {
 	t := &target{
 		host: host, fs: targetfs.New(host.WorkDir, host.StateDir, host.DryRun),
-		declaredPaths: map[string]int{}, secret: map[string]bool{}, lastValidated: -1,
+		declaredPaths: map[string]int{}, secret: map[string]bool{}, written: map[string]targetfs.Content{}, lastValidated: -1,
 	}
 	editor := &editDriver{target: t, edits: map[*plan.Object]*edit{}, formats: map[*types.Type]*format{}, histories: map[string]*history{}}
 	return &driver{

@@ -264,3 +264,12 @@ func Benchmark10000Files(b *testing.B) {
 	}
 	benchmark(b, func(b *bench) { b.sh("for i in $(seq 0 9000); do printf text >f$i; done") }, calls)
 }
+
+func TestOnlyTheVersionFromBeforeTheRunIsBackedUp(t *testing.T) {
+	b := local(t)
+	b.put("f", "old\n")
+	b.separate = true
+	b.apply("__line a --file @/f --line a", "__line b --file @/f --line b", "__line c --file @/f --line c")
+	b.has("f", "old\na\nb\nc\n")
+	b.is(b.backups(), []string{"old\n"})
+}

@@ -208,10 +208,15 @@ func (w *write) Render() (plan.Code, error) {
 		script.Set(old.Path, w.adjustment.Attributes)
 		return script.Code(), nil
 	default:
+		interim := false
+		if last, ok := d.written[old.Path]; ok && w.before != nil {
+			interim, _ = last.Equal(*w.before) // If that cannot be told, it is backed up.
+		}
+		d.written[old.Path] = content
 		err = script.Around(old, w.hooks, func() error {
 			return script.Write(old, targetfs.Write{
 				Content: content, Attributes: w.adjustment.Attributes, Validators: w.validators,
-				Sensitive: secret, Force: w.owner != nil && w.owner.force,
+				Sensitive: secret, Force: w.owner != nil && w.owner.force, Interim: interim,
 			})
 		})
 	}

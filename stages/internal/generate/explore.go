@@ -73,7 +73,7 @@ func (e *Explorer) Narrow() { e.reach = firstReach }
 func (e *Explorer) Explore(due *catalog.Object, others []*catalog.Object) error {
 	h := e.generator.host
 	defer h.Timer.Phase("explore")()
-	objects := e.choose(due, others)
+	objects := e.choose(due, others, false)
 	if slices.ContainsFunc(objects, func(o *catalog.Object) bool { return o.Type.RunsGlobalExplorers }) {
 		if err := h.Target.Reach(); err != nil {
 			return err
@@ -101,12 +101,13 @@ func (e *Explorer) Explore(due *catalog.Object, others []*catalog.Object) error 
 func (e *Explorer) After(request *host.Request, guard string, due *catalog.Object, others []*catalog.Object) (func() error, error) {
 	// The script may have been cut short before, with the reach grown for nothing.
 	e.reach = firstReach
-	return e.compose(request, e.choose(due, others), due, guard)
+	return e.compose(request, e.choose(due, others, e.round > 1), due, guard)
 }
 
 // choose has the drivers note their questions, and lists the objects whose
-// explorers are to run.
-func (e *Explorer) choose(due *catalog.Object, others []*catalog.Object) (objects []*catalog.Object) {
+// explorers are to run. If changes are expected, it stops where the next script
+// would then have to run.
+func (e *Explorer) choose(due *catalog.Object, others []*catalog.Object, expectChanges bool) (objects []*catalog.Object) {
 	seen, weight := map[*catalog.Object]bool{}, 0
 	consider := func(o *catalog.Object) {
 		if o == nil || seen[o] || o.State() == catalog.Declared || o.Over() || o.Type.Install {
@@ -129,12 +130,21 @@ func (e *Explorer) choose(due *catalog.Object, others []*catalog.Object) (object
 	}
 	weight = 0
 	for o := range e.generator.catalog.From(e.cursor) {
-		if consider(o); weight >= e.reach {
+		if expectChanges && due != nil && o != due && endsScript(due, o) {
+			break
+		} else if consider(o); weight >= e.reach {
 			break
 		}
 	}
 	e.reach = min(e.reach*reachGrowth, everything)
 	return objects
+}
+
+// endsScript reports whether the next object would need a script of its own if all
+// from the due one on had code.
+func endsScript(due, next *catalog.Object) bool {
+	hasGencode := len(due.Type.GencodeLocal)+len(due.Type.GencodeRemote) > 0
+	return len(next.Type.Explorers) > 0 || hasGencode && !slices.Contains(next.Lineage(), due.Object)
 }
 
 func (e *Explorer) compose(request *host.Request, objects []*catalog.Object, due *catalog.Object, guard string) (func() error, error) {
