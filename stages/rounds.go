@@ -38,7 +38,8 @@ func (r *run) lookAhead() error {
 		if err != nil {
 			return err
 		}
-		if r.catalog.Select(); len(unexplored) == 0 && r.generator.Explorer.Started() || r.halted() {
+		r.catalog.Select()
+		if !r.generator.Explorer.WorthAsking(unexplored) || r.halted() {
 			return nil
 		}
 		if err := r.generator.Explorer.Explore(nil, unexplored); err != nil {

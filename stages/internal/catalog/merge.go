@@ -43,6 +43,11 @@ func (c *Catalog) Add(declarer *Object, d *cconfig.Declaration, kind *types.Type
 		declarer.children = append(declarer.children, o)
 	}
 	c.Edges.addDeclared(o, d)
+	for _, name := range d.Meta.RequiredBy {
+		if other := c.Edges.find(name); other != nil && other.state == Generated && other.HasCode() && !o.Over() && !c.provisional(d) {
+			c.config.Warn(fmt.Sprintf("%s: %s has had its turn, so --required-by cannot put %s before it; declare this first", d.Position, name, o.Name))
+		}
+	}
 	if first && (declarer == nil || declarer.wasOpened) {
 		c.Schedule.enter(declarer, len(from.calls)-1)
 	}

@@ -91,8 +91,11 @@ func (e *Expander) admit(o *catalog.Object) error {
 			return err
 		}
 	}
+	if reason := kind.Purity(slices.Concat(kind.Manifest, kind.GencodeLocal, kind.GencodeRemote, kind.GencodeRefresh)...).Reason; reason != "" {
+		e.host.Log(report.Debug, o.Name.String()+" has a script that is not proved pure: "+reason)
+	}
 	if mayRunAhead(o) {
-		e.candidates = append(e.candidates, candidate{Object: o})
+		e.candidates = append(e.candidates, o)
 	}
 	if kind.PreRunCheck != "" || relations.Template != "" {
 		e.unchecked = append(e.unchecked, o)

@@ -37,7 +37,9 @@ type Expander struct {
 	manifests Manifests
 
 	// candidates holds the objects whose manifests may run ahead and have not.
-	candidates []candidate
+	candidates []*catalog.Object
+	// failedAhead holds those whose manifests have failed, and seem bound to.
+	failedAhead []*catalog.Object
 	// inputs holds what each expansion that was made ahead has seen.
 	inputs map[*catalog.Object]input
 	// siteMayChange is set once an object has a script that could write to the site.
@@ -48,19 +50,10 @@ type Expander struct {
 	mergedEarly []*catalog.Object
 }
 
-type candidate struct {
-	*catalog.Object
-	// asks counts the requests for its findings.
-	asks int
-}
-
 type input struct {
 	findings   *catalog.Findings
 	impureRuns int64
 }
-
-// mostAsks allows for one request that another object's explorer has cut short.
-const mostAsks = 2
 
 // New returns an expander.
 func New(h *host.Host, c *catalog.Catalog, manifests Manifests) *Expander {
@@ -70,31 +63,39 @@ func New(h *host.Host, c *catalog.Catalog, manifests Manifests) *Expander {
 // Ahead admits the new objects and runs every manifest that may run ahead. It
 // returns the objects whose manifests could too, if they had findings.
 func (e *Expander) Ahead() (unexplored []*catalog.Object, err error) {
-	for !e.host.Interrupted() {
+	for !e.host.Interrupted() && err == nil {
 		if err := e.admitAll(); err != nil {
 			return nil, err
 		}
-		var ready []*catalog.Object
-		e.candidates = slices.DeleteFunc(e.candidates, func(c candidate) bool {
-			waits := c.Findings == nil && len(c.Type.Explorers) > 0 || !e.parentExpanded(c.Object)
-			if c.State() == catalog.Admitted && !waits && (c.Findings == nil || c.Findings.Failure == nil) {
-				ready = append(ready, c.Object)
-			}
-			return c.State() != catalog.Admitted || !waits || c.asks >= mostAsks
-		})
-		if len(ready) == 0 {
-			break
-		}
-		if err := e.expandAhead(ready); err != nil {
-			return nil, err
+		ready, unexplored := e.takeCandidates()
+		switch {
+		case len(ready) > 0:
+			err = e.expandAhead(ready)
+		case len(unexplored) > 0 || len(e.failedAhead) == 0:
+			return unexplored, nil
+		default:
+			o := e.failedAhead[0]
+			e.failedAhead, err = e.failedAhead[1:], e.confirmFailure(o)
 		}
 	}
-	for i, c := range e.candidates {
-		if c.Findings == nil && len(c.Type.Explorers) > 0 {
-			e.candidates[i].asks, unexplored = c.asks+1, append(unexplored, c.Object)
+	return nil, err
+}
+
+func (e *Expander) takeCandidates() (ready, unexplored []*catalog.Object) {
+	e.candidates = slices.DeleteFunc(e.candidates, func(o *catalog.Object) bool {
+		switch {
+		case o.State() != catalog.Admitted || o.Findings != nil && o.Findings.Failure != nil:
+		case o.Findings == nil && len(o.Type.Explorers) > 0:
+			unexplored = append(unexplored, o)
+			return false
+		case !e.parentExpanded(o):
+			return false
+		default:
+			ready = append(ready, o)
 		}
-	}
-	return unexplored, nil
+		return true
+	})
+	return ready, unexplored
 }
 
 func (e *Expander) parentExpanded(o *catalog.Object) bool {
@@ -120,49 +121,49 @@ func (e *Expander) expandAhead(objects []*catalog.Object) error {
 		if e.host.Interrupted() || o.State() != catalog.Admitted {
 			continue
 		}
-		if err := e.apply(o, errs[i]); err != nil {
-			// Under --keep-going, the rest run again.
-			for _, later := range objects[i+1:] {
-				if later.State() == catalog.Admitted {
-					e.candidates = append(e.candidates, candidate{Object: later})
-					_ = e.catalog.Withdraw(later) // err matters more
-				}
-			}
+		if o.Certain = e.isCertain(o); errs[i] == nil {
+			errs[i] = e.manifests.Apply(o)
+		}
+		if errs[i] != nil && o.Certain && !errors.Is(errs[i], host.ErrTooEarly) {
+			e.failedAhead = append(e.failedAhead, o)
+		}
+		if err := e.conclude(o, errs[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// apply takes a recorded run. A failure proves something only if the manifest
-// would fail in its turn too.
-func (e *Expander) apply(o *catalog.Object, err error) error {
-	certain := e.isCertain(o)
-	if o.Certain = certain; err == nil {
-		err = e.manifests.Apply(o)
+// confirmFailure follows once all other manifests that can run ahead have, since
+// only then is it known whether one of their objects may write to the site. It runs
+// the manifest again with its calls answered, for it may go on after a refusal.
+func (e *Expander) confirmFailure(o *catalog.Object) error {
+	if o.State() != catalog.Admitted || !e.isCertain(o) {
+		return nil
 	}
-	if err != nil && certain && !errors.Is(err, host.ErrTooEarly) {
-		// Only a run whose calls are answered shows how the manifest takes a refusal.
-		if err := e.catalog.Withdraw(o); err != nil {
-			return err
-		}
-		o.Certain = true
-		if err = e.manifests.Run(o, true); err != nil && !errors.Is(err, host.ErrTooEarly) {
-			return o.Errored("manifest", err)
-		}
+	o.Certain = true
+	err := e.manifests.Run(o, true)
+	if err != nil && !errors.Is(err, host.ErrTooEarly) {
+		return o.Errored("manifest", err)
 	}
+	return e.conclude(o, err)
+}
+
+// conclude keeps the expansion that was made ahead, or after a failure takes it back.
+func (e *Expander) conclude(o *catalog.Object, failure error) error {
 	switch {
 	case o.State() == catalog.Withdrawn:
 		return nil
-	case err != nil || o.State() != catalog.Admitted:
+	case failure != nil || o.State() != catalog.Admitted:
 		return e.catalog.Withdraw(o)
 	}
-	o.Certain = certain && !e.manifests.HoldsBack(o)
+	o.Certain = o.Certain && !e.manifests.HoldsBack(o)
 	e.inputs[o] = input{o.Findings, e.host.Scripts.ImpureRuns()}
 	e.catalog.Move(o, catalog.Expanded)
 	return o.StoreChildren()
 }
 
+// isCertain reports whether the manifest would do in its turn what it does now.
 func (e *Expander) isCertain(o *catalog.Object) bool {
 	for member := o; member != nil; member = e.catalog.Of(member.Inherited) {
 		if member != o && member.HasManifest() && !member.Certain {

@@ -55,9 +55,11 @@ func (e *Explorer) Need(o *catalog.Object) error {
 	return o.Errored("explorer", o.Findings.Failure)
 }
 
-// Started reports whether the first request has been made, which also brings what
-// earlier runs have left owed.
-func (e *Explorer) Started() bool { return e.loaded }
+// WorthAsking reports whether a request could bring findings for one of the objects.
+// The first is always needed, since it brings what earlier runs have left owed.
+func (e *Explorer) WorthAsking(objects []*catalog.Object) bool {
+	return !e.loaded || slices.ContainsFunc(objects, func(o *catalog.Object) bool { return !e.slow[o] })
+}
 
 // Forget precedes a script, which may change anything.
 func (e *Explorer) Forget() {
