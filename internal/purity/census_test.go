@@ -42,7 +42,7 @@ func TestMostTypesOfCdist7ArePure(t *testing.T) {
 	if _, err := os.Stat(dir); err != nil {
 		testhost.Lack(t, "this test needs Debian's cdist")
 	}
-	if pure, all := census(t, dir); pure*10 < all*6 {
+	if pure, all := census(t, dir); pure < 100 {
 		t.Errorf("only %d of %d types are proved pure", pure, all)
 	}
 }

@@ -4,17 +4,20 @@
 // others. A wrong "pure" leaves a host wrong and a wrong "impure" costs a round
 // trip, so whatever is unknown is impure.
 //
-// The proof walks every path through the script and keeps, for each variable,
-// the texts that it may hold. It guards against accidents and is no sandbox: text
-// that only the run knows is taken to be data, and not an option, a pattern for
-// file names, or a ".." below a permitted directory.
+// The proof walks the script and keeps one text for each variable, with marks
+// for what is not literal. Where paths disagree, the text is blurred. It guards
+// against accidents and is no sandbox: text that only the run knows is taken to be
+// data, and not an option, a pattern for file names, or a ".." below a permitted
+// directory.
 package purity
 
 import (
 	"fmt"
 	"os"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -47,11 +50,15 @@ func Prove(path string, places Places) Verdict {
 	if !ok {
 		return impure(path + ":1: it is not a readable, regular file")
 	}
-	if line, _, _ := strings.Cut(code, "\n"); strings.HasPrefix(line, "#!") && !startsShell(line[2:]) {
+	if line, _, _ := strings.Cut(code, "\n"); strings.HasPrefix(line, "#!") && !startsShell().MatchString(line) {
 		return impure(path + ":1: it is run by " + strings.TrimSpace(line[2:]))
 	}
 	return prove(path, code, places)
 }
+
+var startsShell = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^#! *(/usr/bin/env |(/usr|/usr/local)?/bin/)(sh|dash|bash)( -[eufx]*)? *$`)
+})
 
 // ProveCode judges code that is given to sh -c. Reasons call the file "code".
 func ProveCode(code string, places Places) Verdict { return prove("code", code, places) }
@@ -63,32 +70,21 @@ func impure(reason string) Verdict {
 // A prover holds one proof. The first refusal ends it.
 type prover struct {
 	Verdict
+	frame
 	places    Places
-	file      string // with line, the statement in hand
-	line      uint
 	vars      state
-	slots     map[string]int // where a state has each variable
-	frame     frame
+	outcomes  []state // one for each open call of maybe
 	functions map[string]function
-	parsed    map[string]*syntax.File
-	opened    string // the descriptors that the script may use
-	steps     int    // how many more statements may be visited
+	steps     int // how many more statements may be visited
 }
 
 func prove(file, code string, places Places) Verdict {
-	p := prover{
-		places: places, file: file, opened: "012-", steps: 20000 + len(code),
-		slots: map[string]int{}, functions: map[string]function{}, parsed: map[string]*syntax.File{},
-	}
-	for _, name := range positional {
-		p.set(string(name), nil)
-	}
-	p.set("IFS", values{blanks})
+	p := prover{places: places, vars: state{"IFS": blanks}, functions: map[string]function{}, steps: 20000 + len(code)}
+	p.file, p.Pure = file, true
 	p.script(file, code)
 	if p.Reason != "" {
 		return impure(p.Reason)
 	}
-	p.Pure = true
 	return p.Verdict
 }
 
@@ -98,22 +94,17 @@ func (p *prover) refuse(format string, args ...any) {
 	}
 }
 
-// script walks a file, which is parsed once however often it is sourced.
 func (p *prover) script(file, code string) {
-	if p.parsed[file] == nil {
-		// The parser insists on UTF-8; to a shell all such bytes are plain letters.
-		code = strings.ToValidUTF8(code, "\uFFFD")
-		tree, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)).Parse(strings.NewReader(code), "")
-		if err != nil {
-			p.refuse("cannot be read as POSIX shell: %s:%v", path.Base(file), err)
-			return
-		}
-		if what := misread(code, tree); what != "" {
-			p.refuse("cannot be followed, because %s has %s", path.Base(file), what)
-		}
-		p.parsed[file] = tree
+	// The parser insists on UTF-8; to a shell all such bytes are plain letters.
+	code = strings.ToValidUTF8(code, "\uFFFD")
+	tree, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)).Parse(strings.NewReader(code), "")
+	if err != nil {
+		p.refuse("cannot be read as POSIX shell: %s:%v", path.Base(file), err)
+	} else if what := misread(code, tree); what != "" {
+		p.refuse("cannot be followed, because %s has %s", path.Base(file), what)
+	} else {
+		p.enter(frame{file: file}, tree.Stmts...)
 	}
-	p.enter(file, nil, p.parsed[file].Stmts...)
 }
 
 // misread names what the parser takes otherwise than a shell, so that it could
@@ -123,14 +114,10 @@ func misread(code string, tree *syntax.File) (what string) {
 	if strings.ContainsAny(code, marks+"\r") || strings.Contains(code, "$\\\n") {
 		return "a control character, or a line break after $"
 	}
-	lines := "\n" + code
 	syntax.Walk(tree, func(node syntax.Node) bool {
 		if comment, ok := node.(*syntax.Comment); ok {
-			before := lines[:min(int(comment.Hash.Offset())+1, len(lines))]
-			above, startsLine := strings.CutSuffix(strings.TrimRight(before, " \t"), "\n")
-			above = strings.TrimLeft(above[strings.LastIndex(above, "\n")+1:], blanks)
-			followsCommand := !startsLine || strings.HasSuffix(above, `\`) && above[0] != '#'
-			if !only(before[len(before)-1:], blanks+";") || followsCommand && strings.HasSuffix(comment.Text, "\\\n") {
+			at := min(int(comment.Hash.Offset()), len(code))
+			if at > 0 && !only(code[at-1:at], blanks+";") || strings.HasSuffix(comment.Text, "\\\n") {
 				what = fmt.Sprintf("an ambiguous # in line %d", comment.Hash.Line())
 			}
 		}
@@ -148,17 +135,9 @@ func readRegular(file string) (string, bool) {
 	return string(content), err == nil
 }
 
-// startsShell judges what follows "#!".
-func startsShell(line string) bool {
-	program, options, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "/usr/bin/env "), " ")
-	dir, name := path.Split(program)
-	return (dir == "" || among(dir, "/bin/ /usr/bin/ /usr/local/bin/")) && among(name, "sh dash bash") &&
-		(options == "" || options[0] == '-' && only(options[1:], "eufx"))
-}
-
 // among reports whether word is in a list that is separated by spaces.
 func among(word, list string) bool {
-	return strings.Contains(list, word) && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+	return !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
 }
 
 func only(text, characters string) bool { return strings.Trim(text, characters) == "" }

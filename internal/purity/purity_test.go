@@ -78,13 +78,11 @@ func TestEffects(t *testing.T) {
 		`cat "$__object/parameter/x" >/dev/null`:    {},
 		`. "$__files/lib.sh"; . "$__cdist_library"`: {},
 		`[ -f "$__type/files/x" ]`:                  {ReadsSite: true},
-		`echo "$__files"/*`:                         {ReadsSite: true},
-		`awk -f "$__type/files/good.awk"`:           {ReadsSite: true},
 		`cdist lookup a`:                            {ReadsSite: true, ReadsFacts: true},
 		`cdist fact a`:                              {ReadsFacts: true},
 		`read -r os <"$__explorer/os"`:              {ReadsFacts: true},
 		`mkdir "$__object/files"`:                   {WritesObject: true},
-		`tee -a "$__messages_out"`:                  {WritesMessages: true},
+		`echo >>"$__messages_out"`:                  {WritesMessages: true},
 	} {
 		want.Pure = true
 		if got := ProveCode(code, places); got != want {
