@@ -6,19 +6,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"cdist/conf"
 	"cdist/internal/report"
-	"cdist/internal/statedir"
 	"cdist/remote"
 	"cdist/stages"
-	"cdist/types"
 )
 
 // loadSettings applies the flags, those that the command has, to all lower layers.
@@ -145,51 +141,4 @@ func styleOf(c *cli.Context, s conf.Settings) report.Style {
 		Level: s.Level, ColorStdout: wantsColor(s, c.App.Writer), ColorStderr: wantsColor(s, c.App.ErrWriter),
 		Timestamps: s.Timestamps, Timings: c.Bool("timings"), ShowOutput: s.ShowOutput,
 	}
-}
-
-// openSite opens the conf dirs, for commands that need no engine.
-func openSite(c *cli.Context) (*conf.Site, error) {
-	settings, err := loadSettings(c)
-	if err != nil {
-		return nil, err
-	}
-	return siteOf(settings)
-}
-
-func stateDir(s conf.Settings) string {
-	return cmp.Or(s.OutDir, filepath.Join(s.Home, "state"))
-}
-
-// siteOf shares the engine's cache, so that both name a built-in type by one path.
-func siteOf(s conf.Settings) (*conf.Site, error) {
-	state := stateDir(s)
-	if s.Home == "" && s.OutDir == "" {
-		return nil, errors.New("HOME is not set, so there is no place to unpack the built-in types; set it, or out_path in the settings")
-	}
-	if err := statedir.Prepare(state); err != nil {
-		return nil, err
-	}
-	builtin, err := types.Unpack(filepath.Join(state, "cache"))
-	if err != nil {
-		return nil, err
-	}
-	return conf.Open(conf.Search{Dirs: s.ConfDirs, FallbackDirs: s.FallbackDirs, Home: s.Home, Builtin: builtin})
-}
-
-// terminalSafe is for output that may come from a target: a terminal gets
-// control characters spelled out, while a pipe or a file gets the exact bytes.
-func terminalSafe(w io.Writer) io.Writer {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return printableWriter{w}
-	}
-	return w
-}
-
-type printableWriter struct{ io.Writer }
-
-func (w printableWriter) Write(content []byte) (int, error) {
-	if _, err := io.WriteString(w.Writer, report.Printable(string(content))); err != nil {
-		return 0, err
-	}
-	return len(content), nil
 }

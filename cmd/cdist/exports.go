@@ -8,28 +8,6 @@ import (
 	"cdist/stages"
 )
 
-// These commands work on what earlier runs left, and contact no host.
-
-func explainCommand() *cli.Command {
-	return &cli.Command{
-		Name: "explain", Usage: "Tell where an object and its values came from", ArgsUsage: "HOST OBJECT",
-		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
-		Action: withHostArgs(2, 2, withOptions(func(c *cli.Context, options stages.Options) error {
-			return stages.Explain(options, c.Args().First(), c.Args().Get(1), terminalSafe(c.App.Writer))
-		})),
-	}
-}
-
-func graphCommand() *cli.Command {
-	return &cli.Command{
-		Name: "graph", Usage: "Print a host's objects and their dependencies as DOT", ArgsUsage: "HOST",
-		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
-		Action: withHostArgs(1, 1, withOptions(func(c *cli.Context, options stages.Options) error {
-			return stages.Graph(options, c.Args().First(), terminalSafe(c.App.Writer))
-		})),
-	}
-}
-
 func exportsCommand() *cli.Command {
 	flags := func() []cli.Flag { return append([]cli.Flag{exportsDirFlag()}, siteFlags()...) }
 	return &cli.Command{
