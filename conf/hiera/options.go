@@ -76,7 +76,7 @@ func (s *Store) optionsOf(all value.Value, key string) (keyOptions, error) {
 		if !strings.HasPrefix(pair.Key, "^") {
 			continue
 		}
-		pattern, err := s.patterns.get(pair.Key, func() (*regexp.Regexp, error) { return regexp.Compile(pair.Key) })
+		pattern, err := s.patterns.Get(pair.Key, func() (*regexp.Regexp, error) { return regexp.Compile(pair.Key) })
 		if err != nil {
 			return keyOptions{}, pair.Value.Position().Errorf("%s: %w", optionsKey, err)
 		}

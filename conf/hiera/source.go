@@ -64,7 +64,7 @@ func (s *Store) locations(l *level, vars *variables) ([]string, error) {
 			}
 			matches := []string{location}
 			if l.hasGlobs() {
-				if matches, err = s.globs.get(location, func() ([]string, error) { return matchingFiles(location) }); err != nil {
+				if matches, err = s.globs.Get(location, func() ([]string, error) { return matchingFiles(location) }); err != nil {
 					return nil, t.at.Errorf("glob %s: %w", location, err)
 				}
 			}

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"syscall"
 
+	"cdist/internal/memo"
 	"cdist/internal/value"
 )
 
@@ -34,10 +35,10 @@ type Layout struct {
 type Store struct {
 	layout   Layout
 	site     func() ([]*config, error)
-	modules  memo[string, *config]
-	files    memo[dataFile, value.Value]
-	globs    memo[string, []string]
-	patterns memo[string, *regexp.Regexp]
+	modules  memo.Results[string, *config]
+	files    memo.Results[dataFile, value.Value]
+	globs    memo.Results[string, []string]
+	patterns memo.Results[string, *regexp.Regexp]
 
 	mu    sync.RWMutex
 	views map[string]*view
@@ -77,7 +78,7 @@ func (s *Store) loadSite() ([]*config, error) {
 
 // module returns nil if there is no such module, or if it has no hiera.yaml.
 func (s *Store) module(name string) (*config, error) {
-	return s.modules.get(name, func() (*config, error) {
+	return s.modules.Get(name, func() (*config, error) {
 		dir, ok := s.layout.Module(name)
 		if !ok || name == "" {
 			return nil, nil
@@ -116,7 +117,7 @@ type dataFile struct{ path, backend string }
 
 // load returns a data file's map, or null if there is no such file.
 func (s *Store) load(file dataFile) (value.Value, error) {
-	return s.files.get(file, func() (value.Value, error) {
+	return s.files.Get(file, func() (value.Value, error) {
 		parse := value.ParseYAML
 		if file.backend == jsonData {
 			parse = value.ParseJSON
@@ -148,21 +149,10 @@ func isAbsent(err error) bool {
 		errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.ENAMETOOLONG)
 }
 
-// memo computes each key's result once, even if many goroutines ask at a time.
-type memo[K comparable, V any] struct{ entries sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	stored, ok := m.entries.Load(key)
-	if !ok {
-		stored, _ = m.entries.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	return stored.(func() (V, error))()
-}
-
 // view is the data as one host sees it, with all that has been worked out for it.
 type view struct {
 	variables
-	layers  memo[string, *layers] // by module; "" for keys of none
+	layers  memo.Results[string, *layers] // by module; "" for keys of none
 	results cache[request, resolved]
 	answers cache[question, answer]
 	options cache[*[]*source, value.Value]
@@ -209,7 +199,7 @@ func (s *Store) layers(v *view, module string) (*layers, error) {
 	if own == nil {
 		return s.siteLayers(v)
 	}
-	return v.layers.get(module, func() (*layers, error) {
+	return v.layers.Get(module, func() (*layers, error) {
 		site, err := s.siteLayers(v)
 		if err != nil {
 			return nil, err
@@ -224,7 +214,7 @@ func (s *Store) layers(v *view, module string) (*layers, error) {
 }
 
 func (s *Store) siteLayers(v *view) (*layers, error) {
-	return v.layers.get("", func() (*layers, error) {
+	return v.layers.Get("", func() (*layers, error) {
 		configs, err := s.site()
 		if err != nil {
 			return nil, err

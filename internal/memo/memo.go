@@ -20,3 +20,10 @@ func (m *Map[K, V]) Values() (all []V) {
 	}
 	return all
 }
+
+// Results is a Map for values whose making can fail. An error is kept too.
+type Results[K comparable, V any] struct{ once Map[K, func() (V, error)] }
+
+func (r *Results[K, V]) Get(key K, create func() (V, error)) (V, error) {
+	return r.once.Get(key, func() func() (V, error) { return sync.OnceValues(create) })()
+}
