@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"cdist/internal/stat"
 )
 
 // Search lists the places where conf dirs may be.
@@ -49,7 +51,7 @@ type entry struct {
 func Open(search Search) (*Site, error) {
 	site := &Site{merged: map[string]map[string]entry{}}
 	for _, dir := range search.FallbackDirs {
-		if !isDir(dir) {
+		if !stat.IsDir(dir) {
 			return nil, fmt.Errorf("the fallback dir %q is not a directory; correct --fallback-dir, or fallback_dir in cdist.cfg", dir)
 		}
 	}
@@ -110,7 +112,7 @@ func (s *Site) addGroup(dirs []string) error {
 
 func (s *Site) add(dir string) error {
 	dir, err := absolute(dir)
-	if err == nil && isDir(dir) && !slices.Contains(s.dirs, dir) {
+	if err == nil && stat.IsDir(dir) && !slices.Contains(s.dirs, dir) {
 		s.dirs = append(s.dirs, dir)
 	}
 	return err
@@ -133,7 +135,7 @@ func (s *Site) merge(sub string) (map[string]entry, error) {
 			for _, e := range entries {
 				if keepsHidden || !strings.HasPrefix(e.Name(), ".") {
 					path := filepath.Join(parent, e.Name())
-					merged[e.Name()] = entry{path, rank, e.IsDir() || e.Type()&fs.ModeSymlink != 0 && isDir(path)}
+					merged[e.Name()] = entry{path, rank, e.IsDir() || e.Type()&fs.ModeSymlink != 0 && stat.IsDir(path)}
 				}
 			}
 		}
@@ -187,11 +189,6 @@ func absolute(path string) (string, error) {
 		return "", nil
 	}
 	return filepath.Abs(path)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // list reads a directory that need not be there.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"cdist/internal/stat"
 	"cdist/internal/suggest"
 )
 
@@ -30,7 +31,7 @@ func (t *Type) readAttributeDir(dir string) error {
 	for _, file := range files {
 		name := filepath.Base(file)
 		switch {
-		case isDir(file) || !exists(file):
+		case stat.IsDir(file) || !exists(file):
 			return broken(file, 0, "an attribute must be a file")
 		case name[0] == '-' || strings.ContainsAny(name, "= \t\n"):
 			return broken(file, 0, "name the file as the parameter, without dashes in front, spaces or \"=\"")

@@ -3,11 +3,13 @@ package types
 import (
 	"path/filepath"
 	"strings"
+
+	"cdist/internal/stat"
 )
 
 // readParameterDir loads cdist 7's parameter/ directory.
 func readParameterDir(dir string) ([]*Attribute, error) {
-	if !isDir(dir) {
+	if !stat.IsDir(dir) {
 		return nil, nil
 	}
 	var attributes []*Attribute

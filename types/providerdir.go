@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cdist/conf"
+	"cdist/internal/stat"
 )
 
 func readProviders(site *conf.Site, dir string) ([]*Provider, error) {
@@ -33,7 +34,7 @@ func readProviders(site *conf.Site, dir string) ([]*Provider, error) {
 // provider, which stands in for a symlink where there can be none. The other
 // type may be in any conf dir.
 func resolveProvider(site *conf.Site, path string) (string, error) {
-	if isDir(path) {
+	if stat.IsDir(path) {
 		return filepath.EvalSymlinks(path)
 	}
 	lines, err := readLines(path)
@@ -48,7 +49,7 @@ func resolveProvider(site *conf.Site, path string) (string, error) {
 			}
 		}
 		for _, candidate := range candidates {
-			if isDir(candidate) {
+			if stat.IsDir(candidate) {
 				return filepath.EvalSymlinks(candidate)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cdist/conf"
+	"cdist/internal/stat"
 )
 
 // readType loads what a type's own directory says, without its ancestors.
@@ -71,7 +72,7 @@ func (t *Type) readEntry(site *conf.Site, name string) (err error) {
 	case "provider":
 		t.Providers, err = readProviders(site, path)
 	case "mapper":
-		if !isDir(path) {
+		if !stat.IsDir(path) {
 			return broken(path, 0, "this must be a directory; a built-in format is named in mapper/use")
 		}
 		t.MapperDir = path
@@ -145,16 +146,11 @@ func listFiles(dir string) ([]string, error) {
 	paths, err := listEntries(dir)
 	var files []string
 	for _, path := range paths {
-		if !isDir(path) {
+		if !stat.IsDir(path) {
 			files = append(files, path)
 		}
 	}
 	return files, err
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func exists(path string) bool {

@@ -15,6 +15,7 @@ import (
 	"cdist/conf"
 	"cdist/conf/facts"
 	"cdist/internal/glob"
+	"cdist/internal/stat"
 	"cdist/types"
 )
 
@@ -75,7 +76,7 @@ func addTypeDetails(details map[string]string, confDirs []string, matches func(s
 		library := types.NewLibrary(lower)
 		for _, dir := range matchingEntries(confDir, matches, "type", "types") {
 			name := filepath.Base(dir)
-			if !strings.HasPrefix(name, "__") || !isDirectory(dir) {
+			if !strings.HasPrefix(name, "__") || !stat.IsDir(dir) {
 				continue
 			}
 			if details[dir] = ""; !full {

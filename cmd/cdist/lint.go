@@ -13,6 +13,7 @@ import (
 
 	"cdist/cmd/cdist/internal/lint"
 	"cdist/conf"
+	"cdist/internal/stat"
 )
 
 func lintCommand() *cli.Command {
@@ -28,7 +29,7 @@ func lintCommand() *cli.Command {
 func runLint(c *cli.Context, settings conf.Settings) error {
 	named := slices.Concat(c.StringSlice("conf-dir"), c.Args().Slice())
 	for _, dir := range named {
-		if !isDirectory(dir) {
+		if !stat.IsDir(dir) {
 			return fmt.Errorf("the conf dir %q is not a directory; a single manifest goes after -i", dir)
 		}
 	}
@@ -95,9 +96,4 @@ func holdsConfiguration(dir string) bool {
 		_, err := os.Stat(filepath.Join(dir, entry))
 		return err == nil
 	})
-}
-
-func isDirectory(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -9,6 +9,7 @@ import (
 	"cdist/conf/facts"
 	"cdist/conf/functions"
 	"cdist/conf/hiera"
+	"cdist/internal/stat"
 	"cdist/internal/value"
 )
 
@@ -45,7 +46,7 @@ func (c *checker) readDataDirs(dir string) bool {
 	file := filepath.Join(dir, "hiera.yaml")
 	content, err := os.ReadFile(file)
 	if err != nil {
-		if len(c.entries(filepath.Join(dir, "data"))) > 0 && exists(filepath.Join(dir, "hiera.yml")) {
+		if len(c.entries(filepath.Join(dir, "data"))) > 0 && stat.Present(filepath.Join(dir, "hiera.yml")) {
 			c.report(filepath.Join(dir, "hiera.yml"), 0, "nothing reads this; did you mean hiera.yaml?")
 		}
 		return false

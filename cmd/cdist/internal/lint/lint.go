@@ -19,6 +19,7 @@ import (
 	"cdist/cconfig"
 	"cdist/conf"
 	"cdist/internal/localrun"
+	"cdist/internal/stat"
 	"cdist/internal/textfile"
 	"cdist/types"
 )
@@ -107,7 +108,7 @@ func (c *checker) reportError(err error) {
 
 // entries lists a directory that need not exist, without hidden files and backups.
 func (c *checker) entries(dir string) []string {
-	if !isDir(dir) {
+	if !stat.IsDir(dir) {
 		return nil
 	}
 	entries, err := os.ReadDir(dir)
@@ -139,16 +140,6 @@ func (c *checker) filesBelow(path string) []string {
 	}
 	walk(path, nil)
 	return files
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // role says how a script is run.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/internal/stat"
 	"cdist/internal/suggest"
 	"cdist/types"
 	"cdist/types/filemapper"
@@ -24,9 +25,9 @@ func (c *checker) checkTypeDir(confDir, dir string) {
 	name := filepath.Base(dir)
 	winner, ok := c.site.TypeDir(name)
 	switch {
-	case !isDir(dir) && strings.HasPrefix(name, "__"):
+	case !stat.IsDir(dir) && strings.HasPrefix(name, "__"):
 		c.report(dir, 0, "a type must be a directory")
-	case !ok && slices.ContainsFunc([]string{"manifest", "gencode-remote", "attributes", "parameter"}, func(entry string) bool { return exists(filepath.Join(dir, entry)) }):
+	case !ok && slices.ContainsFunc([]string{"manifest", "gencode-remote", "attributes", "parameter"}, func(entry string) bool { return stat.Present(filepath.Join(dir, entry)) }):
 		c.report(dir, 0, "this type cannot be called; its name must start with two underscores")
 	case winner == dir:
 		c.checkType(name, dir)
@@ -45,7 +46,7 @@ func (c *checker) checkType(name, dir string) {
 	c.checkSpelling(dir, typeEntries())
 	c.checkSpelling(filepath.Join(dir, "parameter"), []string{"required", "required_multiple", "optional", "optional_multiple", "boolean", "default", "deprecated"})
 	c.checkScripts(filepath.Join(dir, "explorer"), role{remote: true})
-	c.checkScripts(filepath.Join(dir, "manifest"), role{declares: true, overrides: exists(filepath.Join(dir, "inherits"))})
+	c.checkScripts(filepath.Join(dir, "manifest"), role{declares: true, overrides: stat.Present(filepath.Join(dir, "inherits"))})
 	for _, entry := range []string{
 		"gencode-local", "gencode-remote", "gencode-refresh", "validate", "pre-run-check",
 		"autorequire", "autobefore", "autonotify", "autosubscribe",
@@ -79,7 +80,7 @@ func (c *checker) checkSpelling(dir string, known []string) {
 		name := filepath.Base(path)
 		meant, near := suggest.Closest(strings.TrimSuffix(name, ".sh"), known)
 		inert := meant == "files" || meant == "man.rst" || meant == "README.md" || meant == "data" || meant == "install" || meant == "native"
-		if near && !inert && !slices.Contains(known, name) && !exists(filepath.Join(dir, meant)) && !isLibrary(name) {
+		if near && !inert && !slices.Contains(known, name) && !stat.Present(filepath.Join(dir, meant)) && !isLibrary(name) {
 			c.report(path, 0, "nothing reads this; did you mean %s?", meant)
 		}
 	}
@@ -90,7 +91,7 @@ func isLibrary(name string) bool { return name == "functions.sh" || name == "fac
 
 func (c *checker) checkAttribute(t *types.Type, a *types.Attribute) {
 	file := filepath.Join(t.Dir, "attributes", a.Name)
-	if !exists(file) {
+	if !stat.Present(file) {
 		return // It is inherited, or the engine's own.
 	}
 	if dialect, isShell := dialectOf(filepath.Base(cmp.Or(c.LocalShell, "sh"))); isShell {

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"cdist/conf"
+	"cdist/internal/stat"
 )
 
 //go:embed skeleton
@@ -55,12 +56,12 @@ func TypeName(text string) (string, error) {
 // name is one that TypeName returned.
 func Type(confDir, name string, style Style) (string, error) {
 	for _, sub := range []string{"type", "types"} {
-		if dir := filepath.Join(confDir, sub, name); exists(dir) {
+		if dir := filepath.Join(confDir, sub, name); stat.Present(dir) {
 			return "", fmt.Errorf("%s exists already; choose another name", dir)
 		}
 	}
 	parent := filepath.Join(confDir, "types")
-	if older := filepath.Join(confDir, "type"); exists(older) && !exists(parent) {
+	if older := filepath.Join(confDir, "type"); stat.Present(older) && !stat.Present(parent) {
 		parent = older
 	}
 	files, err := fs.Sub(skeletons, "skeleton/"+string(style))
@@ -79,7 +80,7 @@ func write(dir string, files fs.FS, replacer *strings.Replacer) error {
 			return err
 		}
 		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); exists(path) && (err != nil || !entry.IsDir() || !info.IsDir()) {
+		if info, err := os.Stat(path); stat.Present(path) && (err != nil || !entry.IsDir() || !info.IsDir()) {
 			return fmt.Errorf("%s exists already, so nothing was written; choose a new or empty directory", path)
 		}
 		if !entry.IsDir() {
@@ -116,9 +117,4 @@ func create(path string, content []byte) error {
 	}
 	_, err = file.Write(content)
 	return errors.Join(err, file.Close())
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
