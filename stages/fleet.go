@@ -106,7 +106,7 @@ func (f *fleet) configure(ctx context.Context, m *member) {
 		f.Reporter.HostFinished(m.result)
 		return
 	}
-	m.names, m.visited = r.catalog.CollectedNames(), map[cconfig.Name]bool{}
+	m.names, m.visited = r.catalog.Selector.CollectedNames(), map[cconfig.Name]bool{}
 	m.tally(r)
 }
 

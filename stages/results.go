@@ -15,7 +15,7 @@ func (r *run) result(elapsed time.Duration) report.Host {
 	result.Timings, result.RoundTrips = h.Timer.Totals()
 	// Where a mistake stopped the run before any change, a list would only bury it.
 	listSkipped := r.interrupted || h.KeepGoing && !r.aborted
-	causeOf := r.catalog.FailedRequirements()
+	causeOf := r.catalog.Schedule.FailedRequirements()
 	for _, o := range r.catalog.Objects() {
 		if o.Selected {
 			result.Objects++

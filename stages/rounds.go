@@ -38,7 +38,7 @@ func (r *run) lookAhead() error {
 		if err != nil {
 			return err
 		}
-		r.catalog.Select()
+		r.catalog.Selector.Update()
 		if !r.generator.Explorer.WorthAsking(unexplored) || r.halted() {
 			return nil
 		}
@@ -63,11 +63,16 @@ func (r *run) takeTurn(o *catalog.Object) error {
 	case !o.Over():
 		schedule.Again(o)
 	}
+	return r.provide(o, err)
+}
+
+// provide meets the need that err names, if it is one, for the object that is due.
+func (r *run) provide(due *catalog.Object, err error) error {
 	switch {
 	case errors.Is(err, plan.ErrUnexplored):
-		return r.generator.Explorer.Explore(o, nil)
+		return r.generator.Explorer.Explore(due, nil)
 	case errors.Is(err, plan.ErrNeedsScript):
-		return r.runScript(o, false)
+		return r.runScript(due, false)
 	}
 	return err
 }
@@ -116,15 +121,12 @@ func (r *run) unblock() error {
 	case schedule.StopWaitingForTree():
 	case len(lacking) > 0:
 		return r.lacking[lacking[0]].err
-	case r.catalog.ExcuseMissing():
-	case r.catalog.Known() && generator.HasRechecks(plan.AfterAllManifests):
+	case schedule.ExcuseMissing():
+	case r.catalog.Settled() && generator.HasRechecks(plan.AfterAllManifests):
 		generator.Recheck(plan.AfterAllManifests)
 	default:
-		err := generator.Owed.PayAll()
-		if errors.Is(err, plan.ErrNeedsScript) {
-			return r.runScript(nil, false)
-		} else if err != nil {
-			return err
+		if err := generator.Owed.PayAll(); err != nil {
+			return r.provide(nil, err)
 		}
 		return errAllOver
 	}

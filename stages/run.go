@@ -113,8 +113,8 @@ func (r *run) runScript(due *catalog.Object, last bool) error {
 		} else if err != nil {
 			return err
 		}
-		if due != nil && due.Over() {
-			due = nil
+		if len(failures) > 0 {
+			due = nil // It may be skipped, and its explorer wait for what has failed.
 		}
 	}
 	return nil
@@ -131,9 +131,7 @@ func (r *run) checkBeforeScript() error {
 	}
 	for _, failure := range r.expander.PreRunChecks() {
 		r.aborted = true
-		if err := r.fail(failure); err != nil {
-			return err
-		}
+		r.fail(failure)
 	}
 	return nil
 }
@@ -152,7 +150,7 @@ func (r *run) finish() error {
 			})
 		}
 		r.checked = new(r.catalog.Version())
-		r.catalog.WarnOfUnknownTags()
+		r.catalog.Selector.WarnOfUnknownTags()
 		if err := r.failOrExcuse(r.expander.ConfirmMerges()); err != nil {
 			return err
 		}
@@ -177,7 +175,8 @@ func (r *run) failOrExcuse(err error) error {
 	if rejection, rejected := errors.AsType[*catalog.Rejection](err); rejected && excuse == "" {
 		return cmp.Or(r.withdraw(o), error(rejection))
 	} else if excuse == "" {
-		return r.fail(about)
+		r.fail(about)
+		return r.withdraw(o)
 	}
 	// An error that is expected is no news.
 	level := report.Warning
@@ -193,12 +192,9 @@ func (r *run) failOrExcuse(err error) error {
 }
 
 // fail ends one object, and the run unless it is to keep going.
-func (r *run) fail(about *catalog.Error) error {
-	o := about.Object
-	r.record(o.Blame(host.InStage(about.Stage, about.Err)))
-	err := r.withdraw(o)
-	r.catalog.Move(o, catalog.Failed)
-	return err
+func (r *run) fail(about *catalog.Error) {
+	r.record(about.Object.Blame(host.InStage(about.Stage, about.Err)))
+	r.catalog.Move(about.Object, catalog.Failed)
 }
 
 // withdraw takes back the expansion of an object whose turn ends before it is opened.

@@ -55,6 +55,10 @@ func (d *entryDriver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, er
 	if err != nil {
 		return outcome, err
 	}
+	// The manifest that declares a kept edit may not do so again in its turn.
+	if len(w.kept) > 0 && queue.AwaitTree() != nil {
+		outcome.Recheck = plan.AfterAllManifests
+	}
 	switch {
 	case e.state == absent && isFile:
 		outcome.Actions, outcome.Messages = []string{"remove"}, []string{"remove"}

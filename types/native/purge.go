@@ -86,6 +86,10 @@ func (d *purgeDriver) generate(object *plan.Object, queue plan.Queue) (plan.Outc
 		if listing.Needed || p.keeps(listing, object.Parameters["keep"]) || progress.handled[listing.Key] || d.host.Claimed(listing.Key) {
 			continue
 		}
+		if !queue.TreeKnown() {
+			return plan.Outcome{}, &plan.MissingError{Err: fmt.Errorf("refusing to remove %s: a manifest that waits for this purge has not run, and may declare it; "+
+				"let no object with an impure manifest require the purge", listing.ID)}
+		}
 		stray, err := p.stray(object, listing, len(progress.handled)+1)
 		if err != nil {
 			return plan.Outcome{}, err

@@ -26,6 +26,7 @@ type Config struct {
 type Catalog struct {
 	Edges    Edges
 	Schedule Schedule
+	Selector Selector
 
 	config  Config
 	objects map[cconfig.Name]*Object
@@ -39,7 +40,7 @@ type Catalog struct {
 	// formerFindings saves a request when a manifest declares an object once more.
 	formerFindings map[cconfig.Name]*Object
 	// version advances with every change to the declarations.
-	version, selectedVersion int
+	version int
 }
 
 // New returns a catalog without objects.
@@ -48,7 +49,7 @@ func New(config Config) *Catalog {
 		config: config, objects: map[cconfig.Name]*Object{}, formerFindings: map[cconfig.Name]*Object{},
 		unexpanded: map[*Object]bool{}, unsettled: map[*Object]bool{},
 	}
-	c.Edges, c.Schedule = newEdges(c), newSchedule(c)
+	c.Edges, c.Schedule, c.Selector = newEdges(c), newSchedule(c), Selector{catalog: c, Selection: config.Selection}
 	return c
 }
 

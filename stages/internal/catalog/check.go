@@ -31,8 +31,16 @@ func (c *Catalog) Check(final bool) error {
 		return k.describeCycle(cycle)
 	}
 	// A name that is only preceded may be one of an unseen manifest's.
-	unseen := len(c.Unseen()) > 0
+	unseen := len(c.Schedule.Unseen()) > 0
 	for _, o := range k.objects {
+		if final && o.lostDeclarations && o.Merged == nil && !o.Pending {
+			if values, err := o.Merge(); err != nil || !o.Equal(values) {
+				return &Rejection{o.Blame(&report.Failure{
+					Stage: "expand", Message: "it got values from a manifest that ran ahead, and that did not give them again in its turn",
+					Hint: "declare the object that overrides it first",
+				})}
+			}
+		}
 		for _, l := range c.Edges.missing(o) {
 			if !o.Selected || o.schedule.ignoresMissing || c.provisional(l.from) || unseen && l.reversed {
 				continue

@@ -226,6 +226,9 @@ func (e *Edges) eachIncoming(o *Object, visit func(*link)) {
 func (e *Edges) Dependencies(o *Object) (dependencies []Dependency) {
 	add := func(on *Object, relation Relation, from *cconfig.Declaration) {
 		soft := from == nil || !e.binds(o, from)
+		if from != nil && relation == NotifiedBy && e.catalog.provisional(from) && from.Name == o.Name {
+			relation = Automatically // A subscription that may not come true only orders.
+		}
 		if !soft || on != o && (relation == NotifiedBy || !o.schedule.dropped[on]) {
 			dependencies = append(dependencies, Dependency{on, relation, soft})
 		}
@@ -261,7 +264,7 @@ func (e *Edges) Notified(o *Object) (targets []*Object) {
 		}
 	}
 	e.eachIncoming(o, func(l *link) {
-		if !l.reversed {
+		if !l.reversed && (l.from == nil || !e.catalog.provisional(l.from)) {
 			targets = append(targets, l.owner)
 		}
 	})

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -97,8 +96,6 @@ func (c *Catalog) redeclare(o *Object, d *cconfig.Declaration) error {
 	switch {
 	case err != nil:
 		return err
-	case d.Override && c.provisional(d):
-		return errors.New("CDIST_OVERRIDE must wait for its manifest's turn")
 	case !begun:
 		if err := c.SetValues(o, values, d.Meta.Sensitive); err != nil {
 			return err
@@ -110,7 +107,7 @@ func (c *Catalog) redeclare(o *Object, d *cconfig.Declaration) error {
 	default:
 		return &report.Failure{
 			Message: "the object cannot be overridden: its code has been generated already",
-			Hint:    "give the parent object the same requirements as its heir, or let the heir's manifest need no explorer",
+			Hint:    "declare the heir before its parent, or give the parent the same requirements as its heir",
 		}
 	}
 	o.Declarations = append(o.Declarations, d)
@@ -121,8 +118,8 @@ func (c *Catalog) redeclare(o *Object, d *cconfig.Declaration) error {
 func TooLate(o *Object) *report.Failure {
 	return &report.Failure{
 		Message: fmt.Sprintf("this declaration comes too late for --conflicthandler %s: the object had to be generated first, "+
-			"and merged content is never written in part", o.Merged[0].Meta.ConflictHandler),
-		Hint: "the object that declares this one must not require it, directly or not",
+			"so the host has it without this part", o.Merged[0].Meta.ConflictHandler),
+		Hint: "the object that declares this one must not require it, directly or not, unless its manifest is pure",
 	}
 }
 
@@ -255,6 +252,7 @@ func (c *Catalog) mergeRest(o *Object) error {
 			return c.SetValues(o, values, false)
 		}
 	}
+	o.lostDeclarations = true
 	for _, list := range []string{"source", "require", "parents", "meta"} {
 		if err := os.RemoveAll(o.Dir.Path(list)); err != nil {
 			return err

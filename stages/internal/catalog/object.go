@@ -40,6 +40,8 @@ type Object struct {
 
 	state     State
 	wasOpened bool
+	// lostDeclarations is set once a withdrawn expansion has taken some with it.
+	lostDeclarations bool
 	// order is the place of its first declaration.
 	order []int
 	// declarers counts its declarations by who made them.

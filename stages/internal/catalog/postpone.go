@@ -8,13 +8,14 @@ import (
 )
 
 // AwaitTree tells an object that needs all declarations whether it may go on.
-func (c *Catalog) AwaitTree(o *Object) error {
+func (s *Schedule) AwaitTree(o *Object) error {
+	c := s.catalog
 	if c.SettledBut(o) {
 		return nil
 	} else if !o.schedule.stoppedWaiting {
 		return plan.ErrNeedsWholeTree
 	}
-	if unseen := c.Unseen(); len(unseen) > 0 && o.Selected {
+	if unseen := s.Unseen(); len(unseen) > 0 && o.Selected {
 		return &report.Failure{
 			Message: "it needs all declarations, and those of " + Names(unseen) + " are not known",
 			Hint:    "run without --only and --skip, or leave this object out too",
@@ -24,8 +25,8 @@ func (c *Catalog) AwaitTree(o *Object) error {
 }
 
 // Unseen lists the unselected objects whose manifests could not run.
-func (c *Catalog) Unseen() []*Object {
-	return slices.DeleteFunc(c.Unsettled(), func(o *Object) bool { return o.state != Unjudged || o.Selected })
+func (s *Schedule) Unseen() []*Object {
+	return slices.DeleteFunc(s.catalog.Unsettled(), func(o *Object) bool { return o.state != Unjudged || o.Selected })
 }
 
 // PostponeForTree lets later objects go first until no manifest is left to run.
@@ -101,7 +102,8 @@ func (s *Schedule) StopWaitingForTree() bool {
 // ExcuseMissing lets the objects go on that wait for names, marked as pending, and
 // reports whether there were any. In a dry run, a manifest that saw the unchanged
 // target may be why the names are missing.
-func (c *Catalog) ExcuseMissing() (excused bool) {
+func (s *Schedule) ExcuseMissing() (excused bool) {
+	c := s.catalog
 	objects := c.Objects()
 	if !slices.ContainsFunc(objects, func(o *Object) bool { return o.Pending && o.Expands() }) {
 		return false
@@ -109,7 +111,7 @@ func (c *Catalog) ExcuseMissing() (excused bool) {
 	for _, o := range objects {
 		if len(c.Edges.missing(o)) > 0 && !o.schedule.ignoresMissing {
 			o.schedule.ignoresMissing, o.Pending, excused = true, true, true
-			c.Schedule.wake(o)
+			s.wake(o)
 		}
 	}
 	return excused
@@ -117,7 +119,8 @@ func (c *Catalog) ExcuseMissing() (excused bool) {
 
 // SkipDependants follows a failure of code. Objects may have been opened and
 // generated while that code was pending.
-func (c *Catalog) SkipDependants() {
+func (s *Schedule) SkipDependants() {
+	c := s.catalog
 	causes := causes{catalog: c, known: map[*Object]*Object{}}
 	for _, o := range c.Objects() {
 		if (o.state == Generated || o.state == LeftOut) && causes.of(o) != nil || o.state == Opened && causes.ofStart(o) != nil {
@@ -128,8 +131,8 @@ func (c *Catalog) SkipDependants() {
 
 // FailedRequirements returns the function that finds the broken object because of
 // which another is skipped, or nil.
-func (c *Catalog) FailedRequirements() func(*Object) *Object {
-	return causes{catalog: c, known: map[*Object]*Object{}}.of
+func (s *Schedule) FailedRequirements() func(*Object) *Object {
+	return causes{catalog: s.catalog, known: map[*Object]*Object{}}.of
 }
 
 type causes struct {

@@ -18,23 +18,25 @@ type Selection struct {
 	Collected map[cconfig.Name]bool
 }
 
-// selector applies a Selection to the tree as it is.
-type selector struct {
-	*Catalog
+// Selector applies a Selection to the tree as it is.
+type Selector struct {
+	catalog *Catalog
 	Selection
+	// version is the catalog's at the last update.
+	version int
 	// chosen tells of each selected object whether it is only to be refreshed.
 	chosen  map[*Object]bool
 	skipped map[*Object]bool
 }
 
-// Select brings Object.Selected up to date. An object that was left out and is
+// Update brings Object.Selected up to date. An object that was left out and is
 // now selected gets its turn again.
-func (c *Catalog) Select() {
-	s := selector{Catalog: c, Selection: c.config.Selection, chosen: map[*Object]bool{}, skipped: map[*Object]bool{}}
-	if c.selectedVersion == c.version || len(s.Only)+len(s.Skip) == 0 && s.Collected == nil {
+func (s *Selector) Update() {
+	c := s.catalog
+	if s.version == c.version || len(s.Only)+len(s.Skip) == 0 && s.Collected == nil {
 		return
 	}
-	c.selectedVersion = c.version
+	s.version, s.chosen, s.skipped = c.version, map[*Object]bool{}, map[*Object]bool{}
 	objects := c.Objects()
 	for _, o := range objects {
 		switch tagged := len(s.Only) == 0 || HasTag(o.Tags(), s.Only); {
@@ -64,19 +66,19 @@ func HasTag(tags, wanted []string) bool {
 	})
 }
 
-func (s selector) withRequirements(o *Object) {
+func (s *Selector) withRequirements(o *Object) {
 	if _, chosen := s.chosen[o]; chosen {
 		return
 	}
 	if s.chosen[o] = false; len(s.Only) == 0 {
 		return
 	}
-	for _, child := range s.Edges.Contents(o) {
+	for _, child := range s.catalog.Edges.Contents(o) {
 		s.withRequirements(child)
 	}
 	// An object starts after its declarers' requirements too.
 	for _, member := range o.Lineage() {
-		for _, d := range s.Edges.Dependencies(s.Of(member)) {
+		for _, d := range s.catalog.Edges.Dependencies(s.catalog.Of(member)) {
 			if d.Relation != NotifiedBy {
 				s.withRequirements(d.On)
 			}
@@ -84,7 +86,7 @@ func (s selector) withRequirements(o *Object) {
 	}
 }
 
-func (s selector) withTargets(o *Object, refreshOnly bool) {
+func (s *Selector) withTargets(o *Object, refreshOnly bool) {
 	if wasRefreshOnly, chosen := s.chosen[o]; chosen && (refreshOnly || !wasRefreshOnly) {
 		return
 	}
@@ -92,8 +94,8 @@ func (s selector) withTargets(o *Object, refreshOnly bool) {
 	for _, child := range o.children {
 		s.withTargets(child, refreshOnly)
 	}
-	for _, source := range o.Closure(s.Edges.Containers) {
-		for _, target := range s.Edges.Notified(source) {
+	for _, source := range o.Closure(s.catalog.Edges.Containers) {
+		for _, target := range s.catalog.Edges.Notified(source) {
 			if target.MayRefresh() {
 				s.withTargets(target, true)
 			}
@@ -105,7 +107,7 @@ func (s selector) withTargets(o *Object, refreshOnly bool) {
 func (o *Object) MayRefresh() bool { return len(o.Type.GencodeRefresh) > 0 || o.Expands() }
 
 // isSkipped spares an object that something without the tag declares too.
-func (s selector) isSkipped(o *Object) bool {
+func (s *Selector) isSkipped(o *Object) bool {
 	if skipped, ok := s.skipped[o]; ok || len(s.Skip) == 0 {
 		return skipped
 	}
@@ -113,7 +115,7 @@ func (s selector) isSkipped(o *Object) bool {
 	tags, wanted := []string{o.Name.Type}, false
 	for _, d := range o.Declarations {
 		tags = append(tags, d.Meta.Tags...)
-		wanted = wanted || d.Declarer == nil || !s.isSkipped(s.Of(d.Declarer))
+		wanted = wanted || d.Declarer == nil || !s.isSkipped(s.catalog.Of(d.Declarer))
 	}
 	s.skipped[o] = !wanted || HasTag(tags, s.Skip)
 	return s.skipped[o]
@@ -123,16 +125,16 @@ func isCollected(d *cconfig.Declaration) bool { return d.Exporter != "" }
 
 // concernsCollection also holds for what an export that is gone leaves behind: a
 // file with fewer fragments, or a record for an object that follows all of a type.
-func (s selector) concernsCollection(o *Object) bool {
+func (s *Selector) concernsCollection(o *Object) bool {
 	return slices.ContainsFunc(o.Declarations, isCollected) || s.Collected[o.Name] ||
 		slices.ContainsFunc(o.Relations.After, func(key string) bool { return s.Collected[cconfig.Name{Type: key}] })
 }
 
 // CollectedNames lists the collected objects and all that they declare, and each
 // of their types as a name without an id.
-func (c *Catalog) CollectedNames() map[cconfig.Name]bool {
+func (s *Selector) CollectedNames() map[cconfig.Name]bool {
 	names := map[cconfig.Name]bool{}
-	for _, o := range c.objects {
+	for _, o := range s.catalog.objects {
 		if slices.ContainsFunc(o.Declarations, isCollected) {
 			for _, member := range o.Closure((*Object).Children) {
 				names[member.Name], names[cconfig.Name{Type: member.Name.Type}] = true, true
@@ -143,13 +145,13 @@ func (c *Catalog) CollectedNames() map[cconfig.Name]bool {
 }
 
 // WarnOfUnknownTags is silent on a tag that may well be other hosts'.
-func (c *Catalog) WarnOfUnknownTags() {
-	wanted := slices.Concat(c.config.Selection.Only, c.config.Selection.Skip)
-	if len(wanted) == 0 || c.config.Selection.Collected != nil {
+func (s *Selector) WarnOfUnknownTags() {
+	wanted := slices.Concat(s.Only, s.Skip)
+	if len(wanted) == 0 || s.Collected != nil {
 		return
 	}
 	known := map[string]bool{}
-	for _, o := range c.objects {
+	for _, o := range s.catalog.objects {
 		for _, tag := range o.Tags() {
 			known[tag], known[strings.TrimPrefix(tag, "__")] = true, true
 		}
@@ -157,7 +159,7 @@ func (c *Catalog) WarnOfUnknownTags() {
 	tags := slices.Sorted(maps.Keys(known))
 	for _, tag := range wanted {
 		if closest, ok := suggest.Closest(tag, tags); ok && !known[tag] {
-			c.config.Warn("no object has the tag " + tag + "; did you mean " + closest + "?")
+			s.catalog.config.Warn("no object has the tag " + tag + "; did you mean " + closest + "?")
 		}
 	}
 }

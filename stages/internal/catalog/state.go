@@ -36,10 +36,10 @@ const (
 var moves = [...][]State{
 	Declared:  {Declared, Admitted, Unjudged, Failed, Skipped, Withdrawn},
 	Admitted:  {Declared, Expanded, Opened, Unjudged, Failed, Skipped, Withdrawn},
-	Expanded:  {Declared, Admitted, Opened, Skipped, Withdrawn},
+	Expanded:  {Declared, Admitted, Opened, Failed, Skipped, Withdrawn},
 	Opened:    {Generated, LeftOut, Unjudged, Failed, Skipped},
 	Generated: {Opened, Unjudged, Failed, Skipped}, // Opened is for a second comparison.
-	LeftOut:   {Opened, Skipped},                   // A later manifest may select it after all.
+	LeftOut:   {Opened, Failed, Skipped},           // A later manifest may select it after all.
 	Unjudged:  {Failed, Withdrawn},
 	Failed:    {Withdrawn},
 	Skipped:   {Failed, Withdrawn},

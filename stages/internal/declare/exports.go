@@ -22,7 +22,7 @@ type Exports struct {
 // leaves those of the site alone.
 func (e *Exports) Store() error {
 	h := e.declarer.host
-	if len(e.declarer.catalog.Unseen()) > 0 || h.InitialManifest != "" && len(e.own) == 0 {
+	if len(e.declarer.catalog.Schedule.Unseen()) > 0 || h.InitialManifest != "" && len(e.own) == 0 {
 		return nil
 	}
 	var exports []cconfig.Export

@@ -31,9 +31,10 @@ func addShortcuts(parts []script.Part, steps []*queue.Step) {
 }
 
 // joinsShortcut reports whether the shortcut's own order keeps the step after
-// those of its members that it must follow. ranks is by the steps' numbers.
+// those of its members that it must follow. ranks is by the steps' numbers. A step
+// that owes something stays out, since a failed shortcut cannot tell what it has done.
 func joinsShortcut(s *queue.Step, ranks map[int]int) bool {
-	return s.Code.Simple != nil && !slices.ContainsFunc(s.After, func(earlier int) bool {
+	return s.Code.Simple != nil && !s.Owes && !slices.ContainsFunc(s.After, func(earlier int) bool {
 		rank, member := ranks[earlier]
 		return member && rank >= s.Code.Simple.Rank()
 	})

@@ -11,6 +11,7 @@ import (
 	"cdist/internal/report"
 	"cdist/stages/internal/catalog"
 	"cdist/stages/internal/host"
+	"cdist/types"
 )
 
 // incomplete reports whether the object's values need declarations that may still
@@ -32,7 +33,11 @@ func (e *Expander) admitAll() error {
 		if err == nil {
 			continue
 		}
-		// What is wrong may come from an expansion that will not stand.
+		// What is wrong may come from an expansion that will not stand, and a hook may
+		// lack a file that earlier code is yet to write.
+		if declarer := e.catalog.Of(o.Declarations[0].Declarer); declarer != nil && !declarer.Begun() && e.siteMayChange && hasHooks(o.Type) {
+			declarer.Certain = false
+		}
 		withdrawn, withdrawErr := e.catalog.WithdrawProvisional(o)
 		if withdrawErr != nil {
 			return withdrawErr
@@ -44,9 +49,13 @@ func (e *Expander) admitAll() error {
 	return nil
 }
 
+func hasHooks(kind *types.Type) bool {
+	return cmp.Or(kind.Validate, kind.AutoRequire, kind.AutoBefore, kind.AutoNotify, kind.AutoSubscribe) != ""
+}
+
 // Complete admits, in its turn, an object that waited for more declarations.
 func (e *Expander) Complete(o *catalog.Object) error {
-	if err := e.catalog.AwaitTree(o); err != nil {
+	if err := e.catalog.Schedule.AwaitTree(o); err != nil {
 		return o.Errored("conflicthandler", err)
 	}
 	if o.Handler() != "" {

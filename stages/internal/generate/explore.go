@@ -2,6 +2,7 @@ package generate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -31,8 +32,9 @@ type Explorer struct {
 	// round counts the scripts that have run.
 	round int
 	reach int
-	// cursor is the object that had the last turn.
-	cursor *catalog.Object
+	// cursor is the object that had the last turn, and needed the one that Need has
+	// stopped for, which is another if its refresh is late.
+	cursor, needed *catalog.Object
 	// slow holds the objects whose explorers were cut off, and now wait for their turn.
 	slow   map[*catalog.Object]bool
 	loaded bool
@@ -48,11 +50,17 @@ func (e *Explorer) Need(o *catalog.Object) error {
 	if err := g.Await(o, plan.AnyCode); err != nil {
 		return err
 	}
-	g.progress[o].stale = g.progress[o].stale || g.queue.Holds(plan.AnyCode)
-	if f := o.Findings; f == nil || f.Round != e.round || f.Failure != nil && !f.InTurn {
-		return plan.ErrUnexplored
+	// What the object waits for may be code that a dry run leaves out.
+	inTurn := !g.queue.Holds(plan.AnyCode)
+	g.progress[o].stale = g.progress[o].stale || !inTurn
+	switch f := o.Findings; {
+	case f != nil && f.Round == e.round && (f.Failure == nil || f.InTurn || !inTurn):
+		return o.Errored("explorer", f.Failure)
+	case e.slow[o] && !inTurn:
+		return o.Errored("explorer", errors.New("it was cut off"))
 	}
-	return o.Errored("explorer", o.Findings.Failure)
+	e.needed = o
+	return plan.ErrUnexplored
 }
 
 // WorthAsking reports whether a request could bring findings for one of the objects.
@@ -75,7 +83,13 @@ func (e *Explorer) Narrow() { e.reach = firstReach }
 func (e *Explorer) Explore(due *catalog.Object, others []*catalog.Object) error {
 	h := e.generator.host
 	defer h.Timer.Phase("explore")()
+	if e.needed != nil {
+		due = e.needed
+	}
 	objects := e.choose(due, others, false)
+	if e.needed = nil; e.generator.queue.Holds(plan.AnyCode) {
+		due = nil
+	}
 	if slices.ContainsFunc(objects, func(o *catalog.Object) bool { return o.Type.RunsGlobalExplorers }) {
 		if err := h.Target.Reach(); err != nil {
 			return err
@@ -112,18 +126,19 @@ func (e *Explorer) After(request *host.Request, guard string, due *catalog.Objec
 func (e *Explorer) choose(due *catalog.Object, others []*catalog.Object, expectChanges bool) (objects []*catalog.Object) {
 	seen, weight := map[*catalog.Object]bool{}, 0
 	consider := func(o *catalog.Object) {
-		if o == nil || seen[o] || o.State() == catalog.Declared || o.Over() || o.Type.Install {
+		if o == nil || seen[o] || o.State() == catalog.Declared || o.Over() && o != e.needed || o.Type.Install {
 			return
 		}
 		seen[o] = true
 		if driver := e.generator.host.Drivers.Of(o.Type); driver != nil && o.Selected {
 			driver.Prefetch(o.View)
 		}
-		if weight++; len(o.Type.Explorers) == 0 || o.Expands() && o.Begun() || !o.Expands() && !o.Selected {
-			return
+		weight++
+		waiting := len(o.Type.Explorers) > 0 && (o.Expands() && !o.Begun() || !o.Expands() && o.Selected)
+		if waiting {
+			weight += explorerWeight
 		}
-		known := o.Findings != nil && o.Findings.Round == e.round
-		if weight += explorerWeight; o == due && (!known || o.Findings.Failure != nil) || !known && !e.slow[o] {
+		if o == e.needed || waiting && (o.Findings == nil || o.Findings.Round != e.round) && (o == due || !e.slow[o]) {
 			objects = append(objects, o)
 		}
 	}

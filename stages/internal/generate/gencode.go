@@ -57,7 +57,11 @@ func (c *gencode) due(o *catalog.Object) (d dueScripts) {
 // that reads the site may call functions, which could.
 func (c *gencode) await(o *catalog.Object, scripts []string) error {
 	g := c.generator
-	if verdict := o.Type.Purity(scripts...); !verdict.Pure ||
+	verdict := o.Type.Purity(scripts...)
+	if !verdict.Pure && g.host.DryRun {
+		g.Steps.renderBatches()
+	}
+	if !verdict.Pure ||
 		!g.host.DryRun && (verdict.ReadsSite || len(scripts) > 0 && g.HasRechecks(plan.AfterScript)) {
 		return g.Await(o, plan.AnyCode)
 	}

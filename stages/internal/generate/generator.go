@@ -102,7 +102,6 @@ func (g *Generator) Await(o *catalog.Object, kind plan.Pending) error {
 	default:
 		o.Pending = o.Pending || r.before[kind] > 0
 		r.stale = r.stale || kind == plan.LocalCode
-		return g.Steps.renderBatches(kind)
 	}
 	return nil
 }

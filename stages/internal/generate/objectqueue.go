@@ -15,7 +15,7 @@ type objectQueue struct {
 }
 
 func (q objectQueue) Await(kind plan.Pending) error { return q.Generator.Await(q.object, kind) }
-func (q objectQueue) AwaitTree() error              { return q.catalog.AwaitTree(q.object) }
+func (q objectQueue) AwaitTree() error              { return q.catalog.Schedule.AwaitTree(q.object) }
 func (q objectQueue) TreeKnown() bool               { return q.catalog.Known() }
 
 func (q objectQueue) Add(planned plan.Step, after ...plan.Step) {
@@ -67,7 +67,7 @@ func (q objectQueue) predecessors(after []plan.Step) (numbers []int) {
 
 func (q objectQueue) CanJoin(planned plan.Step, after ...plan.Step) bool {
 	s := q.queue.Find(planned)
-	if s == nil || s.Code != nil || q.queue.HoldsAfter(plan.UnpredictedCode, s) || !planned.Predicted() && q.queue.HoldsAfter(plan.AnyCode, s) {
+	if s == nil || s.Code != nil || s.State != queue.Queued || q.queue.HoldsAfter(plan.UnpredictedCode, s) || !planned.Predicted() && q.queue.HoldsAfter(plan.AnyCode, s) {
 		return false
 	}
 	return !slices.ContainsFunc(q.predecessors(after), func(earlier int) bool {

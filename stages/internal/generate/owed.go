@@ -103,7 +103,10 @@ func (w *Owed) payOne(o *catalog.Object, now bool, seen map[*catalog.Object]bool
 		return nil
 	}
 	if _, isHeld := w.held[o]; !isHeld {
-		if err := g.gencode.await(o, o.Type.GencodeRefresh); err != nil {
+		// The findings of its turn are from before the change that it now answers.
+		if err := g.Explorer.Need(o); err != nil {
+			return err
+		} else if err := g.gencode.await(o, o.Type.GencodeRefresh); err != nil {
 			return err
 		}
 	}

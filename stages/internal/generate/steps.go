@@ -23,28 +23,23 @@ type Steps struct {
 	rendered int
 }
 
-// renderBatches lets a script in a dry run read the messages of all earlier objects.
-func (t *Steps) renderBatches(kind plan.Pending) error {
-	steps := t.generator.queue.Steps()
-	for ; kind == plan.AnyCode && t.rendered < len(steps); t.rendered++ {
-		if s := steps[t.rendered]; s.Code == nil && !s.Planned.Predicted() {
-			if err := t.render(s); err != nil {
-				return t.owners[s][0].Errored("generate", err)
-			}
+// renderBatches lets a gencode in a dry run read the messages of all earlier objects.
+func (t *Steps) renderBatches() {
+	for steps := t.generator.queue.Steps(); t.rendered < len(steps); t.rendered++ {
+		if s := steps[t.rendered]; !s.Planned.Predicted() {
+			t.render(s)
 		}
 	}
-	return nil
 }
 
-func (t *Steps) render(s *queue.Step) error {
-	if s.Code != nil {
-		return nil
-	}
-	if err := s.Render(); err != nil {
-		return err
+func (t *Steps) render(s *queue.Step) {
+	if s.Code != nil || s.State != queue.Queued {
+		return
+	} else if err := s.Render(); err != nil {
+		s.End(queue.Failed, host.InStage("generate", err))
+		return
 	}
 	t.generator.host.Messages.Add("", s.Code.Messages)
-	return nil
 }
 
 // Take empties the queue, and gives its steps ready to run; one that cannot be
@@ -55,9 +50,7 @@ func (t *Steps) Take(last bool) []*queue.Step {
 		owners := t.owners[s]
 		s.Context, s.Part.Heading = owners[0].View, catalog.Names(owners)
 		s.Part.Sensitive = slices.ContainsFunc(owners, func(o *catalog.Object) bool { return o.View.HoldsSecret() })
-		if err := t.render(s); err != nil {
-			s.End(queue.Failed, host.InStage("generate", err))
-		} else {
+		if t.render(s); s.State == queue.Queued {
 			g.ledger.Note(s, owners)
 		}
 	}
@@ -106,7 +99,7 @@ func (t *Steps) Settle(steps []*queue.Step) (failures []*report.Failure, rest []
 	}
 	for dropped := len(failures) > 0; dropped; {
 		dropped = false
-		c.SkipDependants()
+		c.Schedule.SkipDependants()
 		for _, s := range steps {
 			if owners := t.owners[s]; s.State == queue.Queued && (len(owners) == 0 || slices.ContainsFunc(owners, (*catalog.Object).Broken)) {
 				s.End(queue.Dropped, nil)

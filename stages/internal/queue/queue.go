@@ -51,6 +51,8 @@ type Step struct {
 	Context *plan.Object
 	// Part holds the heading and the notes; execution adds the code.
 	Part script.Part
+	// Owes is set if the notes name a command or a refresh, which a failure must take back.
+	Owes bool
 
 	State          State
 	Stdout, Stderr []byte

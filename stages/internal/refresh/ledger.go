@@ -145,6 +145,7 @@ func (l *Ledger) Note(s *queue.Step, owners []*catalog.Object) {
 		return
 	}
 	l.written, s.Part.Before = true, appendCode(s.Number, notes)
+	s.Owes = slices.ContainsFunc(notes, func(n note) bool { return n.verb == owes+string(Refresh) || n.verb == owes+string(OnChange) })
 	// A predicted step that fails has changed nothing. Other code may have done
 	// half of its work, so its notes stay.
 	takeBack := appendCode(s.Number, []note{{void, ""}})
