@@ -57,10 +57,10 @@ func (h *plainHost) run(s *site) *plainRun {
 			r.do(t.object)
 			r.done[t.object] = true
 		}
-	}
-	// A notifier may have been declared only after its daemon's turn.
-	for again := !r.failed; again; {
-		again = slices.ContainsFunc(r.turns, func(t turn) bool { return t.object.kind == daemon && r.refresh(t.object) })
+		// A notifier may have been declared only after its daemon's turn.
+		for again := !r.failed; again; {
+			again = slices.ContainsFunc(r.turns, func(t turn) bool { return t.object.kind == daemon && r.done[t.object] && r.refresh(t.object) })
+		}
 	}
 	if !r.failed {
 		clear(h.unanswered)

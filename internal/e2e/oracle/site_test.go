@@ -83,8 +83,10 @@ func randomSite(random *rand.Rand) *site {
 			o.other = pick().id
 		}
 	}
-	if o := pick(); o.kind == act {
-		o.fails = true
+	for range 4 {
+		if o := pick(); o.kind == act {
+			o.fails = true
+		}
 	}
 	for range random.IntN(5) {
 		s.share(random, pick())
