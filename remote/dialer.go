@@ -214,29 +214,31 @@ func (d *Dialer) attempt(ctx context.Context, e *sshconfig.Endpoint, via *bastio
 
 func (d *Dialer) handshake(ctx context.Context, c *connection, offers *login) error {
 	e := offers.endpoint
-	db, err := d.hostKeys.Load(e)
-	if err != nil {
-		return err
-	}
 	config := &ssh.ClientConfig{
 		User:              e.User,
 		AuthCallback:      offers.next,
-		HostKeyAlgorithms: keys.HostKeyAlgorithms(db, e.KeyAddress),
+		HostKeyAlgorithms: d.hostKeys.Algorithms(e),
+		Config:            ssh.Config{KeyExchanges: e.KeyExchanges, Ciphers: e.Ciphers, MACs: e.MACs},
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			defer offers.clock.pause()() // recording waits for other hosts
-			if err := d.hostKeys.Verify(ctx, db, e, key); err != nil {
+			if err := d.hostKeys.Verify(ctx, e, key); err != nil {
 				return hostKeyError{err}
 			}
 			return nil
 		},
 	}
-	conn, channels, requests, err := ssh.NewClientConn(c, e.KeyAddress, config)
+	conn, channels, requests, err := ssh.NewClientConn(c, e.Address(), config)
 	if err == nil {
 		c.client = ssh.NewClient(conn, channels, requests)
 		return nil
 	}
 	if refusal, ok := errors.AsType[hostKeyError](err); ok {
 		return refusal.error
+	}
+	if failed, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
+		return fmt.Errorf("%s has no %s algorithm that is allowed and that cdist has; it offers %s\n"+
+			"allow one with KexAlgorithms, HostKeyAlgorithms, Ciphers or MACs; if ssh itself can connect, use --remote-exec ssh",
+			e.Address(), failed.What, printable(strings.Join(failed.RequestedAlgorithms, ",")))
 	}
 	if offers.refused {
 		return offers.explain(err)

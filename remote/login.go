@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -39,19 +38,19 @@ type identity struct {
 	signer func() (ssh.Signer, error)
 }
 
-func sameKey(a, b ssh.PublicKey) bool {
-	return a != nil && b != nil && bytes.Equal(a.Marshal(), b.Marshal())
-}
+// usualTries is how many keys sshd hears by default before it hangs up.
+const usualTries = 6
 
-// prepare orders the keys, since servers hang up after a few: the configured
-// ones, then the agent's, then those with default names.
+// prepare orders the keys as ssh does: the agent's that are also among the files,
+// the agent's others, then the other files. Only where the agent would use up all
+// tries do the files that the user has named go before its others.
 func (l *login) prepare() {
 	l.gather.Do(func() {
 		held := l.keys.Agent(l.endpoint.AgentSocket)
 		if held.Err != nil {
 			l.problems = append(l.problems, "the agent: "+held.Err.Error())
 		}
-		var files, fromAgent []identity
+		var files, inBoth, onlyInAgent []identity
 		for _, path := range l.endpoint.Identities {
 			files = append(files, l.fromFile(l.keys.File(path), held.Signers)...)
 		}
@@ -60,30 +59,37 @@ func (l *login) prepare() {
 			if err != nil {
 				continue
 			}
-			bare := public
-			if certificate, ok := public.(*ssh.Certificate); ok {
-				bare = certificate.Key
-			}
-			if !l.endpoint.IdentitiesOnly || slices.ContainsFunc(files, func(i identity) bool { return sameKey(i.public, bare) }) {
-				key := identity{"agent key " + ssh.FingerprintSHA256(bare), public, func() (ssh.Signer, error) { return signer, nil }}
-				fromAgent = append(fromAgent, certified(key, l.endpoint.Certificates)...)
-			}
-		}
-		ordered := slices.Concat(fromAgent, files)
-		if l.endpoint.OwnIdentities {
-			ordered = slices.Concat(files, fromAgent)
-		}
-		for _, next := range ordered {
-			if !slices.ContainsFunc(l.queue, func(i identity) bool { return sameKey(i.public, next.public) }) {
-				l.queue = append(l.queue, next)
+			bare := keys.Bare(public)
+			key := identity{"agent key " + ssh.FingerprintSHA256(bare), public, func() (ssh.Signer, error) { return signer, nil }}
+			sameKey := slices.DeleteFunc(slices.Clone(files), func(i identity) bool { return !keys.Same(keys.Bare(i.public), bare) })
+			if len(sameKey) > 0 {
+				inBoth = slices.Concat(inBoth, sameKey, []identity{key})
+			} else if !l.endpoint.IdentitiesOnly {
+				onlyInAgent = append(onlyInAgent, certified(key, l.endpoint.Certificates)...)
 			}
 		}
+		l.enqueue(inBoth)
+		if l.endpoint.OwnIdentities && len(l.queue)+len(onlyInAgent) >= usualTries {
+			l.enqueue(files)
+		}
+		l.enqueue(onlyInAgent)
+		l.enqueue(files)
 	})
+}
+
+func (l *login) enqueue(identities []identity) {
+	for _, next := range identities {
+		if !slices.ContainsFunc(l.queue, func(i identity) bool {
+			return i.name == next.name && i.public == nil || keys.Same(i.public, next.public)
+		}) {
+			l.queue = append(l.queue, next)
+		}
+	}
 }
 
 func (l *login) fromFile(f *keys.File, held []ssh.Signer) []identity {
 	key := identity{name: f.Path, public: f.Public}
-	inAgent := slices.IndexFunc(held, func(s ssh.Signer) bool { return sameKey(s.PublicKey(), f.Public) })
+	inAgent := slices.IndexFunc(held, func(s ssh.Signer) bool { return keys.Same(s.PublicKey(), f.Public) })
 	switch {
 	case f.Plain != nil:
 		key.signer = func() (ssh.Signer, error) { return f.Plain, nil }
@@ -107,7 +113,7 @@ func (l *login) fromFile(f *keys.File, held []ssh.Signer) []identity {
 func certified(key identity, files []string) (all []identity) {
 	for _, file := range files {
 		public, _ := keys.ReadPublicKey(file) // most do not exist
-		if certificate, ok := public.(*ssh.Certificate); ok && sameKey(certificate.Key, key.public) {
+		if certificate, ok := public.(*ssh.Certificate); ok && keys.Same(certificate.Key, key.public) {
 			all = append(all, identity{file, certificate, key.signer})
 		}
 	}
@@ -130,6 +136,17 @@ func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 				continue
 			}
 			offer.public = signer.PublicKey()
+		}
+		err := keys.CheckSize(l.endpoint, offer.public)
+		if len(offer.Algorithms()) == 0 {
+			err = fmt.Errorf("PubkeyAcceptedAlgorithms does not allow %s", offer.public.Type())
+		}
+		if err != nil {
+			l.problems = append(l.problems, offer.name+": "+err.Error())
+			continue
+		}
+		if offer.public.Type() == ssh.KeyAlgoRSA && !slices.Contains(offer.Algorithms(), ssh.KeyAlgoRSA) {
+			l.problems = append(l.problems, offer.name+": a server older than OpenSSH 7.2 takes it only with PubkeyAcceptedAlgorithms +ssh-rsa")
 		}
 		l.offered = append(l.offered, offer.name)
 		return ssh.PublicKeys(offer), nil
@@ -165,6 +182,10 @@ type lazySigner struct {
 }
 
 func (s lazySigner) PublicKey() ssh.PublicKey { return s.public }
+
+func (s lazySigner) Algorithms() []string {
+	return keys.SignatureAlgorithms(s.login.endpoint, s.public)
+}
 
 func (s lazySigner) Sign(random io.Reader, data []byte) (*ssh.Signature, error) {
 	return s.SignWithAlgorithm(random, data, "")

@@ -68,7 +68,7 @@ func line(key ssh.PublicKey) string { return string(ssh.MarshalAuthorizedKey(key
 func accepting(key ssh.PublicKey) func(*ssh.ServerConfig) {
 	return func(config *ssh.ServerConfig) {
 		config.PublicKeyCallback = func(_ ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {
-			if !sameKey(key, offered) {
+			if !keys.Same(key, offered) {
 				return nil, errors.New("unknown key")
 			}
 			return nil, nil
@@ -138,7 +138,7 @@ func TestCertificates(t *testing.T) {
 		signer, err := ssh.NewCertSigner(certify(hostKey.PublicKey(), ssh.HostCert, "127.0.0.1"), hostKey)
 		must(t, err)
 		config.AddHostKey(signer)
-		checker := &ssh.CertChecker{IsUserAuthority: func(key ssh.PublicKey) bool { return sameKey(key, authority.PublicKey()) }}
+		checker := &ssh.CertChecker{IsUserAuthority: func(key ssh.PublicKey) bool { return keys.Same(key, authority.PublicKey()) }}
 		config.PublicKeyCallback = checker.Authenticate
 	})
 	mentions(t, dir.refusal("web", Options{}), "authentication as root", "id_ed25519")

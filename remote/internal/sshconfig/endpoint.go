@@ -36,7 +36,9 @@ type Endpoint struct {
 	IdentitiesOnly           bool
 	AgentSocket              string
 
-	KeyAddress                 string // host:port under which the host key is recorded
+	Algorithms
+
+	KeyName, BareKeyName       string // under which the host key is recorded, with and without a port other than 22
 	UserHostKeys, MoreHostKeys []string
 	RevokedHostKeys            string
 	AcceptNew                  bool
@@ -45,6 +47,9 @@ type Endpoint struct {
 }
 
 func (e *Endpoint) Address() string { return net.JoinHostPort(e.host, e.port) }
+
+// KeyNames returns the names to look for in known_hosts.
+func (e *Endpoint) KeyNames() []string { return slices.Compact([]string{e.KeyName, e.BareKeyName}) }
 
 // Overrides are the options of a run that take precedence over the configuration.
 type Overrides struct {
@@ -70,6 +75,7 @@ func (c *Config) Resolve(ctx context.Context, target Target, options Overrides, 
 		host:           target.Host,
 		port:           cmp.Or(found.first("port"), "22"),
 		Network:        "tcp",
+		Algorithms:     c.algorithms(found),
 		IdentitiesOnly: is("identitiesonly", "yes", "true"),
 		AcceptNew:      options.AcceptNew || is("stricthostkeychecking", "accept-new", "no", "false", "off"),
 	}
@@ -85,9 +91,10 @@ func (c *Config) Resolve(ctx context.Context, target Target, options Overrides, 
 	case options.Family == 6, options.Family == 0 && is("addressfamily", "inet6"):
 		e.Network = "tcp6"
 	}
-	e.KeyAddress = strings.ToLower(e.Address())
-	if alias := found.first("hostkeyalias"); alias != "" {
-		e.KeyAddress = net.JoinHostPort(strings.ToLower(alias), "22")
+	alias := found.first("hostkeyalias")
+	e.BareKeyName = strings.ToLower(cmp.Or(alias, e.host))
+	if e.KeyName = e.BareKeyName; alias == "" && e.port != "22" {
+		e.KeyName = "[" + e.KeyName + "]:" + e.port
 	}
 	e.setTimes(found, options.Timeout)
 	tokens := c.tokens(e, found)

@@ -27,7 +27,8 @@ const systemConfig = "/etc/ssh/ssh_config"
 // them, the defaults hold for every host and starting "ssh -G" is saved.
 const steeringKeywords = "addressfamily canonicalizehostname certificatefile connecttimeout globalknownhostsfile " +
 	"hostkeyalias hostname identitiesonly identityagent identityfile port proxycommand proxyjump revokedhostkeys " +
-	"serveralivecountmax serveraliveinterval stricthostkeychecking user userknownhostsfile"
+	"serveralivecountmax serveraliveinterval stricthostkeychecking user userknownhostsfile " +
+	"casignaturealgorithms ciphers hostkeyalgorithms kexalgorithms macs pubkeyacceptedalgorithms pubkeyacceptedkeytypes requiredrsasize"
 
 // settings maps lower-case keywords of ssh_config to their values for one host.
 type settings map[string][]string
@@ -45,7 +46,7 @@ type Config struct {
 	home, accountHome, LocalUser string
 	ssh                          string // the program, if installed
 	steers                       bool
-	users                        []string // the value of every User line
+	written                      settings // the first word of every line, whatever host it is for
 	text                         strings.Builder
 	run                          Runner
 }
@@ -55,18 +56,27 @@ type Runner func(ctx context.Context, program string, args ...string) ([]byte, e
 
 // Read looks through the files once, and starts no program.
 func Read(run Runner) *Config {
-	c := &Config{run: run}
+	c := &Config{run: run, written: settings{}}
 	if account, err := user.Current(); err == nil {
 		c.accountHome, c.LocalUser = filepath.Clean(account.HomeDir), account.Username
 	}
 	c.home = filepath.Clean(cmp.Or(os.Getenv("HOME"), c.accountHome))
 	c.ssh, _ = exec.LookPath("ssh")
-	c.survey(c.userFile(), filepath.Dir(c.userFile()), 0)
-	c.survey(systemConfig, filepath.Dir(systemConfig), 0)
+	for _, file := range c.files() {
+		c.survey(file, filepath.Dir(file), 0)
+	}
 	return c
 }
 
 func (c *Config) userFile() string { return filepath.Join(c.home, ".ssh", "config") }
+
+// files returns those that ssh reads.
+func (c *Config) files() []string {
+	if only := c.fileOption(); only != "" {
+		return []string{only}
+	}
+	return []string{c.userFile(), systemConfig}
+}
 
 // survey notes which keywords occur, whatever Host or Match they are under.
 // Whatever it cannot follow counts as steering, which leaves it to ssh.
@@ -86,10 +96,8 @@ func (c *Config) survey(file, includeDir string, depth int) {
 		keyword := strings.ToLower(words[0])
 		garbled := strings.Trim(keyword, "abcdefghijklmnopqrstuvwxyz0123456789") != "" // It could hide a keyword.
 		c.steers = c.steers || garbled || slices.Contains(steering, keyword)
-		switch keyword {
-		case "user":
-			c.users = append(c.users, words[1])
-		case "include":
+		c.written[keyword] = append(c.written[keyword], words[1])
+		if keyword == "include" {
 			c.steers = c.steers || strings.ContainsAny(line, "\"'\\%$~=")
 			for _, pattern := range words[1:] {
 				if pattern = c.expandHome(pattern); !filepath.IsAbs(pattern) {
@@ -120,7 +128,7 @@ func (c *Config) lookup(ctx context.Context, target Target, fallbackUser string)
 	case !c.steers:
 	case c.ssh == "":
 		found, err = c.askLibrary(target.Host)
-	case target.User != "" || len(c.users) == 0:
+	case target.User != "" || len(c.written["user"]) == 0:
 		target.User = cmp.Or(target.User, fallbackUser)
 		found, err = c.askSSH(ctx, target, c.fileOption())
 	default:
@@ -153,7 +161,7 @@ func (c *Config) fileOption() string {
 // namesLocalUser tells a configured User from ssh's default of the same name,
 // by asking again with another default at the end of the configuration.
 func (c *Config) namesLocalUser(ctx context.Context, target Target) bool {
-	if !slices.Contains(c.users, c.LocalUser) {
+	if !slices.Contains(c.written["user"], c.LocalUser) {
 		return false
 	}
 	probe, err := os.CreateTemp("", "cdist-ssh-config-")
@@ -202,7 +210,7 @@ func (c *Config) rehome(value string) string {
 // askLibrary serves machines without ssh. It knows only part of Match.
 func (c *Config) askLibrary(host string) (settings, error) {
 	found := settings{}
-	for _, file := range []string{c.userFile(), systemConfig} {
+	for _, file := range c.files() {
 		content, err := textfile.Read(file)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
