@@ -13,6 +13,7 @@ import (
 	"cdist/conf"
 	"cdist/internal/cachedir"
 	"cdist/internal/rawfile"
+	"cdist/internal/writepath"
 )
 
 // The Go tool ignores directories that start with an underscore, so these are
@@ -78,6 +79,9 @@ func walkBuiltin(visit func(name string, content []byte) error) error {
 		return err
 	}
 	if err := walk(rest, ""); err != nil {
+		return err
+	}
+	if err := visit("library.sh.remote", []byte(writepath.ForTypes())); err != nil {
 		return err
 	}
 	return walk(builtinTypes, "type/")

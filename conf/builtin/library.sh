@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2034,SC2154
 # For types' scripts on the controller: . "$__cdist_library"
-# None of these starts a process. They use the variable $rest.
+# Only emit_write_path starts a process. They use the variable $rest.
 
 newline='
 '
@@ -29,6 +29,10 @@ assign() {
 	quote "$2"
 	printf '%s=%s\n' "$1" "$quoted"
 }
+
+# emit_write_path: print the functions with which code on the target changes
+# paths as __file does, such as cdist_enter and cdist_install.
+emit_write_path() { cat "$__cdist_library.remote"; }
 
 # given NAME: succeed if the object has the parameter, and set $value to its lines.
 given() {

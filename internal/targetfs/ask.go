@@ -12,17 +12,12 @@ import (
 
 	"cdist/internal/plan"
 	"cdist/internal/shell"
+	"cdist/internal/writepath"
 	"cdist/remote"
 )
 
-var (
-	//go:embed probe.sh
-	probeLibrary string
-	//go:embed digest.sh
-	digestLibrary string
-	//go:embed recover.sh
-	recoverLibrary string
-)
+//go:embed probe.sh
+var probeLibrary string
 
 const (
 	// maxAnswer bounds all that one request brings back.
@@ -74,12 +69,12 @@ func (fs *FS) Ask(batch *remote.Batch) (answered func() error) {
 	recovering := !fs.recovered
 	fs.recovered = true
 	r := &request{questions: q, mark: "@" + rand.Text()[:16]}
-	r.script.WriteString("cdist_mark=" + r.mark + "\n")
+	r.script.WriteString("cdist_mark=" + r.mark + "\n" + writepath.ForProbes())
 	if fs.stateDir != "" {
 		r.script.WriteString("cdist_state=" + shell.Quote(fs.stateDir) + "\n")
 	}
 	if recovering {
-		r.script.WriteString(recoverLibrary + "cdist_recover || exit\n")
+		r.script.WriteString("cdist_recover || exit\n")
 		r.script.WriteString(`[ -z "$cdist_repaired" ] || printf '%srepaired %s' "$cdist_mark" "$cdist_repaired"` + "\n")
 	}
 	if len(q.paths)+len(q.outputs)+len(q.accounts) > 0 {
@@ -117,7 +112,7 @@ func (fs *FS) Explore(ctx context.Context, session plan.Session, try func() erro
 }
 
 func (r *request) compose(known *system) {
-	r.script.WriteString(digestLibrary + probeLibrary)
+	r.script.WriteString(probeLibrary)
 	if known == nil {
 		r.script.WriteString("cdist_identify\n")
 	} else {

@@ -109,6 +109,12 @@ func (fs *FS) Resolve(name string, need Need) (Place, error) {
 		fs.wanted.path(place.Path, need)
 		return Place{}, plan.ErrUnexplored
 	}
+	if slices.ContainsFunc(place.followed, func(link followedLink) bool { return link.foreign }) {
+		place.ways = []way{{"cdist_locate", name, place.Path}}
+		if place.EndsInLink() {
+			place.ways[0].function = "cdist_resolve"
+		}
+	}
 	return place, nil
 }
 
@@ -178,6 +184,9 @@ func (fs *FS) walk(name string, follow bool, predicted map[string]prediction) (p
 		} else if next.node = fs.found[next.path]; next.node == nil {
 			return place, strings.TrimSuffix(next.path+"/"+rest, "/"), nil
 		}
+		if rest != "" && next.node.Kind == Directory && !fs.keeps(here.node, next.node) {
+			place.exposed = true
+		}
 		if next.node.Kind != Symlink || rest == "" && !follow {
 			trail = append(trail, next)
 			continue
@@ -188,7 +197,7 @@ func (fs *FS) walk(name string, follow bool, predicted map[string]prediction) (p
 		if len(place.followed) == maxLinks {
 			return place, "", fmt.Errorf("%s leads into a loop of symbolic links at %s", name, next.path)
 		}
-		place.followed = append(place.followed, followedLink{next.path, next.node.UID, rest == ""})
+		place.followed = append(place.followed, followedLink{next.path, next.node.UID, rest == "", !fs.isTrusted(next.node.UID) || !fs.keeps(here.node, next.node)})
 		if rest = next.node.Target + "/" + rest; path.IsAbs(rest) {
 			trail = trail[:1]
 		}
@@ -200,6 +209,17 @@ func (fs *FS) walk(name string, follow bool, predicted map[string]prediction) (p
 	}
 	place.ParentPath = path.Dir(place.Path)
 	return place, "", nil
+}
+
+func (fs *FS) isTrusted(uid uint32) bool { return uid == 0 || uid == fs.system.uid }
+
+// isOurs reports that no other ordinary user can change a directory's entries.
+func (fs *FS) isOurs(dir *Node) bool { return fs.isTrusted(dir.UID) && dir.Mode&0o022 == 0 }
+
+// keeps reports that no other ordinary user can replace this entry of a directory.
+func (fs *FS) keeps(dir, entry *Node) bool {
+	const sticky = 0o1000
+	return fs.isOurs(dir) || dir.Mode&sticky != 0 && fs.isTrusted(dir.UID) && fs.isTrusted(entry.UID)
 }
 
 // Predict records that a step will leave node at a resolved path.

@@ -7,7 +7,11 @@
 // Nothing that a target answers is run, or names a file on the controller.
 package targetfs
 
-import "cdist/internal/plan"
+import (
+	"slices"
+
+	"cdist/internal/plan"
+)
 
 // Kind is the type of a directory entry.
 type Kind int
@@ -84,12 +88,31 @@ type Place struct {
 	After []plan.Step
 
 	followed []followedLink
+	// ways are the names that led here through a link that is not the system's.
+	ways []way
+	// exposed is set if another user could put a link in the place of an ancestor.
+	exposed bool
+}
+
+// way is a name, the shell function that resolves it, and the result.
+type way struct{ function, name, path string }
+
+// Via adds another way in which the same place was reached, so that it is checked too.
+func (p Place) Via(other Place) Place {
+	for _, way := range other.ways {
+		if !slices.Contains(p.ways, way) {
+			p.ways = append(slices.Clip(p.ways), way)
+		}
+	}
+	return p
 }
 
 type followedLink struct {
 	path string
 	uid  uint32
 	last bool
+	// foreign is set unless only we or root could have put the link there.
+	foreign bool
 }
 
 // Need says what to learn about a path besides its status.

@@ -6,21 +6,7 @@ set +ef
 cdist_say() { printf '%s%s %s' "$cdist_mark" "$1" "${2-}"; }
 
 cdist_identify() {
-	if stat --printf '' /; then
-		cdist_flavor=gnu
-	elif stat -c %f /; then
-		cdist_flavor=busybox
-	elif stat -f %Xp /; then
-		cdist_flavor=bsd
-	else
-		cdist_flavor=posix
-	fi >/dev/null 2>&1
-	for cdist_name in sha256sum sha256 shasum sha1sum md5sum cksum awk; do
-		cdist_summer=$cdist_name # in yash, the loop's own variable ends with it
-		# Being on the path is not enough: it may be a link to a missing applet.
-		command -v "$cdist_summer" >/dev/null 2>&1 || continue
-		[ "$cdist_flavor" = gnu ] || cdist_sum </dev/null >/dev/null 2>&1 && break
-	done
+	cdist_detect
 	cdist_say system "$cdist_flavor $cdist_summer "
 	umask
 	LC_ALL=C id

@@ -2,10 +2,10 @@ package targetfs
 
 import (
 	"crypto/sha256"
-	_ "embed"
 	"encoding/hex"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,14 +13,10 @@ import (
 
 	"cdist/internal/plan"
 	"cdist/internal/shell"
+	"cdist/internal/writepath"
 )
 
-//go:embed write.sh
-var writeLibrary string
-
-var library = sync.OnceValue(func() string {
-	return shell.PrintFunctions + "\n" + digestLibrary + "\n" + recoverLibrary + "\n" + writeLibrary
-})
+var library = sync.OnceValue(func() string { return shell.PrintFunctions + "\n" + writepath.ForDrivers() })
 
 const (
 	// Content stands in the script if it is tiny, or small and within the run's budget.
@@ -59,6 +55,11 @@ func (s *Script) Code() plan.Code {
 // Run adds a command that ends the step if it fails.
 func (s *Script) Run(words ...string) { s.text.WriteString(shell.Join(words...) + " || exit\n") }
 
+// runHere is Run with the path that was last expected as the last word.
+func (s *Script) runHere(words ...string) {
+	s.text.WriteString(shell.Join(words...) + " \"$cdist_here\" || exit\n")
+}
+
 // Note writes a line to a file of our own. The step does not fail for it.
 func (s *Script) Note(file, line string) {
 	s.text.WriteString("echo " + shell.Quote(line) + " >" + shell.Quote(file) + " || :\n")
@@ -81,9 +82,10 @@ func (s *Script) Expect(old Old) {
 	if s.text.Len() == 0 {
 		defer func() { s.expected = s.text.Len() }()
 	}
+	s.CheckWay(old.Place)
 	switch {
 	case old.Read != "":
-		fmt.Fprintf(&s.text, "cdist_path=%s\n(umask 077 && /bin/sh -c %s >%s) || exit\n",
+		fmt.Fprintf(&s.text, "cdist_path=%s cdist_home=$PWD\n(umask 077 && /bin/sh -c %s >%s) || exit\n",
 			shell.Quote(old.Path), shell.Quote(old.Read), shell.Quote(s.outputCopy()))
 		s.call("cdist_expect_digest", s.outputCopy(), old.Digest)
 	case old.Node.Kind == File && old.Digest != "":
@@ -93,16 +95,24 @@ func (s *Script) Expect(old Old) {
 	}
 }
 
+// CheckWay has the target judge the links that led to a place. The system's own
+// cost no processes, since nobody else can change them.
+func (s *Script) CheckWay(p Place) {
+	for _, way := range p.ways {
+		s.call("cdist_expect_way", way.function, way.name, way.path)
+	}
+}
+
 func (s *Script) outputCopy() string { return s.fs.workDir + "/payload/output" }
 
 // Attributes are changes of owner and mode, as chown and chmod take them. An
 // empty one leaves what is there.
 type Attributes struct{ Owner, Mode string }
 
-// Set changes the attributes of what exists.
-func (s *Script) Set(name string, attributes Attributes) {
+// Set changes the attributes of what exists. It comes last in a step.
+func (s *Script) Set(attributes Attributes) {
 	if attributes != (Attributes{}) {
-		s.call("cdist_set", name, attributes.Owner, attributes.Mode)
+		s.call("cdist_adjust", attributes.Owner, attributes.Mode)
 	}
 }
 
@@ -111,16 +121,17 @@ func (s *Script) Set(name string, attributes Attributes) {
 func (s *Script) Remove(old Old, withEntries bool) {
 	switch kind := old.Node.Kind; {
 	case kind == Directory && withEntries:
-		s.Run("rm", "-rf", old.Path)
+		s.call("cdist_refuse_mounts", old.Path)
+		s.runHere("rm", "-rf")
 	case kind == Directory:
-		s.Run("rmdir", old.Path)
+		s.runHere("rmdir")
 	case kind == File:
 		s.backup(old)
 		// Whatever is made in the file's place must not be as private as the backup.
 		s.call("umask", fmt.Sprintf("%03o", s.fs.system.umask))
 		fallthrough
 	case kind != Missing:
-		s.Run("rm", "-f", old.Path)
+		s.runHere("rm", "-f")
 	}
 }
 
@@ -131,11 +142,11 @@ func BucketKey(name string) string {
 }
 
 func (s *Script) backup(old Old) {
-	source, kind := old.Path, "file"
+	source, kind := `"$cdist_here"`, "file"
 	if old.Read != "" {
-		source, kind = s.outputCopy(), "output"
+		source, kind = shell.Quote(s.outputCopy()), "output"
 	}
-	s.call("cdist_backup", source, kind, BucketKey(old.Path), strconv.FormatInt(time.Now().Unix(), 10))
+	fmt.Fprintf(&s.text, "cdist_backup %s %s %s %d\n", source, kind, BucketKey(old.Path), time.Now().Unix())
 }
 
 func (s *Script) stagedIn(dir string) string { return path.Join(dir, ".cdist-staged-"+s.fs.token) }
@@ -150,7 +161,7 @@ func (s *Script) MakeDirectory(old Old, mode string) {
 	if mode != "" {
 		command = append(command, "-m", mode)
 	}
-	s.Run(append(command, old.Path)...)
+	s.runHere(command...)
 }
 
 // Link puts a link in the place of whatever is there.
@@ -163,7 +174,11 @@ func (s *Script) Link(old Old, source string, symbolic, force bool) {
 		if symbolic {
 			defer s.mayBeSimple(old, creation{kind: Symlink, text: source})()
 		}
-		s.Run(append(command, old.Path)...)
+		if s.fs.system.flavor != posix {
+			// Without -n, ln would enter a link to a directory that has just appeared.
+			command = slices.Insert(command, 1, "-n")
+		}
+		s.runHere(command...)
 		return
 	}
 	s.call("cdist_stage_privately", s.stagedIn(old.ParentPath))
@@ -174,7 +189,7 @@ func (s *Script) Link(old Old, source string, symbolic, force bool) {
 	case Directory:
 		s.Remove(old, force)
 	}
-	s.call("cdist_rename")
+	s.Run("cdist_rename")
 }
 
 // Write is the new content of a file, and how to install it.
@@ -205,7 +220,7 @@ func (s *Script) Write(old Old, w Write) error {
 	if elsewhere {
 		staged = s.stagedIn(s.fs.workDir + "/payload")
 	}
-	if !elsewhere && inline && old.Node.Kind == Missing && s.fs.isOurs(old.Parent) {
+	if !elsewhere && inline && old.Node.Kind == Missing && !old.exposed && s.fs.isOurs(old.Parent) {
 		// BusyBox's mkdir would cost the staged files an inherited group.
 		if size <= tinyContent && len(w.Validators) == 0 && old.Parent.Mode&SetGID == 0 {
 			data, err := w.Content.Bytes()
@@ -215,6 +230,9 @@ func (s *Script) Write(old Old, w Write) error {
 			defer s.mayBeSimple(old, creation{kind: File, text: string(data), attributes: w.Attributes})()
 		}
 		s.call("cdist_stage", staged)
+	} else if elsewhere {
+		s.call("cdist_stage_elsewhere", staged)
+		staged += "/new"
 	} else {
 		s.call("cdist_stage_privately", staged)
 		staged += "/new"
@@ -230,7 +248,9 @@ func (s *Script) Write(old Old, w Write) error {
 	}
 	if len(w.Validators) > 0 || size > smallContent {
 		// That took time, in which someone else may have written the file.
+		s.text.WriteString("(\n")
 		s.Expect(old)
+		s.text.WriteString(") || exit\n")
 	}
 	switch {
 	case old.Read != "":
@@ -240,7 +260,7 @@ func (s *Script) Write(old Old, w Write) error {
 		s.backup(old)
 		s.call("cdist_overwrite", w.Attributes.Owner, w.Attributes.Mode)
 	case old.Node.Kind == File && w.Interim:
-		s.call("cdist_inspect", old.Path)
+		s.runHere("cdist_inspect")
 		s.text.WriteString("if ! " + shell.Join("cdist_swap", w.Attributes.Owner, w.Attributes.Mode) + "; then\n")
 		s.backup(old)
 		s.call("cdist_overwrite", w.Attributes.Owner, w.Attributes.Mode)
@@ -255,11 +275,6 @@ func (s *Script) Write(old Old, w Write) error {
 		s.call("cdist_create", w.Attributes.Owner, w.Attributes.Mode)
 	}
 	return nil
-}
-
-// isOurs reports that no other ordinary user can change a directory's entries.
-func (fs *FS) isOurs(dir *Node) bool {
-	return (dir.UID == 0 || dir.UID == fs.system.uid) && dir.Mode&0o022 == 0
 }
 
 func (s *Script) fill(w Write, inline bool) error {

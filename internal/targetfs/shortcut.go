@@ -25,7 +25,8 @@ type creation struct {
 // mayBeSimple notes the creation if nothing but its check precedes it. Call the
 // result after its code has been added.
 func (s *Script) mayBeSimple(old Old, c creation) (added func()) {
-	if s.expected == 0 || s.text.Len() != s.expected || old.Node.Kind != Missing || old.Unreachable || strings.Contains(old.Path, "\n") {
+	if s.expected == 0 || s.text.Len() != s.expected || old.Node.Kind != Missing || old.Unreachable ||
+		old.exposed || len(old.ways) > 0 || strings.Contains(old.Path, "\n") {
 		return func() {}
 	}
 	c.fs, c.path = s.fs, old.Path
@@ -101,6 +102,11 @@ func (s *Script) makeFiles(files []*creation) {
 	for _, file := range files {
 		s.text.WriteString("cdist_bytes " + shell.PrintFormat([]byte(file.text)) + " >" + shell.Quote(staged(file)) + " || exit\n")
 	}
+	flush := []string{"cdist_flush"}
+	for _, file := range files {
+		flush = append(flush, staged(file))
+	}
+	s.call(flush...)
 	runEach := func(command []string, groups map[string][]string) {
 		for _, key := range slices.Sorted(maps.Keys(groups)) {
 			if key != "" {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"cdist/internal/testhost"
+	"cdist/internal/writepath"
 	"cdist/remote"
 )
 
@@ -20,7 +21,7 @@ func TestDigestsAgreeWithThePrograms(t *testing.T) {
 	for _, summer := range []string{"sha256sum", "sha1sum", "md5sum", "cksum", "awk"} {
 		testhost.Need(t, summer)
 		for _, size := range []int{0, 1, 255, 8193, len(data)} {
-			command := exec.Command("/bin/sh", "-c", digestLibrary+"cdist_summer="+summer+"\ncdist_sum")
+			command := exec.Command("/bin/sh", "-c", writepath.ForProbes()+"cdist_summer="+summer+"\ncdist_sum")
 			command.Stdin = bytes.NewReader(data[:size])
 			output, err := command.Output()
 			if got, _ := sum(summer, Text(data[:size])); err != nil || !strings.HasPrefix(string(output), got+" ") {

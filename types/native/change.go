@@ -138,7 +138,7 @@ func proposeDirectory(fs *targetfs.FS, e *entry, p *proposal) error {
 	} else if e.recursive {
 		p.adjustRecursively(fs, e, a)
 	}
-	p.script.Set(old.Path, a.Attributes)
+	p.script.Set(a.Attributes)
 	a.report(e, &p.outcome, !isThere, flag)
 	return nil
 }
@@ -185,6 +185,7 @@ func proposeLink(fs *targetfs.FS, e *entry, p *proposal) error {
 		}
 		want, source = original.Node.Renewed(), original.Path
 		want.Links++
+		p.place = p.place.Via(original)
 		isThere = have.Kind != targetfs.Missing && have.Kind == want.Kind && have.Inode == want.Inode
 		p.after = slices.Concat(p.after, original.After)
 	}

@@ -219,6 +219,7 @@ func (d *editDriver) commit(v *visit, queue plan.Queue) error {
 		l.edits, l.kept = slices.Concat(l.kept, l.edits), nil
 	}
 	w.take(e, v.handling, l)
+	w.old.Place = w.old.Via(v.place)
 	if v.isNew {
 		d.add(queue, w, v.after())
 	} else {

@@ -205,7 +205,7 @@ func (w *write) Render() (plan.Code, error) {
 		return plan.Code{}, nil
 	case same:
 		script.Expect(targetfs.Old{Place: old.Place})
-		script.Set(old.Path, w.adjustment.Attributes)
+		script.Set(w.adjustment.Attributes)
 		return script.Code(), nil
 	default:
 		interim := false
@@ -274,8 +274,9 @@ func (w *write) locateAgain(fs *targetfs.FS) (place targetfs.Place, found []byte
 	if err != nil || place.Node.Kind != targetfs.File || len(w.edits) == 0 || w.composes {
 		return place, nil, err
 	}
-	if place, err = fs.Resolve(place.Path, targetfs.Bytes); err == nil {
-		found, err = place.Bytes()
+	read, err := fs.Resolve(place.Path, targetfs.Bytes)
+	if err == nil {
+		found, err = read.Bytes()
 	}
-	return place, found, err
+	return read.Via(place), found, err
 }

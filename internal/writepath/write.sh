@@ -1,33 +1,31 @@
 # shellcheck shell=sh disable=SC2154
 # The write path. Each function ends the step when it fails, with or without set -e.
 
-cdist_fail() {
-	printf '%s\n' "$1" >&2
-	exit 1
-}
-
-# cdist_expect PATH KIND [DIGEST]: ends the step as stale unless the path is
-# still what was explored, and still leads through no symlink.
+# cdist_expect PATH KIND [DIGEST]: like cdist_enter, but ends the step as stale
+# unless the path is still what was explored, and still leads through no symlink.
 cdist_expect() {
-	cdist_path=$1
-	if [ -h "$1" ]; then
+	cdist_approach "$1" || cdist_stale
+	if [ -h "$cdist_here" ]; then
 		cdist_kind=symlink
-	elif [ -f "$1" ]; then
+	elif [ -f "$cdist_here" ]; then
 		cdist_kind='file'
-	elif [ -d "$1" ]; then
+	elif [ -d "$cdist_here" ]; then
 		cdist_kind=directory
-	elif [ -e "$1" ]; then
+	elif [ -e "$cdist_here" ]; then
 		cdist_kind=unknown
 	else
 		cdist_kind=none
 	fi
 	[ "$cdist_kind" = "$2" ] || cdist_stale
-	cdist_parent=${1%/*}
-	while [ -n "$cdist_parent" ]; do
-		[ ! -h "$cdist_parent" ] || cdist_stale
-		cdist_parent=${cdist_parent%/*}
-	done
-	[ $# -lt 3 ] || cdist_expect_digest "$1" "$3"
+	[ $# -lt 3 ] || cdist_expect_digest "$cdist_here" "$3"
+}
+
+# cdist_expect_way cdist_locate|cdist_resolve NAME PATH: the links may be
+# followed, and still lead to the path.
+cdist_expect_way() {
+	"$1" "$2"
+	cdist_path=$2
+	[ "$cdist_real" = "$3" ] || cdist_stale
 }
 
 cdist_expect_digest() {
@@ -40,30 +38,39 @@ cdist_stale() {
 	exit 75
 }
 
-# cdist_stage FILE: starts the new content in a directory that only we can write to.
+# cdist_stage FILE: starts the new content in a directory that no other user can change or swap.
 cdist_stage() {
-	cdist_begin "$1"
+	cdist_begin "$1" "$1"
 	cdist_new=$1
 	set -C
 	true >"$1" || cdist_fail "cannot write $cdist_path"
 	set +C
 }
 
-# cdist_stage_privately DIRECTORY: works from inside a new directory, so that no
-# other user can read the content or swap it for a link.
+# cdist_stage_privately DIRECTORY: works from inside a new directory beside the
+# path, so that no other user can read the content or swap it for a link.
 cdist_stage_privately() {
-	cdist_begin "$1"
-	cdist_new=./new
+	cdist_begin "$1" "./${1##*/}"
 	# Only -m holds against a default ACL, but BusyBox's drops the inherited group.
-	if [ "$cdist_flavor" != gnu ] && [ -g "${1%/*}/" ]; then mkdir "$1"; else mkdir -m 700 "$1"; fi ||
+	if [ "$cdist_flavor" != gnu ] && [ -g . ]; then mkdir "$cdist_staged"; else mkdir -m 700 "$cdist_staged"; fi ||
 		cdist_fail "cannot write $cdist_path"
-	# shellcheck disable=SC3067,SC2015
-	cd -P "$1" && [ -O . ] && [ ! -h "$1" ] || cdist_fail "cannot write $cdist_path"
+	cdist_cd "$1" || cdist_stale
+	cdist_new=./new cdist_here=.$cdist_here cdist_up=..
+	# shellcheck disable=SC3067
+	[ -O . ] || cdist_fail "cannot write $cdist_path"
 }
 
+# cdist_stage_elsewhere DIRECTORY: stages in the work directory.
+cdist_stage_elsewhere() {
+	cdist_begin "$1" "$1"
+	cdist_new=$1/new
+	mkdir -m 700 "$1" || cdist_fail "cannot write $cdist_path"
+}
+
+# cdist_begin STAGED NAME: the name leads there from the current directory.
 cdist_begin() {
 	[ ! -s "$cdist_state/staging.1" ] || cdist_recover || exit
-	cdist_home=$PWD cdist_staged=$1
+	cdist_staged=$2 cdist_up=.
 	trap cdist_end EXIT
 	trap 'exit 1' HUP INT TERM PIPE
 	umask 077
@@ -72,7 +79,7 @@ cdist_begin() {
 
 cdist_end() {
 	cdist_status=$?
-	cd / || :
+	cd -P "$cdist_up" || cd / || :
 	if [ -s "$cdist_state/torn.1" ]; then
 		cdist_recover || :
 	else
@@ -94,7 +101,7 @@ cdist_put() {
 cdist_take() {
 	if [ "$1" = mv ]; then
 		mv -f "$2" "$cdist_new" || cdist_fail "cannot write $cdist_path"
-		[ ! -e /sys/fs/selinux/enforce ] || chcon --reference=. "$cdist_new" 2>/dev/null || :
+		[ ! -e /sys/fs/selinux/enforce ] || chcon --reference="${cdist_new%/*}" "$cdist_new" 2>/dev/null || :
 	else
 		cat "$2" >"$cdist_new" || cdist_fail "cannot write $cdist_path"
 		rm -f "$2"
@@ -176,19 +183,43 @@ cdist_set() {
 	[ -z "$3" ] || chmod "$3" "$1" || exit
 }
 
+# cdist_adjust OWNER MODE: cdist_set for the path itself.
+cdist_adjust() {
+	if [ -d "$cdist_here" ] && [ -x "$cdist_here" ]; then
+		cdist_cd "$cdist_path" || cdist_stale
+		cdist_set . "$1" "$2"
+	else
+		cdist_holding cdist_set_held "$1" "$2" || cdist_stale
+	fi
+}
+
+cdist_set_held() {
+	[ -z "$1" ] || chown "$1" "$cdist_held" || exit
+	[ -z "$2" ] || chmod "$2" "$cdist_held" || exit
+}
+
+# cdist_flush FILE...: has the content written to the disk, where the target can.
+cdist_flush() {
+	case $cdist_flavor in gnu | busybox) set -- sync "$@" ;; *) set -- fsync "$@" ;; esac
+	cdist_text=$(LC_ALL=C "$@" 2>&1) && return
+	case $cdist_text in
+	*'Input/output error'* | *'I/O error'* | *'No space left'* | *'uota exceeded'*) cdist_fail "cannot write $cdist_path: $cdist_text" ;;
+	esac
+}
+
 # cdist_create OWNER MODE: puts the new content where no regular file is.
 cdist_create() {
+	cdist_flush "$cdist_new"
 	cdist_set "$cdist_new" "$1" "$2"
-	cdist_rename
+	cdist_rename || exit
 }
 
 # cdist_rename: mv alone would move into a directory that a link leads to.
 cdist_rename() {
 	if [ "$cdist_flavor" = gnu ]; then
-		mv -fT "$cdist_new" "$cdist_path" || exit
-	else
-		[ ! -d "$cdist_path" ] || rm -f "$cdist_path" || exit
-		mv -f "$cdist_new" "$cdist_path" || exit
+		mv -fT "$cdist_new" "$cdist_here"
+	elif [ "$cdist_flavor" != busybox ] || ! mv -fT "$cdist_new" "$cdist_here" 2>/dev/null; then
+		{ [ ! -d "$cdist_here" ] || rm -f "$cdist_here"; } && mv -f "$cdist_new" "$cdist_here"
 	fi
 }
 
@@ -198,9 +229,10 @@ cdist_replace() { cdist_swap "$1" "$2" || cdist_overwrite "$1" "$2"; }
 # cdist_swap OWNER MODE: follows cdist_inspect. It fails where a rename would lose
 # something, or is refused, as by a bind mount.
 cdist_swap() {
+	cdist_flush "$cdist_new"
 	[ "$cdist_links" -eq 1 ] && cdist_inherit 2>/dev/null || return
 	cdist_set "$cdist_new" "$1" "$2"
-	mv -f "$cdist_new" "$cdist_path" 2>/dev/null
+	cdist_rename 2>/dev/null
 }
 
 # cdist_inherit: gives the new content the old file's metadata, or fails.
@@ -209,37 +241,39 @@ cdist_inherit() {
 	if [ "$cdist_flavor" = gnu ]; then
 		cdist_text=mode,xattr
 		[ ! -e /sys/fs/selinux/enforce ] || cdist_text=$cdist_text,context
-		cp --attributes-only --preserve="$cdist_text" "$cdist_path" "$cdist_new"
+		cp --attributes-only --preserve="$cdist_text" "$cdist_here" "$cdist_new"
 		return
 	fi
 	case $cdist_letters in ??????????[+@.]) return 1 ;; esac
 	[ ! -e /sys/fs/selinux/enforce ] || return 1
 	if command -v getfattr >/dev/null; then
-		[ -z "$(getfattr -m - "$cdist_path")" ] || return 1
+		[ -z "$(getfattr -m - "$cdist_here")" ] || return 1
 	elif command -v lsextattr >/dev/null; then
-		[ -z "$(lsextattr -q user "$cdist_path")" ] || return 1
+		[ -z "$(lsextattr -q user "$cdist_here")" ] || return 1
 	elif [ "$cdist_flavor" != bsd ] && command -v getfacl >/dev/null; then
-		[ -z "$(getfacl -s "$cdist_path")" ] || return 1
+		[ -z "$(getfacl -s "$cdist_here")" ] || return 1
 	fi
 	chmod "$cdist_mode" "$cdist_new"
 }
 
 # cdist_overwrite OWNER MODE: writes in place, with a note that lets cdist_recover
 # undo half a write. Owner and mode are set before the content goes in.
-cdist_overwrite() {
-	[ ! -h "$cdist_path" ] || cdist_stale
-	true >>"$cdist_path" || cdist_fail "cannot write $cdist_path"
+cdist_overwrite() { cdist_holding cdist_overwrite_held "$1" "$2" || cdist_stale; }
+
+cdist_overwrite_held() {
+	true >>"$cdist_held" || cdist_fail "cannot write $cdist_path"
 	echo "$cdist_version" >"$cdist_state/torn.1" || cdist_no_backup
-	# shellcheck disable=SC2094
-	{ cdist_set "$cdist_path" "$1" "$2" && cat "$cdist_new"; } >"$cdist_path" || cdist_fail "cannot write $cdist_path"
+	cdist_flush "$cdist_bucket/$cdist_version" "$cdist_bucket/$cdist_version.about" "$cdist_state/torn.1"
+	{ cdist_set_held "$1" "$2" && cat "$cdist_new"; } >"$cdist_held" || cdist_fail "cannot write $cdist_path"
+	cdist_flush "$cdist_held"
 	true >"$cdist_state/torn.1"
 	# Writing clears the set-id bits, unless root does it.
-	case $1,${2:-$cdist_mode} in ,[2-7]???) chmod "${2:-$cdist_mode}" "$cdist_path" || exit ;; esac
+	case $1,${2:-$cdist_mode} in ,[2-7]???) chmod "${2:-$cdist_mode}" "$cdist_held" || exit ;; esac
 }
 
 # cdist_hook TYPE NAME CODE PATH: a failure stops the type's writes for this run.
 cdist_hook() {
-	/bin/sh -e -c "$3" "$2" "$4" && return
+	(cd "${cdist_home:-.}" && exec /bin/sh -e -c "$3" "$2" "$4") && return
 	true >"$cdist_work/payload/halted$1"
 	printf 'the %s hook of %s failed for %s\n' "$2" "$1" "$4" >&2
 	return 1

@@ -15,7 +15,7 @@ cdist_recover() {
 	cdist_repaired='' cdist_litter=''
 	if [ -s "$cdist_state/staging-many.1" ]; then
 		while IFS= read -r cdist_text; do
-			case $cdist_text in /*.cdist-staged-????????) rm -rf "$cdist_text" || : ;; esac
+			case $cdist_text in /*.cdist-staged-????????) (cdist_remove_tree "$cdist_text") || : ;; esac
 		done <"$cdist_state/staging-many.1"
 		true >"$cdist_state/staging-many.1"
 	fi
@@ -30,8 +30,8 @@ cdist_recover() {
 }
 		cdist_is_torn "$cdist_repaired" "$cdist_litter/new" || cdist_repaired=
 	fi
-	[ -z "$cdist_litter" ] || rm -rf "$cdist_litter" || :
-	if [ -n "$cdist_repaired" ] && ! cat "$cdist_state/bucket/$cdist_saved" >"$cdist_repaired"; then
+	[ -z "$cdist_litter" ] || (cdist_remove_tree "$cdist_litter") || :
+	if [ -n "$cdist_repaired" ] && ! (cdist_approach "$cdist_repaired" && cdist_holding cdist_repair); then
 		printf '%s is half written and cannot be repaired; its old content is in %s\n' \
 			"$cdist_repaired" "$cdist_state/bucket/$cdist_saved" >&2
 		return 1
@@ -39,6 +39,8 @@ cdist_recover() {
 	[ ! -s "$cdist_state/torn.1" ] || true >"$cdist_state/torn.1"
 	[ ! -s "$cdist_state/staging.1" ] || true >"$cdist_state/staging.1"
 }
+
+cdist_repair() { cat "$cdist_state/bucket/$cdist_saved" >"$cdist_held"; }
 
 # cdist_is_torn FILE STAGED: false if the write ended after all, or if someone
 # has since put other content there.

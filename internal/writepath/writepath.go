@@ -1,0 +1,31 @@
+// Package writepath holds the shell functions that change paths on a target, for
+// the drivers and for the code of script types alike.
+package writepath
+
+import (
+	_ "embed"
+
+	"cdist/internal/shell"
+)
+
+var (
+	//go:embed digest.sh
+	digest string
+	//go:embed reach.sh
+	reach string
+	//go:embed recover.sh
+	recovery string
+	//go:embed write.sh
+	write string
+	//go:embed install.sh
+	install string
+)
+
+// ForProbes defines what examining files and recovering from a killed run need.
+func ForProbes() string { return shell.Compact(digest + reach + recovery) }
+
+// ForDrivers defines the whole write path.
+func ForDrivers() string { return ForProbes() + shell.Compact(write) }
+
+// ForTypes adds what the code of a type's gencode needs.
+func ForTypes() string { return ForDrivers() + shell.Compact(install) }
