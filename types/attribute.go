@@ -37,7 +37,9 @@ type Attribute struct {
 
 	Kind     Kind
 	Required bool
-	Multiple bool
+	// RequiredUnlessAbsent is for what only creating needs. Required is then false.
+	RequiredUnlessAbsent bool
+	Multiple             bool
 	// Default is nil where there is none.
 	Default        []string
 	DefaultCommand string

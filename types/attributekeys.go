@@ -76,7 +76,10 @@ func (a *Attribute) applyKey(key, value string) (err error) {
 	}
 	switch key {
 	case "Required":
-		a.Required, err = parseYes(value)
+		a.Required, a.RequiredUnlessAbsent = false, strings.EqualFold(value, "unless-absent")
+		if !a.RequiredUnlessAbsent {
+			a.Required, err = parseYes(value)
+		}
 	case "Multiple":
 		a.Multiple, err = parseYes(value)
 	case "Property":

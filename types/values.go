@@ -152,7 +152,7 @@ func (t *Type) defaultOf(a *Attribute, id string, evaluate Evaluator) ([]string,
 func (t *Type) CheckRequired(p cconfig.Parameters) error {
 	var missing []string
 	for _, a := range t.Attributes {
-		if a.Required && !p.Has(a.Name) {
+		if (a.Required || a.RequiredUnlessAbsent && p.Get("state") != "absent") && !p.Has(a.Name) {
 			missing = append(missing, "--"+a.Name)
 		}
 	}

@@ -26,7 +26,7 @@ func authorizedKeysLaws() laws {
 		foreign:   []string{"", "# " + one, "1024 35 1234 old", `command="open ` + one, `command="echo ` + two + ` x"`, "ssh-rsa AAAA cut", "\x00"},
 		wishes:    []Wish{wish("a", "key="+one), wish("b", "key="+two+" c", "option=restrict"), wish("c", "key="+one, "comment=x", "keep-duplicates")},
 		fresh:     []Wish{wish("new", "key="+numberedKey(9))},
-		withValue: func(id, value string) Wish { return wish(id, "key="+one, "option="+id, "comment="+value) },
+		withValue: func(id, value string) Wish { return wish(id, "key="+one, "option=command="+id, "comment="+value) },
 		numbered:  func(n int) (string, Wish) { return numberedKey(n), wish("k", "key="+numberedKey(n)+" c") },
 	}
 }
@@ -41,8 +41,8 @@ func TestAuthorizedKeys(t *testing.T) {
 	future := "ssh-future " + encoded(struct{ Type, Key string }{"ssh-future", "x"})
 	token := ssh.KeyAlgoSKED25519 + " " + encoded(struct{ Type, Key, Application string }{ssh.KeyAlgoSKED25519, strings.Repeat("k", 32), "ssh:"})
 	runExamples(t, "authorized_keys", []example{
-		{name: "adds", wish: wish("k", "key="+key+" c\r\n", "option=a", `option=b="x y"`), after: `a,b="x y" ` + key + " c\n", says: `added to /etc/f (a,b="x y" ` + key + " c)"},
-		{name: "in place", before: "a\t" + key + "  old\n#\n", wish: wish("k", "key=b "+key+" own", "comment=new"), after: "b\t" + key + "  new\n#\n"},
+		{name: "adds", wish: wish("k", "key="+key+" c\r\n", "option=pty", `option=command="x y"`), after: `pty,command="x y" ` + key + " c\n", says: `added to /etc/f (pty,command="x y" ` + key + " c)"},
+		{name: "in place", before: "a\t" + key + "  old\n#\n", wish: wish("k", "key=pty "+key+" own", "comment=new"), after: "pty\t" + key + "  new\n#\n"},
 		{name: "open duplicate goes", before: key + "\nrestrict " + key + "\n", wish: wish("k", "key="+key, "option=restrict"), after: "restrict " + key + "\n"},
 		{name: "removes", before: "a " + key + " c\n", wish: absent(wish("k", "key="+key)), says: "removed from /etc/f (a " + key + " c)"},
 		{name: "removes a damaged key", before: "ssh-rsa AAA x\n", wish: absent(wish("k", "key=ssh-rsa AAA"))},
@@ -52,7 +52,9 @@ func TestAuthorizedKeys(t *testing.T) {
 		{name: "cut short", wish: wish("k", "key="+key[:len(key)-4]), refused: "cut short"},
 		{name: "other type", wish: wish("k", "key="+strings.Replace(key, "ed25519", "rsa", 1)), refused: "not of the type ssh-rsa"},
 		{name: "private", wish: wish("k", "key=-----BEGIN OPENSSH PRIVATE KEY-----\nx"), refused: "private key"},
-		{name: "blank in option", wish: wish("k", "key="+key, "option=command=a b"), refused: "--option"},
+		{name: "blank in option", wish: wish("k", "key="+key, "option=command=a b"), after: `command="a b" ` + key + "\n"},
+		{name: "value or option", wish: wish("k", "key="+key, "option=command=a,no-pty"), refused: "needs double quotes"},
+		{name: "misspelt option", wish: wish("k", "key=no-ptty "+key), refused: "did you mean no-pty?"},
 	})
 }
 

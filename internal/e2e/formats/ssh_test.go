@@ -1,9 +1,11 @@
 package formats
 
 import (
+	"strings"
 	"testing"
 
 	"cdist/internal/e2e"
+	"cdist/internal/shell"
 )
 
 func TestSSHDObeysTheOptions(t *testing.T) {
@@ -59,4 +61,52 @@ func TestPurgeKeepsDeclaredKeys(t *testing.T) {
 	s.Host.WriteFile("/srv/keys", keyOne+" stray\n"+keyTwo+"\nno-pty "+keyOne+"\n")
 	s.Converge("__ssh_authorized_key k --file /srv/keys --key '"+keyTwo+"'", "__purge keys --type __ssh_authorized_key --file /srv/keys")
 	s.Prints("cat /srv/keys", keyTwo+"\n")
+}
+
+// withAccount adds the user carol, and gives a public key and a command on the host that logs in with it.
+func withAccount(s *e2e.Site) (key, login string) {
+	key = s.Sh("useradd -m -p '*' carol; ssh-keygen -q -t ed25519 -N '' -f /srv/id; cat /srv/id.pub")
+	return strings.TrimSpace(key), "ssh -F none -i /srv/id -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=quiet " +
+		"-o KexAlgorithms=curve25519-sha256 carol@" + s.Host.Address + " echo in || echo out"
+}
+
+func TestKeyOptionsSuitSSHD(t *testing.T) {
+	s := debian(t)
+	key, login := withAccount(s)
+	call := func(option string) string {
+		return "__ssh_authorized_keys carol --key '" + key + "' --option " + shell.Quote(option)
+	}
+	for option, want := range map[string]string{
+		"command=echo a,b c": "a,b c\n", `No-Pty, command="echo \"x\""`: "x\n", "from=192.0.2.0/24,*": "in\n",
+		`restrict,pty,environment="A_1=b",expiry-time="20991231Z",permitopen="[::1]:*",permitlisten="80",tunnel="any"`: "in\n",
+	} {
+		s.Converge(call(option))
+		s.Prints(login, want)
+	}
+	for _, option := range []string{
+		"no-ptty", "no-restrict", `pty="yes"`, "command", `command="a"b`, `command="a",command="b"`, `principals="carol"`, `from="192.0.2.1/24,*"`,
+		`from="*,,a"`, `environment="A"`, `expiry-time="2099-12-31"`, `permitopen="host"`, `permitlisten="70000"`, `tunnel="tun0"`, "command=true,no-pty",
+	} {
+		s.Apply(call(option)).Exits(1).Contains("sshd would ignore")
+		s.Host.WriteFile("/home/carol/.ssh/authorized_keys", option+" "+key+"\n")
+		s.Prints(login, "out\n")
+	}
+}
+
+func TestLinkedDotSSH(t *testing.T) {
+	s := debian(t)
+	key, login := withAccount(s)
+	call := "__ssh_authorized_keys carol --key '" + key + "'"
+	s.Sh("cd /home/carol; mkdir dotfiles /srv/other; ln -s dotfiles .ssh; chown -h carol dotfiles .ssh")
+	s.Converge(call)
+	s.Prints("cd /home/carol; readlink .ssh; stat -c %a dotfiles; "+login, "dotfiles\n700\nin\n")
+
+	for _, target := range []string{"/srv/other", "/srv/missing"} {
+		s.Sh("cd /home/carol; ln -sfn " + target + " .ssh; chown -h carol .ssh")
+		s.Apply(call).Exits(1).Contains("is a link")
+		s.Prints("readlink /home/carol/.ssh; find /srv/other -printf '%u '", target+"\nroot ")
+	}
+	s.Sh("ln -sfn dotfiles /home/carol/.ssh")
+	s.Converge("__ssh_dot_ssh carol --state absent")
+	s.Prints("cd /home/carol; test ! -h .ssh; ls dotfiles", "authorized_keys\n")
 }

@@ -88,8 +88,10 @@ func (c *checker) checkCall(t *types.Type, args []argument, r role) []error {
 	}
 	problems := c.checkValues(t, call)
 	if !r.overrides && call.Meta.ConflictHandler == "" && !c.computesData {
+		state := call.Given.Get("state")
+		mayBeAbsent := state == "absent" || !isKnown(state) || c.dataKeys[strings.TrimLeft(t.Name, "_")+"::state"]
 		for _, a := range t.Attributes {
-			if a.Default != nil || a.DefaultCommand != "" || a.Namevar || c.dataKeys[strings.TrimLeft(t.Name, "_")+"::"+a.Name] {
+			if a.RequiredUnlessAbsent && mayBeAbsent || a.Default != nil || a.DefaultCommand != "" || a.Namevar || c.dataKeys[strings.TrimLeft(t.Name, "_")+"::"+a.Name] {
 				call.Given[a.Name] = nil
 			}
 		}

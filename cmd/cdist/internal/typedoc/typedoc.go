@@ -63,7 +63,7 @@ func synopsis(t *types.Type) string {
 	}
 	optional := false
 	for _, a := range t.Attributes {
-		if a.Required {
+		if a.Required || a.RequiredUnlessAbsent {
 			words = append(words, option(a))
 		}
 		optional = optional || !a.Required
@@ -125,6 +125,7 @@ func attributeTraits(a *types.Attribute, show literal) string {
 	var s sentences
 	s.addDeprecation(a.Deprecated)
 	s.add(a.Required, "Required.")
+	s.add(a.RequiredUnlessAbsent, "Required unless the state is absent.")
 	s.add(a.Multiple, "May be repeated.")
 	s.add(len(a.Choices) > 0, "One of "+show.list(a.Choices)+".")
 	if a.Pattern != nil {

@@ -44,19 +44,18 @@ func readWish(wish format.Wish) (keyLine, error) {
 	if err := k.check(); err != nil {
 		return k, fmt.Errorf("--key %.60q is not a valid public key: %w", text, err)
 	}
-	options, comment := format.Filter(append(slices.Clone(p["option"]), k.options), func(option string) bool { return option != "" }), k.comment()
-	for _, option := range options {
-		if !format.Callable(option) || keyOptionsEnd(option+" ") != len(option) || option[0] == '#' || isKeyType(option) {
-			return k, fmt.Errorf(`--option %q would break out of the options; write a value with blanks as name="a b"`, option)
-		}
+	options, err := joinOptions(append(slices.Clone(p["option"]), k.options))
+	if err != nil {
+		return k, err
 	}
+	comment := k.comment()
 	if p.Has("comment") {
 		comment = lines.Trim(p.Get("comment"))
 	}
 	if !format.Callable(comment) {
 		return k, errors.New("--comment must be one line")
 	}
-	return k.with(strings.Join(options, ","), comment), nil
+	return k.with(options, comment), nil
 }
 
 func (mapper) Claim(wish format.Wish) (key, want string, err error) {
