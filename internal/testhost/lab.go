@@ -254,13 +254,20 @@ func (l *Lab) boot(kind, prefix string, options HostOptions) *Host {
 	}
 	scratch := filepath.Join(l.dir, strconv.Itoa(l.hosts))
 	Must(t, os.Mkdir(scratch, 0o700))
-	cmd := exec.Command(find("nsenter"), "--net="+l.network(), "/bin/sh", "-ec", bootScript)
+	script := bootScript
+	if kind == booted {
+		script = bootedScript
+	}
+	cmd := exec.Command(find("nsenter"), "--net="+l.network(), "/bin/sh", "-ec", script)
 	cmd.Env = []string{systemPath, "LC_ALL=C", "lab=" + l.dir, "scratch=" + scratch, "kind=" + kind, "name=" + h.Name, "listen=" + listen,
-		"sftp=" + sftp, "sshd=" + strings.Join(options.SSHD, "\n"), "without=" + strings.Join(options.Without, " ")}
+		"sftp=" + sftp, "sshd=" + strings.Join(options.SSHD, "\n"), "without=" + strings.Join(options.Without, " "), "image=" + image()}
 	cmd.SysProcAttr = hostNamespaces()
 	var err error
 	h.pid, err = hold(t, cmd)
 	Must(t, err)
+	if kind == booted {
+		h.pid = onlyChild(t, onlyChild(t, h.pid))
+	}
 	h.Root = fmt.Sprintf("/proc/%d/root", h.pid)
 
 	dial := func() (net.Conn, error) {

@@ -8,7 +8,7 @@
 // A Lab holds throw-away hosts in Linux namespaces, on which a test may do
 // anything. It needs root, and skips the test without it. Debian is this
 // machine's root file system under an overlay, with OpenSSH; BusyBox has only
-// BusyBox and Dropbear.
+// BusyBox and Dropbear; Booted is a fresh Debian with a running systemd.
 //
 // Lab.Command runs any program where the hosts resolve by name and "ssh host1"
 // logs in as root. That program sees the machine's own files, so @local is not
