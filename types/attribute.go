@@ -27,6 +27,7 @@ const (
 	roleSelector    role = "selector"
 	roleScope       role = "scope"
 	roleOnChange    role = "onchange"
+	roleListen      role = "listen"
 )
 
 // Attribute is one parameter, read from attributes/NAME or from parameter/.

@@ -10,6 +10,9 @@ type Roles struct {
 	Content, ContentFile, Template string
 	// OnChange holds a command that each change of the object owes.
 	OnChange string
+	// Listen is a flag with which the object's gencode follows up a required object
+	// that changes and leaves a message, as it does a child that changes.
+	Listen string
 	// Places say where a thing goes or whose it is, and so are no secret.
 	Places []string
 	// Selectors say which records are meant, and want nothing of them. Scopes are
@@ -34,7 +37,7 @@ func (t *Type) FragmentRoles() Roles {
 }
 
 func roleNames() []string {
-	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange"}
+	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange", "listen"}
 }
 
 // contractRole gives the roles that the contracts of mappers, providers and
@@ -69,6 +72,8 @@ func (t *Type) assignRoles() {
 			r.Template, r.Places = a.Name, append(r.Places, a.Name)
 		case roleOnChange:
 			r.OnChange = a.Name
+		case roleListen:
+			r.Listen = a.Name
 		case rolePlace:
 			if r.Places = append(r.Places, a.Name); t.HasRecords() {
 				r.Selectors = append(r.Selectors, a.Name)

@@ -40,6 +40,8 @@ type link struct {
 	from *cconfig.Declaration
 	// needed is set if the other end must exist, and dropped once it is taken back.
 	needed, dropped bool
+	// listens is set on a requirement of an object with the role listen.
+	listens bool
 }
 
 // Edges finds the objects that an object is related to.
@@ -82,7 +84,7 @@ func (e *Edges) addAliases(o *Object) {
 
 func (e *Edges) add(l link) {
 	l.owner.links = append(l.owner.links, &l)
-	if l.reversed || l.relation == NotifiedBy {
+	if l.reversed || l.relation == NotifiedBy || l.listens {
 		e.incoming[l.key] = append(e.incoming[l.key], &l)
 	}
 }
@@ -90,11 +92,12 @@ func (e *Edges) add(l link) {
 func (e *Edges) addDeclared(o *Object, d *cconfig.Declaration) {
 	// What a collected object names need not exist on this host.
 	own := d.Exporter == ""
+	listens := d.Given.Has(o.Type.Roles().Listen) || d.Implied.Has(o.Type.Roles().Listen)
 	for _, kind := range []struct {
 		names []cconfig.Name
 		link
 	}{
-		{d.Require, link{relation: Requires, needed: true}},
+		{d.Require, link{relation: Requires, needed: true, listens: listens}},
 		{d.After, link{relation: Requires}},
 		{d.Meta.RequiredBy, link{relation: Requires, reversed: true, needed: own}},
 		{d.Meta.Subscribe, link{relation: NotifiedBy, needed: own}},
@@ -264,11 +267,31 @@ func (e *Edges) Notified(o *Object) (targets []*Object) {
 		}
 	}
 	e.eachIncoming(o, func(l *link) {
-		if !l.reversed && (l.from == nil || !e.catalog.provisional(l.from)) {
+		if !l.reversed && !l.listens && (l.from == nil || !e.catalog.provisional(l.from)) {
 			targets = append(targets, l.owner)
 		}
 	})
 	return targets
+}
+
+// Listeners lists the objects that require this one and listen to it.
+func (e *Edges) Listeners(o *Object) (listeners []*Object) {
+	e.eachIncoming(o, func(l *link) {
+		if l.listens {
+			listeners = append(listeners, l.owner)
+		}
+	})
+	return listeners
+}
+
+// ListensTo is the reverse of Listeners.
+func (e *Edges) ListensTo(o *Object) (sources []*Object) {
+	for _, l := range o.links {
+		if l.listens {
+			e.each(o, l.key, func(source *Object) { sources = append(sources, source) })
+		}
+	}
+	return sources
 }
 
 // missing lists the links whose other end must exist and does not.

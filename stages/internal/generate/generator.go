@@ -50,7 +50,7 @@ type progress struct {
 // New returns a generator with an empty queue.
 func New(h *host.Host, c *catalog.Catalog) *Generator {
 	g := &Generator{
-		host: h, catalog: c, ledger: refresh.NewLedger(c),
+		host: h, catalog: c, ledger: refresh.NewLedger(c, h.Messages.Sent),
 		progress: map[*catalog.Object]*progress{}, rechecks: map[plan.Recheck][]*catalog.Object{},
 	}
 	g.Explorer = Explorer{generator: g, reach: everything, slow: map[*catalog.Object]bool{}}

@@ -46,7 +46,11 @@ func bookkeeping(code string) *queue.Step {
 func (w *Owed) generate(o *catalog.Object, now bool) (err error) {
 	code, isHeld := w.held[o]
 	if !isHeld {
-		if code, err = w.generator.gencode.run(o, "gencode-refresh", o.Type.GencodeRefresh, nil); err != nil {
+		var env []string
+		if o.State() == catalog.Generated {
+			env = []string{"__notified_late=yes"}
+		}
+		if code, err = w.generator.gencode.run(o, "gencode-refresh", o.Type.GencodeRefresh, env); err != nil {
 			return err
 		}
 	}

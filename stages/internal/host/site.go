@@ -90,7 +90,7 @@ func (s *Site) load(cacheDir string) error {
 }
 
 func setByOuterRun(variable string) bool {
-	return slices.ContainsFunc([]string{"__object", "__type=", "__messages_", "__explorer=", "__manifest=", "__cdist_dry_run=", "__contents_changed="},
+	return slices.ContainsFunc([]string{"__object", "__type=", "__messages_", "__explorer=", "__manifest=", "__cdist_dry_run=", "__contents_changed=", "__notified_late="},
 		func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 }
 

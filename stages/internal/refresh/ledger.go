@@ -22,13 +22,16 @@ const (
 	Refresh Action = "refresh"
 	// OnChange is the command in an object's attribute of that role, after its own change.
 	OnChange Action = "onchange"
-	// FollowUp is an object's own gencode, after a change of its children.
+	// FollowUp is an object's own gencode, after a change of its children, or of an
+	// object that it listens to.
 	FollowUp Action = "follow-up"
 )
 
 // Ledger is one run's account of the owed actions.
 type Ledger struct {
 	catalog *catalog.Catalog
+	// sent reports whether the named object has left a message in this run.
+	sent func(object string) bool
 	// times holds the latest time of each note. Those from the target count from 1,
 	// and this run's steps go on from there.
 	times map[note]int
@@ -38,8 +41,8 @@ type Ledger struct {
 }
 
 // NewLedger knows nothing of earlier runs until Load.
-func NewLedger(c *catalog.Catalog) *Ledger {
-	return &Ledger{catalog: c, times: map[note]int{}}
+func NewLedger(c *catalog.Catalog, sent func(object string) bool) *Ledger {
+	return &Ledger{catalog: c, sent: sent, times: map[note]int{}}
 }
 
 // Load takes the target's notes, by file name. It comes before the first step.
@@ -69,7 +72,7 @@ func takes(o *catalog.Object, action Action) bool {
 	case OnChange:
 		return Command(o) != ""
 	}
-	return o.Expands() && len(o.Type.GencodeLocal)+len(o.Type.GencodeRemote) > 0
+	return (o.Expands() || o.Type.Roles().Listen != "") && len(o.Type.GencodeLocal)+len(o.Type.GencodeRemote) > 0
 }
 
 // Command gives what OnChange runs for the object, if anything.
@@ -91,7 +94,10 @@ func (l *Ledger) Owes(o *catalog.Object, action Action) bool {
 	case OnChange:
 		return noted(o) || l.stepSince(o, last, queue.Change)
 	case FollowUp:
-		return noted(o) || slices.ContainsFunc(l.catalog.Edges.Contents(o), changedSince)
+		heard := func(o *catalog.Object) bool {
+			return l.timeOf(changed, o) > last || changedSince(o) && l.sent(o.Name.String())
+		}
+		return noted(o) || slices.ContainsFunc(l.catalog.Edges.Contents(o), changedSince) || slices.ContainsFunc(l.catalog.Edges.ListensTo(o), heard)
 	}
 	return slices.ContainsFunc(o.Closure(l.catalog.Edges.Containers), noted) || slices.ContainsFunc(l.Notifiers(o), changedSince)
 }
@@ -159,6 +165,11 @@ func (l *Ledger) Note(s *queue.Step, owners []*catalog.Object) {
 func (l *Ledger) noteSource(source *catalog.Object, isContainer bool, add func(verb, object string)) {
 	if isContainer && takes(source, FollowUp) {
 		add(owes+string(FollowUp), source.Name.String())
+	}
+	for _, listener := range l.catalog.Edges.Listeners(source) {
+		if l.sent(source.Name.String()) {
+			add(owes+string(FollowUp), listener.Name.String())
+		}
 	}
 	for _, target := range l.catalog.Edges.Notified(source) {
 		if target.MayRefresh() {
