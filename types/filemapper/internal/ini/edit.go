@@ -127,11 +127,11 @@ func (e *editor) style(near *lines.Line) keySetting {
 	for _, up := range []bool{true, false} {
 		for line := near; line != nil && len(e.owners) > 0; line = line.Step(up) {
 			if entry := e.owners[line]; entry != nil && entry.separator != "" {
-				return keySetting{indent: entry.indent, separator: entry.with("x", "").separator}
+				return keySetting{dialect: e.dialect, indent: entry.indent, separator: entry.with("x", "").separator}
 			}
 		}
 	}
-	return keySetting{separator: " = "}
+	return keySetting{dialect: e.dialect, separator: " = "}
 }
 
 // beside gives the nearest line from start on that stays and is neither blank nor
@@ -178,7 +178,7 @@ func (p *keyPlan) check(found []*placedSetting) error {
 		if strings.HasSuffix(s.first, `\`) {
 			return fmt.Errorf("%s: --value ends in a backslash, which would join the next line to it", p.Path())
 		}
-		if read, ok := parseSetting(s.line()); !ok || read.key != s.key || !read.has(s.first) {
+		if read, ok := p.parseSetting(s.line()); !ok || read.key != s.key || !read.has(s.first) {
 			return fmt.Errorf("%s: %s would not be read back as written, with the separator %q", p.Path(), p.name, s.separator)
 		}
 	}
@@ -218,7 +218,7 @@ func (p *keyPlan) carryOut() {
 		if end := p.ends[section]; end == nil || end == p.place {
 			p.ends[section] = line
 		}
-		read, _ := parseSetting(line.Text())
+		read, _ := p.parseSetting(line.Text())
 		p.register(section, read, line)
 		p.place = line
 	}
@@ -226,7 +226,7 @@ func (p *keyPlan) carryOut() {
 		p.Set(entry.lines[0], setting.line())
 		p.drop(section, entry.lines[1:])
 		entry.lines = entry.lines[:1]
-		entry.keySetting, _ = parseSetting(setting.line())
+		entry.keySetting, _ = p.parseSetting(setting.line())
 	}
 	p.byName[p.name] = slices.DeleteFunc(p.byName[p.name], func(entry *placedSetting) bool { return p.gone[entry.last()] })
 	endedFile := p.gone[p.Last()]

@@ -56,7 +56,7 @@ func readWish(wish format.Wish) (request, error) {
 }
 
 func (n recordName) check() error {
-	if s, ok := parseSetting(n.key + " = x"); !ok || s.key != n.key {
+	if s, ok := common.parseSetting(n.key + " = x"); !ok || s.key != n.key {
 		return fmt.Errorf("%q cannot be a key: it is empty, holds a separator, or starts with [, # or ;", n.key)
 	}
 	if name, _ := parseHeader("[" + n.section + "]"); name != n.section || strings.HasPrefix(name, "[") {
@@ -72,6 +72,7 @@ func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 
 type editor struct {
 	*lines.File
+	dialect
 	byName map[recordName][]*placedSetting
 	// owners gives the entry of each line that is part of one.
 	owners  map[*lines.Line]*placedSetting
@@ -96,7 +97,7 @@ func (n *placedSetting) last() *lines.Line { return n.lines[len(n.lines)-1] }
 
 func newEditor(file *lines.File) format.Editor {
 	e := &editor{
-		File: file, byName: map[recordName][]*placedSetting{}, owners: map[*lines.Line]*placedSetting{},
+		File: file, dialect: dialectOf(file), byName: map[recordName][]*placedSetting{}, owners: map[*lines.Line]*placedSetting{},
 		headers: map[*lines.Line]string{}, ends: map[string]*lines.Line{}, repeated: map[string]bool{},
 		spellings: map[recordName]recordName{},
 	}
@@ -119,7 +120,7 @@ func newEditor(file *lines.File) format.Editor {
 			e.repeated[section] = e.ends[section] != nil
 			e.headers[line], e.ends[section] = section, line
 			e.spellings[recordName{section: section}.lower()] = recordName{section: section}
-		} else if setting, isSetting := parseSetting(text); isSetting {
+		} else if setting, isSetting := e.parseSetting(text); isSetting {
 			open, e.ends[section] = e.register(section, setting, line), line
 		} else if strings.HasPrefix(lines.Trim(text), "[") {
 			section, open = unnamedSection, nil
@@ -172,8 +173,9 @@ func (e *editor) Entries(cconfig.Parameters) []format.Entry {
 }
 
 // keySetting is a key with its value, as text. INI has no standard, so these
-// rules are the common ground of systemd, Git, Samba, PHP, MySQL and Python.
+// rules are the common ground of Git, Samba, PHP, MySQL and Python.
 type keySetting struct {
+	dialect
 	// The first line is indent + key + separator + first + tail. A key that
 	// stands alone has no separator, and the tail holds any comment.
 	indent, key, separator, first, tail string
@@ -196,27 +198,27 @@ func parseHeader(text string) (name string, ok bool) {
 	return "", false
 }
 
-func parseSetting(text string) (s keySetting, ok bool) {
-	s.indent = lines.Indent(text)
+func (d dialect) parseSetting(text string) (s keySetting, ok bool) {
+	s.dialect, s.indent = d, lines.Indent(text)
 	text = text[len(s.indent):]
 	if text == "" || strings.ContainsAny(text[:1], "#;[") {
 		return s, false
 	}
 	end := len(text)
 	for i := range len(text) {
-		if text[i] == '=' || text[i] == ':' && (i+1 == len(text) || lines.Indent(text[i+1:]) != "") && !hasEquals(text[i+1:]) {
+		if text[i] == '=' || d == common && text[i] == ':' && (i+1 == len(text) || lines.Indent(text[i+1:]) != "") && !hasEquals(text[i+1:]) {
 			end = i
 			break
 		}
 	}
 	if end == len(text) {
-		s.key, s.tail = cutComment(text)
-		return s, isPlainKey(s.key, "-.")
+		s.key, s.tail = d.cutComment(text)
+		return s, d == common && isPlainKey(s.key, "-.")
 	}
 	s.key = strings.TrimRight(text[:end], lines.Blanks)
 	start := end + 1 + len(lines.Indent(text[end+1:]))
 	s.separator = text[len(s.key):start]
-	s.first, s.tail = cutComment(text[start:])
+	s.first, s.tail = d.cutComment(text[start:])
 	if s.first == "" && s.tail != "" {
 		s.separator, s.tail = text[len(s.key):end+1], text[end+1:]
 	}
@@ -236,14 +238,16 @@ func isPlainKey(key, extra string) bool {
 
 // cutComment splits off the blanks and the comment after a value. A comment
 // sign counts outside quotes and after a blank, but not in a value like #fff.
-func cutComment(text string) (value, tail string) {
+func (d dialect) cutComment(text string) (value, tail string) {
 	end, quoted := len(text), false
-	for i := 0; i < end; i++ {
+	for i := 0; i < end && d == common; i++ {
 		switch c := text[i]; {
 		case c == '\\':
 			i++
 		case c == '"':
 			quoted = !quoted
+		case !quoted && c == '\'':
+			i += singleQuoted(text, i)
 		case quoted || c != '#' && c != ';':
 		case i > 0 && lines.Indent(text[i-1:i]) != "", i == 0 && lines.Indent(text[1:]) != "":
 			end = i
@@ -251,6 +255,17 @@ func cutComment(text string) (value, tail string) {
 	}
 	value = strings.TrimRight(text[:end], lines.Blanks)
 	return value, text[len(value):]
+}
+
+// singleQuoted gives the distance to the quote that closes the one at start, or 0
+// for an apostrophe: quotes begin and end words.
+func singleQuoted(text string, start int) int {
+	inWord := func(i int) bool { return i >= 0 && i < len(text) && lines.IsWordCharacter(rune(text[i])) }
+	length := strings.IndexByte(text[start+1:], '\'') + 1
+	if inWord(start-1) || inWord(start+length+1) {
+		return 0
+	}
+	return length
 }
 
 func (s keySetting) line() string { return s.indent + s.key + s.separator + s.first + s.tail }
@@ -286,7 +301,7 @@ func (s keySetting) with(value, usualSeparator string) keySetting {
 	case s.first == "":
 		s.separator = fullSeparator(s.separator)
 	}
-	if _, comment := cutComment(value); comment != "" || strings.Count(value, `"`)%2 == 1 || value == "#" || value == ";" {
+	if _, comment := s.cutComment(value); comment != "" || strings.Count(value, `"`)%2 == 1 || value == "#" || value == ";" {
 		s.tail = "" // It would become part of the value.
 	}
 	if value == "" && !strings.HasPrefix(lines.Trim(s.tail)+" ", "# ") && !strings.HasPrefix(lines.Trim(s.tail)+" ", "; ") {
@@ -308,14 +323,17 @@ func fullSeparator(separator string) string {
 // belongs to the value. A backslash or deeper indentation says so, but a line
 // that looks like a setting needs a clearer sign: dir=C:\ swallows nothing.
 func (s keySetting) continuedBy(text string, afterBlank bool) bool {
-	deeper := len(lines.Indent(text)) > len(s.indent)
-	_, header := parseHeader(text)
-	other, isSetting := parseSetting(text)
-	alone := header || isSetting && other.separator != "" && isPlainKey(other.key, "-. []/:*") && !strings.HasPrefix(other.first, "=")
 	last := s.first + s.tail
 	if len(s.more) > 0 {
 		last = s.more[len(s.more)-1]
 	}
+	if s.dialect == systemd {
+		return !afterBlank && (len(last)-len(strings.TrimRight(last, `\`)))%2 == 1
+	}
+	deeper := len(lines.Indent(text)) > len(s.indent)
+	_, header := parseHeader(text)
+	other, isSetting := s.parseSetting(text)
+	alone := header || isSetting && other.separator != "" && isPlainKey(other.key, "-. []/:*") && !strings.HasPrefix(other.first, "=")
 	switch {
 	case s.separator == "":
 		return false
