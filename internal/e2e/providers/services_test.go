@@ -43,22 +43,34 @@ reload() { echo "reload web" >>/tmp/calls; }
 	return s
 }
 
+func withSystemd(t testing.TB) *site {
+	s := newSite(t, testhost.NewLab(t).Booted(testhost.HostOptions{}))
+	// A restart is a stop and a start to the unit, so it looks at its job.
+	s.Host.WriteFile("/etc/systemd/system/web.service", `[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=/bin/sh -c 'rm /run/restarting || echo start web >>/tmp/calls'
+ExecReload=/bin/sh -c 'echo reload web >>/tmp/calls'
+ExecStop=/bin/sh -c 'systemctl list-jobs web.service | grep -q restart && touch /run/restarting && echo restart web >>/tmp/calls || echo stop web >>/tmp/calls'
+[Install]
+WantedBy=multi-user.target
+`)
+	return s
+}
+
 func withFakeInit(program, family string) func(testing.TB) *site {
 	return func(t testing.TB) *site {
 		s := busyBox(t)
 		s.pretend(family)
 		s.fake("init", program)
 		s.Sh("mkdir -p /etc/rc.d; touch /etc/rc.d/web; chmod 755 /etc/rc.d/web")
-		if program == "systemctl" {
-			s.Sh("mkdir -p /run/systemd/system")
-		}
 		return s
 	}
 }
 
 func initSystems() map[string]func(testing.TB) *site {
 	return map[string]func(testing.TB) *site{
-		"sysv": withSysV, "openrc": withOpenRC, "systemd": withFakeInit("systemctl", "Debian"),
+		"sysv": withSysV, "openrc": withOpenRC, "systemd": withSystemd,
 		"bsdrc": withFakeInit("service", "FreeBSD"), "rcctl": withFakeInit("rcctl", "OpenBSD"),
 	}
 }
@@ -96,6 +108,7 @@ func TestServices(t *testing.T) {
 			s.Check("__service web --action stop", "__service unknown --state stopped --disable").Exits(0)
 			s.changeOnce("__service web --enable")
 			s.Apply("__service unknown --state running").Exits(1).Matches("unknown")
+			s.Apply("__service unknown", "__file /tmp/new --notify __service/unknown").Exits(1).Matches("no (unit|service) unknown")
 		})
 	}
 }
@@ -108,16 +121,6 @@ func TestServiceContradictions(t *testing.T) {
 	s.called()
 }
 
-func TestSystemdUnits(t *testing.T) {
-	t.Parallel()
-	s := withFakeInit("systemctl", "Debian")(t)
-	s.Sh("touch /tmp/edited /etc/rc.d/fixed /tmp/fixed.static")
-	s.changeOnce("__service a-unknown --state stopped", "__service 'b*' --state stopped", "__service fixed --enable", "__service w --name web --action running")
-	s.called("daemon-reload", "start web")
-	e2e.Matches(s.T, s.Messages(), "^__systemd_service/w:start$")
-	s.Check("__service fixed --disable").Exits(0)
-}
-
 func TestServiceFollowsItsPackage(t *testing.T) {
 	s := withApt(t)
 	s.Host.Install("testdata/sysv-script", "/etc/init.d/web", 0o755)
@@ -127,21 +130,7 @@ func TestServiceFollowsItsPackage(t *testing.T) {
 }
 
 func TestStartOnBoot(t *testing.T) {
-	systems := initSystems()
-	// The real systemctl enables units without a running systemd.
-	systems["systemd"] = func(t testing.TB) *site {
-		testhost.Need(t, "systemctl")
-		s := debian(t)
-		s.Sh("mkdir -p /run/systemd/system")
-		s.Host.WriteFile("/usr/local/bin/systemctl", "#!/bin/sh\nSYSTEMD_OFFLINE=1 exec /bin/systemctl \"$@\"\n")
-		s.Host.WriteFile("/etc/systemd/system/web.service", "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n")
-		s.Host.WriteFile("/etc/systemd/system/fixed.service", "[Service]\nExecStart=/bin/true\n")
-		s.Sh("chmod 755 /usr/local/bin/systemctl")
-		s.Check("__start_on_boot fixed").Exits(0)
-		s.Check("__start_on_boot fixed --state absent").Exits(0)
-		return s
-	}
-	for name, start := range systems {
+	for name, start := range initSystems() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := start(t)

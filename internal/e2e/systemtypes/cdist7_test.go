@@ -24,14 +24,12 @@ func TestHostFromCdist7HasNothingToDo(t *testing.T) {
 		__locale_system LANG
 		__update_alternatives pager --path /bin/cat --install`
 	s.Manifest(manifest)
-	// cdist 7 runs on the host too, and reloads systemd whether it runs or not.
-	fixture(s, "systemctl", "systemctl")
+	// cdist 7 runs on the host too, and reloads systemd whether it runs or not. In
+	// offline mode the real systemctl passes over that.
 	s.Sh(`printf '%s\n' '#!/bin/sh' 'shift; exec sh -c "$*"' >/tmp/exec
 		printf '%s\n' '#!/bin/sh' 'for last; do :; done' 'while [ $# -gt 1 ]; do cp -RL "$1" "${last#*:}"; shift; done' >/tmp/copy
 		chmod +x /tmp/exec /tmp/copy
-		mv /usr/bin/systemctl /usr/bin/systemctl.real
-		sed -i 's,/usr/bin/systemctl,&.real,' /usr/local/bin/systemctl; ln -s /usr/local/bin/systemctl /usr/bin
-		/usr/bin/cdist config --remote-exec /tmp/exec --remote-copy /tmp/copy -i ` + s.Dir + `/manifest/init localhost </dev/null`)
+		SYSTEMD_OFFLINE=1 /usr/bin/cdist config --remote-exec /tmp/exec --remote-copy /tmp/copy -i ` + s.Dir + `/manifest/init localhost </dev/null`)
 	s.Prints(candidate+"; uname -n", "1\nseven\n")
 	s.Check(manifest).Exits(0)
 }

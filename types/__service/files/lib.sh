@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2034,SC2154
 # What the scripts of all providers share. A provider's verbs.sh defines
 # "control VERB", which prints the code for start, stop, enable, disable or any
-# other command, and "is_running", which prints a test.
+# other command, and "is_running", which prints a test, or else its own "refresh".
 
 # shellcheck source=conf/builtin/library.sh
 . "$__cdist_library"
@@ -34,11 +34,14 @@ plan() {
 	*:stop) wanted=stopped action= ;;
 	esac
 	case $found:$wanted in
-	stopped:running) verb=start ;;
-	running:stopped) verb=stop ;;
+	running:running | stopped:stopped) ;;
+	*:running) verb=start ;;
+	*:stopped) verb=stop ;;
 	esac
-	# A service that is just being started has read its configuration.
-	case $verb:$action in start:restart | start:reload) action= ;; esac
+	# A service that this run starts reads its configuration, unless it was on its way up.
+	fresh=
+	if [ "$verb" = start ] && [ "$found" != starting ]; then fresh=yes; fi
+	case $fresh:$action in yes:restart | yes:reload) action= ;; esac
 }
 
 # converge: print the code for all that differs. A service that was not found
@@ -46,10 +49,26 @@ plan() {
 converge() {
 	plan
 	read -r change <"$__object/change/action"
+	# Only --state running says that the service must outlast its start.
+	if [ "$provider" = systemd ] && given action && ! given state; then
+		case $verb:$action in start:* | *:restart) echo may_end=yes ;; esac
+	fi
 	if changed enable || { [ "$change" = create ] && given enable; }; then perform enable; fi
 	[ -z "$verb" ] || perform "$verb"
 	if changed disable; then perform disable; fi
 	[ -z "$action" ] || perform "$action"
+}
+
+# refresh VERB: print code that passes the command to the service if it is running.
+refresh() {
+	printf 'if %s >/dev/null 2>&1; then\n' "$(is_running)"
+	control "$1"
+	read -r change <"$__object/change/action" || :
+	if [ "$change" = create ]; then
+		echo else
+		printf '%s >&2; exit 1\n' "$(emit echo "the host has no service $name; check the name, and declare its package above it")"
+	fi
+	echo "fi"
 }
 
 IFS= read -r name <"$__object/change/identity"

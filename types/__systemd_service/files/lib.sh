@@ -2,17 +2,18 @@
 
 # shellcheck source=conf/builtin/library.sh
 . "$__cdist_library"
-
-# heard OBJECT: succeed if that object has left a message, and so has changed.
-heard() { [ -s "$__messages_in" ] && prefix=$1: awk 'index($0, ENVIRON["prefix"]) == 1 { found = 1 } END { exit !found }' "$__messages_in"; }
+# shellcheck source=types/__service/provider/systemd/verbs.sh
+. "$__type/../__service/provider/systemd/verbs.sh"
 
 filled name || value=$__object_id
-unit=$value
+name=$value
 given state && state=$value
+read -r found <"$__object/explorer/activity" || :
+[ -n "$found" ] || fail "systemd gives no state for $name: it is not running on the target, or that is no unit name"
 
-# act VERB: print the command and leave the message.
+# act VERB: print the code and leave the message.
 act() {
-	emit systemctl "$1" -- "$unit"
+	control "$1"
 	echo "$1" >>"$__messages_out"
 	: >"$__object/did-$1"
 }
