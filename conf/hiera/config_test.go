@@ -19,19 +19,19 @@ func TestLocations(t *testing.T) {
 		content["data/"+name+".yaml"] = "k: " + name
 	}
 	for settings, want := range map[string]string{
-		`path: "%{trusted.certname}.yaml"`:                         `["web1.example.org"]`,
-		`paths: [empty.yaml, "%{nope}", "%{nope}/eu.yaml", no/x]`:  `["eu"]`,
-		`mapped_paths: [tags, tag, "%{tag}.yaml"]`:                 `["eu","prod"]`,
-		`mapped_paths: [facts.roles, role, "%{role}.yaml"]`:        `["web","db"]`,
-		`mapped_paths: ["::os.family", f, "%{f}.yaml"]`:            `["Debian"]`,
-		`mapped_paths: [os, entry, "%{entry.1}.yaml"]`:             `["Debian"]`,
-		`mapped_paths: [nope, n, eu.yaml]`:                         "absent",
-		`glob: "g/*"`:                                              `["g/a","g/b"]`,
-		`glob: "g/**/*.yaml"`:                                      `["g/a","g/b","g/deep/er/c"]`,
-		`globs: ["{web,{db,eu}}.yaml", "g/[!a].yaml", "none/*"]`:   `["web","db","eu","g/b"]`,
-		`datadir: other, data_hash: json_data, path: x.json`:       `["json"]`,
-		`data_hash: json_data, path: ../other/x.json`:              `["json"]`,
-		`datadir: "data/%{nope}", path: "%{facts.os.family}.yaml"`: `["Debian"]`,
+		`path: "%{trusted.certname}.yaml"`:                                 `["web1.example.org"]`,
+		`paths: [empty.yaml, "%{nope}", "%{nope}/db.yaml", no/x, eu.yaml]`: `["eu"]`,
+		`mapped_paths: [tags, tag, "%{tag}.yaml"]`:                         `["eu","prod"]`,
+		`mapped_paths: [facts.roles, role, "%{role}.yaml"]`:                `["web","db"]`,
+		`mapped_paths: ["::os.family", f, "%{f}.yaml"]`:                    `["Debian"]`,
+		`mapped_paths: [os, entry, "%{entry.1}.yaml"]`:                     `["Debian"]`,
+		`mapped_paths: [nope, n, eu.yaml]`:                                 "absent",
+		`glob: "g/*"`:                                                      `["g/a","g/b"]`,
+		`glob: "g/**/*.yaml"`:                                              `["g/a","g/b","g/deep/er/c"]`,
+		`globs: ["{web,{db,eu}}.yaml", "g/[!a].yaml", "none/*"]`:           `["web","db","eu","g/b"]`,
+		`datadir: other, data_hash: json_data, path: x.json`:               `["json"]`,
+		`data_hash: json_data, path: ../other/x.json`:                      `["json"]`,
+		`datadir: "data/%{nope}", path: "%{facts.os.family}.yaml"`:         `["Debian"]`,
 	} {
 		content["hiera.yaml"] = oneLevel(settings)
 		newFixture(t, content).want(t, "k", Merge{Strategy: Unique}, want)

@@ -23,19 +23,10 @@ func escapeGlob(s string) string {
 }
 
 // matchingFiles returns the files that an absolute pattern matches, by Ruby's rules:
-// {a,b} are alternatives in that order, **/ is any depth of directories, matches
-// are sorted, and a wildcard passes over hidden names.
+// each directory is read in sorted order, {a,b} are alternatives in that order, **/ is
+// any depth of directories and sorts all below it, and a wildcard passes over hidden names.
 func matchingFiles(pattern string) ([]string, error) {
-	var files []string
-	for _, alternative := range expandBraces(pattern) {
-		matches, err := matchUnder("/", strings.Split(alternative, "/"))
-		if err != nil {
-			return nil, err
-		}
-		slices.Sort(matches)
-		files = append(files, matches...)
-	}
-	return files, nil
+	return matchUnder("/", strings.Split(pattern, "/"))
 }
 
 func expandBraces(pattern string) []string {
@@ -71,6 +62,11 @@ func matchUnder(path string, segments []string) ([]string, error) {
 		return []string{path}, nil
 	}
 	segment, rest := segments[0], segments[1:]
+	if pattern := strings.Join(segments, "/"); strings.Contains(segment, "{") {
+		if alternatives := expandBraces(pattern); alternatives[0] != pattern {
+			return matchEach(path, alternatives)
+		}
+	}
 	if !strings.ContainsAny(segment, `\*?[`) {
 		return matchUnder(filepath.Join(path, segment), rest)
 	}
@@ -94,6 +90,21 @@ func matchUnder(path string, segments []string) ([]string, error) {
 			continue
 		}
 		more, err := matchUnder(filepath.Join(path, entry.Name()), rest)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, more...)
+	}
+	if anyDepth {
+		slices.SortFunc(files, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
+		files = slices.Compact(files)
+	}
+	return files, nil
+}
+
+func matchEach(path string, patterns []string) (files []string, err error) {
+	for _, pattern := range patterns {
+		more, err := matchUnder(path, strings.Split(pattern, "/"))
 		if err != nil {
 			return nil, err
 		}

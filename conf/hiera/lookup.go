@@ -136,7 +136,7 @@ func (r *resolver) searchIn(sources *[]*source, want request) (Result, error) {
 		return Result{}, err
 	}
 	r.note("Searching for %q, merge %s", want.key, options)
-	var values []value.Value
+	var values []candidate
 	var origins []string
 	for i, s := range *sources {
 		r.noteLevel((*sources)[:i], s)
@@ -153,7 +153,7 @@ func (r *resolver) searchIn(sources *[]*source, want request) (Result, error) {
 				return Result{}, err
 			}
 		}
-		values, origins = append(values, v), append(origins, v.Position().String())
+		values, origins = append(values, candidate{v, s.level}), append(origins, v.Position().String())
 		if options.merge.Strategy == First {
 			break
 		}

@@ -39,15 +39,26 @@ type Merge struct {
 	MergeHashArrays bool
 }
 
+// candidate is a key's value in one source.
+type candidate struct {
+	value.Value
+	level *level
+}
+
 // apply merges a key's values, given the winning one first.
-func (m Merge) apply(key string, values []value.Value) (merged value.Value, err error) {
-	switch m.Strategy {
-	case Unique:
-		if i := slices.IndexFunc(values, isMap); i >= 0 {
-			return merged, values[i].Position().Errorf("%q is a map here, which a unique merge cannot take; merge it with hash or deep", key)
+func (m Merge) apply(key string, all []candidate) (merged value.Value, err error) {
+	var values []value.Value
+	for _, f := range all {
+		values = append(values, f.Value)
+	}
+	switch {
+	case m.Strategy == Unique:
+		// As in Puppet, the winning value may be anything.
+		if i := slices.IndexFunc(values[1:], isMap); i >= 0 {
+			return merged, values[i+1].Position().Errorf("%q is a map here, which a unique merge cannot take; merge it with hash or deep", key)
 		}
 		return value.List(value.Unique(flatten(nil, values))...), nil
-	case Hash:
+	case m.Strategy == Hash && len(values) > 1:
 		var pairs []value.Pair
 		for _, v := range slices.Backward(values) {
 			if !isMap(v) && v.Kind() != value.Null {
@@ -56,13 +67,31 @@ func (m Merge) apply(key string, values []value.Value) (merged value.Value, err 
 			pairs = append(pairs, v.Pairs()...)
 		}
 		return value.Map(pairs...), nil
-	case Deep:
+	case m.Strategy == Deep && m.KnockoutPrefix != "":
+		// From the bottom up, so that a knockout reaches every level below it.
 		for _, v := range slices.Backward(values) {
 			merged = m.deep(merged, v)
 		}
 		return merged, nil
+	case m.Strategy == Deep:
+		// Puppet's order shows where shapes differ: first within a level, then a layer, then all.
+		all = m.mergeRuns(all, func(a, b *level) bool { return a == b })
+		all = m.mergeRuns(all, func(a, b *level) bool { return a.config == b.config })
+		return m.mergeRuns(all, func(_, _ *level) bool { return true })[0].Value, nil
 	}
 	return values[0], nil
+}
+
+// mergeRuns merges the neighbours that belong together, from the winning one down.
+func (m Merge) mergeRuns(all []candidate, together func(a, b *level) bool) (merged []candidate) {
+	for _, f := range all {
+		if last := len(merged) - 1; last >= 0 && together(merged[last].level, f.level) {
+			merged[last].Value = m.deep(f.Value, merged[last].Value)
+		} else {
+			merged = append(merged, f)
+		}
+	}
+	return merged
 }
 
 func isMap(v value.Value) bool { return v.Kind() == value.Mapping }
@@ -83,6 +112,9 @@ func (m Merge) deep(low, high value.Value) value.Value {
 	case value.Null:
 		return low
 	case value.Mapping:
+		if len(high.Pairs()) == 0 && !isUnset(low) {
+			return low
+		}
 		pairs := slices.Clone(low.Pairs())
 		for _, pair := range high.Pairs() {
 			if name, ok := m.knocksOut(pair.Key); ok {
@@ -90,7 +122,12 @@ func (m Merge) deep(low, high value.Value) value.Value {
 				continue
 			}
 			old, _ := low.Get(pair.Key)
-			pairs = append(pairs, value.Pair{Key: pair.Key, Value: m.deep(old, pair.Value)})
+			merged := m.deep(old, pair.Value)
+			if isUnset(old) && !isUnset(low) && (isMap(low) || len(pairs) > 0) && m.KnockoutPrefix == "" {
+				// Puppet merges a new member with itself, which sorts its lists and drops their repeats.
+				merged = m.deep(pair.Value, pair.Value)
+			}
+			pairs = append(pairs, value.Pair{Key: pair.Key, Value: merged})
 		}
 		return value.Map(pairs...)
 	case value.Sequence:
@@ -100,6 +137,12 @@ func (m Merge) deep(low, high value.Value) value.Value {
 		return value.String("")
 	}
 	return high
+}
+
+// isUnset tells the values that Ruby takes for false.
+func isUnset(v value.Value) bool {
+	truth, isBoolean := v.Boolean()
+	return v.Kind() == value.Null || isBoolean && !truth
 }
 
 func (m Merge) knocksOut(text string) (name string, ok bool) {

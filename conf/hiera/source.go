@@ -62,6 +62,9 @@ func (s *Store) locations(l *level, vars *variables) ([]string, error) {
 			if err != nil {
 				return nil, err
 			}
+			if location == "" && !l.hasURIs() {
+				continue
+			}
 			matches := []string{location}
 			if l.hasGlobs() {
 				if matches, err = s.globs.Get(location, func() ([]string, error) { return matchingFiles(location) }); err != nil {
@@ -81,7 +84,7 @@ func (l *level) scopes(vars *variables) []*variables {
 	}
 	over := vars.get(l.over)
 	items := over.Items()
-	if over.Kind() == value.Scalar {
+	if over.Text() != "" {
 		items = []value.Value{over}
 	}
 	for _, pair := range over.Pairs() {
@@ -97,7 +100,9 @@ func (l *level) scopes(vars *variables) []*variables {
 }
 
 // expand fills in a location's variables. A path must stay inside the directory
-// that is spelled out before its first variable.
+// that is spelled out before its first variable. It gives "" for one that only its
+// variables make absolute, as an empty fact does in %{site}/common.yaml: Puppet
+// seeks that below the root, and not in the data directory.
 func (l *level) expand(location text, vars *variables) (string, error) {
 	if l.hasURIs() {
 		return location.expand(func(p part) (string, error) { return vars.text(p.argument, location.at) })
@@ -105,6 +110,13 @@ func (l *level) expand(location text, vars *variables) (string, error) {
 	escape := func(s string) string { return s }
 	if l.hasGlobs() {
 		escape = escapeGlob
+	}
+	fill := func(p part) (string, error) {
+		s, err := vars.text(p.argument, location.at)
+		return escape(s), err
+	}
+	if path, err := location.expand(fill); err != nil || strings.HasPrefix(path, "/") && location.fixedPrefix() == "" {
+		return "", err
 	}
 	full := location
 	for _, parent := range []text{l.datadir, literalText(filepath.Dir(l.config.file))} {
@@ -119,10 +131,7 @@ func (l *level) expand(location text, vars *variables) (string, error) {
 		}
 		full.parts = slices.Concat(parts, literalText("/").parts, full.parts)
 	}
-	path, err := full.expand(func(p part) (string, error) {
-		s, err := vars.text(p.argument, location.at)
-		return escape(s), err
-	})
+	path, err := full.expand(fill)
 	if err != nil {
 		return "", err
 	}
