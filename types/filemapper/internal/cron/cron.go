@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -24,9 +23,15 @@ var tableScript string
 // label, followed by a user, stands for the table that crontab(1) keeps.
 const label = "crontab:"
 
-type mapper struct{ format.LineBased }
+type mapper struct {
+	format.LineBased
+	dialect dialect
+}
 
-func Open(b format.Base) (format.Mapper, error) { return mapper{b.WithEditor(newEditor)}, nil }
+func Open(b format.Base) (format.Mapper, error) {
+	family, _ := b.Fact("os.family")
+	return mapper{b.WithEditor(dialect(family).newEditor), dialect(family)}, nil
+}
 
 // isUserCrontab tells the tables without a column for the user.
 func isUserCrontab(name string) bool {
@@ -84,8 +89,8 @@ func readWish(wish format.Wish) (w request, err error) {
 	if !p.Has("raw") {
 		for _, field := range timeFields() {
 			value := lines.Trim(format.Given(p, field.name, "*"))
-			if err := field.check(value); err != nil {
-				return w, err
+			if value == "" || strings.ContainsAny(value, lines.Blanks+"\r\n#@") {
+				return w, fmt.Errorf("the %s %q is not a time field, such as 5, 1-5, */10 or 1,5", field.name, value)
 			}
 			schedule += " " + value
 		}
@@ -94,7 +99,7 @@ func readWish(wish format.Wish) (w request, err error) {
 	if w.job, ok = parseJob(lines.Trim(schedule)+" "+command, false); !ok || len(lines.Split(schedule, 0, "").Fields) < w.job.times {
 		return w, fmt.Errorf("--raw %q is neither five time fields nor a word such as @reboot", schedule)
 	}
-	return w, w.job.checkTimes()
+	return w, nil
 }
 
 func (w request) key() string {
@@ -104,8 +109,11 @@ func (w request) key() string {
 	return "job " + w.id
 }
 
-func (mapper) Claim(wish format.Wish) (key, want string, err error) {
+func (m mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := readWish(wish)
+	if err == nil && w.line == "" && !wish.Absent {
+		err = m.dialect.checkRequest(w)
+	}
 	want = "the line"
 	if w.line == "" {
 		want = fmt.Sprintf("%q for %s", strings.Join(w.job.Fields, " "), w.user)
@@ -119,10 +127,26 @@ func (m mapper) SelectFile(wish format.Wish, files format.Files) (string, error)
 		return label + user, err
 	}
 	file, err := m.Base.SelectFile(wish, files)
-	if err == nil && !path.IsAbs(file) {
+	switch {
+	case err != nil:
+		return "", err
+	case !path.IsAbs(file):
 		return "", fmt.Errorf("--file %q must be an absolute path, such as /etc/cron.d/backup", file)
+	case wish.Absent || wish.ID == "":
+		return file, nil
 	}
-	return file, err
+	if err := m.dialect.checkName(path.Clean(file)); err != nil || !m.dialect.isDebian() || !wish.Parameters.Has("file") {
+		return file, err
+	}
+	w, err := readWish(wish)
+	if err != nil {
+		return "", err
+	}
+	e, err := format.OpenEditor[editor](files, file)
+	if err != nil {
+		return "", err
+	}
+	return file, e.checkFile(w)
 }
 
 func (m mapper) TargetFiles(wish format.Wish, files format.Files) ([]string, error) {
@@ -141,39 +165,15 @@ func (m mapper) Handling(name string) format.Handling {
 	return handling
 }
 
-func newEditor(file *lines.File) format.Editor {
-	return editor{file, file.Index(indexLine), !isUserCrontab(file.Path())}
+func (d dialect) newEditor(file *lines.File) format.Editor {
+	e := editor{File: file, dialect: d, hasUser: !isUserCrontab(file.Path())}
+	e.index = file.Index(e.indexLine)
+	return e
 }
 
 // marker, followed by the object's id, ends the jobs that this format and
 // cdist 7 add.
 const marker = " # __cron/"
-
-// timeField is one of the five time fields, with the numbers that it may hold.
-type timeField struct {
-	name      string
-	low, high int
-}
-
-func timeFields() []timeField {
-	return []timeField{{"minute", 0, 59}, {"hour", 0, 23}, {"day_of_month", 1, 31}, {"month", 1, 12}, {"day_of_week", 0, 7}}
-}
-
-// check looks only for what no cron accepts, since each has its extensions.
-func (f timeField) check(text string) error {
-	for item := range strings.SplitSeq(text, ",") {
-		span, _, _ := strings.Cut(item, "/")
-		if span == "" || strings.ContainsFunc(item, func(r rune) bool { return !lines.IsWordCharacter(r) && !strings.ContainsRune("*/-~", r) }) {
-			return fmt.Errorf("the %s %q is not a time field, such as 5, 1-5, */10 or 1,15", f.name, text)
-		}
-		for bound := range strings.SplitSeq(span, "-") {
-			if n, err := strconv.Atoi(bound); err == nil && (n < f.low || n > f.high) {
-				return fmt.Errorf("the %s %q is outside %d-%d", f.name, text, f.low, f.high)
-			}
-		}
-	}
-	return nil
-}
 
 // jobLine is a line of time fields or one @word, in a system crontab a user, and
 // a command. Any marker is in the row's tail.
@@ -214,18 +214,6 @@ func (j jobLine) command() string  { return j.Fields[len(j.Fields)-1] }
 
 // user is empty outside a system crontab.
 func (j jobLine) user() string { return strings.Join(j.Fields[j.times:len(j.Fields)-1], "") }
-
-func (j jobLine) checkTimes() error {
-	if j.times == 1 {
-		return nil
-	}
-	for i, field := range timeFields() {
-		if err := field.check(j.Fields[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // variableLine is a line that sets a variable: head, which holds the name, and value.
 type variableLine struct{ name, head, value string }

@@ -1,6 +1,8 @@
 package cron
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +15,15 @@ import (
 // anyJob is the index key of every line that is neither comment nor variable.
 const anyJob = "any job"
 
-func indexLine(text string, add func(string)) {
+// spoiling is the index key of the unmarked lines that Debian's cron refuses.
+const spoiling = "spoiling"
+
+func (e editor) indexLine(text string, add func(string)) {
+	if e.dialect.isDebian() && !strings.Contains(text, marker) {
+		if err := e.dialect.checkLine(text, e.hasUser); err != nil && !errors.Is(err, errNeverRuns) {
+			add(spoiling)
+		}
+	}
 	add(lineKey(text))
 	if v, ok := parseVariable(text); ok {
 		add("variable " + v.name)
@@ -28,6 +38,7 @@ func indexLine(text string, add func(string)) {
 type editor struct {
 	*lines.File
 	index   *lines.Index
+	dialect dialect
 	hasUser bool
 }
 
@@ -39,6 +50,11 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	found := e.index.Lines(w.key())
 	if w.variable != "" {
 		found = e.index.Lines("variable " + w.variable)
+	}
+	if !wish.Absent && w.line != "" && e.index.First(w.key()) == nil {
+		if err := e.dialect.checkLine(w.line, e.hasUser); err != nil {
+			return format.Edit{}, fmt.Errorf("--command %q: %w", w.line, err)
+		}
 	}
 	switch {
 	case wish.Absent && len(found) == 0:
@@ -161,7 +177,7 @@ func (e editor) Entries(filter cconfig.Parameters) []format.Entry {
 			continue
 		}
 		if clean, err := cconfig.CleanID(id); isJob && err == nil && clean == id && !list.IDs[id] {
-			if p := job.parameters(user); format.IsMet(e, id, p) {
+			if p := job.parameters(user); e.accepts(id, p) {
 				list.Add("job "+id, id, p)
 				continue
 			}
@@ -173,6 +189,12 @@ func (e editor) Entries(filter cconfig.Parameters) []format.Entry {
 		}
 	}
 	return list.Entries
+}
+
+// accepts reports whether the call for a marked job passes every check and changes nothing.
+func (e editor) accepts(id string, p cconfig.Parameters) bool {
+	w, err := readWish(format.Wish{ID: id, Parameters: p})
+	return err == nil && e.dialect.checkRequest(w) == nil && format.IsMet(e, id, p)
 }
 
 func (j jobLine) parameters(user string) cconfig.Parameters {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cdist/cconfig"
@@ -69,6 +70,9 @@ func ReadWish(wish format.Wish) (Request, error) {
 			}
 		}
 	}
+	if _, length, _ := strings.Cut(w.Given.Get("address"), "/"); length != "" && w.Given.Get("netmask") != "" && PrefixLength(w.Given.Get("netmask")) != length {
+		return w, fmt.Errorf("--address %s and --netmask %s disagree; give one of the two lengths", w.Given.Get("address"), w.Given.Get("netmask"))
+	}
 	if p.Has("option") {
 		w.Options = []Option{}
 	}
@@ -98,7 +102,7 @@ func checkField(family, name, value string) error {
 		if _, lengthErr := netip.ParsePrefix(zero + value); lengthErr == nil {
 			return nil
 		}
-		if err != nil || MaskLength(address) < 0 {
+		if err != nil || maskLength(address) < 0 {
 			return fmt.Errorf("--netmask %q is neither a mask such as 255.255.255.0 nor a prefix length", value)
 		}
 	}
@@ -111,8 +115,16 @@ func checkField(family, name, value string) error {
 	return nil
 }
 
-// MaskLength counts the leading ones of a mask, or gives -1 if more follow.
-func MaskLength(mask netip.Addr) int {
+// PrefixLength gives a netmask as a length, whichever way it is written.
+func PrefixLength(netmask string) string {
+	if mask, err := netip.ParseAddr(netmask); err == nil {
+		return strconv.Itoa(maskLength(mask))
+	}
+	return netmask
+}
+
+// maskLength counts the leading ones of a mask, or gives -1 if more follow.
+func maskLength(mask netip.Addr) int {
 	if ones, bits := net.IPMask(mask.AsSlice()).Size(); bits > 0 {
 		return ones
 	}

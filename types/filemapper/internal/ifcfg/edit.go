@@ -3,7 +3,6 @@ package ifcfg
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"path"
 	"slices"
 	"strconv"
@@ -175,10 +174,7 @@ func (e editor) spell(family, property, value string) []iface.Option {
 	case property == "method":
 		return []iface.Option{{Name: "BOOTPROTO", Value: strings.Replace(value, "static", "none", 1)}}
 	case property == "netmask" && e.IsSet("PREFIX"):
-		length := ""
-		if mask, err := netip.ParseAddr(value); err == nil {
-			length = strconv.Itoa(iface.MaskLength(mask))
-		}
+		length := iface.PrefixLength(value)
 		if !e.IsSet("NETMASK") {
 			value = ""
 		}

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -92,10 +91,7 @@ func readWish(wish format.Wish) (iface.Request, error) {
 		if address == "" {
 			return w, errors.New("--netmask needs --address, since an ifcfg file keeps both in IPV6ADDR")
 		}
-		if mask, err := netip.ParseAddr(netmask); err == nil {
-			netmask = strconv.Itoa(iface.MaskLength(mask))
-		}
-		w.Given["address"] = []string{address + "/" + netmask}
+		w.Given["address"] = []string{address + "/" + iface.PrefixLength(netmask)}
 	}
 	return w, nil
 }

@@ -1,8 +1,11 @@
 package interfaces
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"cdist/cconfig"
 	"cdist/types/filemapper/internal/format"
@@ -14,19 +17,42 @@ func (e *editor) find(w iface.Request) []*stanza {
 	return format.Filter(e.stanzas[w.Name], func(s *stanza) bool { return s.Fields[ifaceFamily] == w.Family })
 }
 
-// withAddress gives the position of the stanza that has the wanted address, or -1.
+// withAddress gives the position of the stanza that has the wanted address, if need
+// be with another prefix length, or -1.
 func withAddress(stanzas []*stanza, w iface.Request) int {
+	wanted := w.Given.Get("address")
+	if i := slices.IndexFunc(stanzas, func(s *stanza) bool { return s.field("address") == wanted }); i >= 0 && wanted != "" {
+		return i
+	}
+	wanted, _, _ = strings.Cut(wanted, "/")
 	return slices.IndexFunc(stanzas, func(s *stanza) bool {
-		address := s.field("address")
-		return address != nil && address.option().Value == w.Given.Get("address")
+		address, _, _ := strings.Cut(s.field("address"), "/")
+		return address != "" && address == wanted
 	})
+}
+
+// fitTo restates a wish for the stanza that it changes, in which a netmask line
+// beats the address's prefix length.
+func fitTo(w iface.Request, s *stanza) iface.Request {
+	w.Given = maps.Clone(w.Given)
+	address, length, _ := strings.Cut(w.Given.Get("address"), "/")
+	_, oldLength, _ := strings.Cut(s.field("address"), "/")
+	switch netmask := s.field("netmask"); {
+	case address == "" || w.Given.Has("netmask"):
+	case length != "" && netmask != "" && iface.PrefixLength(netmask) != length:
+		w.Given["netmask"] = []string{""}
+	case length == "" && netmask == "" && oldLength != "":
+		// Without it, ifup would fall back on the address's class.
+		w.Given["address"] = []string{address + "/" + oldLength}
+	}
+	return w
 }
 
 func (e *editor) properties(s *stanza) (cconfig.Parameters, []iface.Option) {
 	p := cconfig.Parameters{"method": {s.Fields[ifaceMethod]}, "onboot": {strconv.FormatBool(len(e.autos[s.Fields[ifaceName]]) > 0)}}
 	for _, name := range iface.AddressFields() {
-		if field := s.field(name); field != nil {
-			p[name] = []string{field.option().Value}
+		if field := s.field(name); field != "" {
+			p[name] = []string{field}
 		}
 	}
 	_, options := s.further()
@@ -36,6 +62,9 @@ func (e *editor) properties(s *stanza) (cconfig.Parameters, []iface.Option) {
 func (e *editor) Plan(wish format.Wish) (result format.Edit, err error) {
 	w, err := readWish(wish)
 	if err != nil {
+		return format.Edit{}, err
+	}
+	if err := e.checkReadable(w); err != nil {
 		return format.Edit{}, err
 	}
 	found := e.find(w)
@@ -52,8 +81,11 @@ func (e *editor) Plan(wish format.Wish) (result format.Edit, err error) {
 	default:
 		// Further stanzas of the family hold further addresses.
 		s := found[max(0, withAddress(found, w))]
+		w = fitTo(w, s)
 		if differences := w.Differences(e.properties(s)); len(differences) > 0 {
-			result = format.NewEdit(format.Update, w.Key(), differences, func() { e.update(w, s) })
+			result, err = format.NewEdit(format.Update, w.Key(), differences, func() { e.update(w, s) }), e.checkUpdate(w, s)
+		} else {
+			err = e.checkInherited(w, s)
 		}
 	}
 	if err != nil || result.Action == format.None {
@@ -76,7 +108,7 @@ func (e *editor) Plan(wish format.Wish) (result format.Edit, err error) {
 
 func (e *editor) add(w iface.Request) (format.Edit, error) {
 	method, err := w.NewMethod()
-	if err != nil {
+	if err = cmp.Or(err, checkMethod(w.Family, method)); err != nil {
 		return format.Edit{}, err
 	}
 	return format.NewEdit(format.Add, w.Key(), w.Differences(nil, nil), func() {
@@ -125,11 +157,11 @@ func (e *editor) update(w iface.Request, s *stanza) {
 		e.store(s.joinedLine)
 	}
 	for _, name := range format.Filter(iface.AddressFields(), w.Given.Has) {
-		same := format.Filter(s.options, func(l *joinedLine) bool { return l.Fields[0] == name })
+		same := s.named(name)
 		if value := w.Given.Get(name); value == "" {
 			e.setOptions(s, same, nil)
 		} else {
-			e.setOptions(s, same[:min(1, len(same))], []iface.Option{{Name: name, Value: value}})
+			e.setOptions(s, same, []iface.Option{{Name: name, Value: value}})
 		}
 	}
 	if w.Options != nil {

@@ -23,6 +23,10 @@ func Open(b format.Base) (format.Mapper, error) {
 
 func readWish(wish format.Wish) (iface.Request, error) {
 	w, err := iface.ReadWish(wish)
+	if netmask := w.Given.Get("netmask"); w.Family == iface.Inet6 && netmask != "" {
+		// For IPv6, ip(8) takes only a length.
+		w.Given["netmask"] = []string{iface.PrefixLength(netmask)}
+	}
 	for _, o := range w.Options {
 		switch {
 		case err != nil:
@@ -109,6 +113,14 @@ func (m mapper) SelectFile(wish format.Wish, files format.Files) (string, error)
 	if err != nil {
 		return "", err
 	}
+	for _, s := range all {
+		if err := s.checkReadable(w); err != nil {
+			return "", err
+		}
+		if err := s.RefuseBOM("ifup"); err != nil && !wish.Absent {
+			return "", err
+		}
+	}
 	for _, holds := range []func(sourceFile) bool{
 		func(s sourceFile) bool { return withAddress(s.find(w), w) >= 0 },
 		func(s sourceFile) bool { return len(s.find(w)) > 0 },
@@ -177,12 +189,14 @@ func startsStanza(word string) bool {
 	}, word)
 }
 
-// field gives the first option of a name, or nil.
-func (s *stanza) field(name string) *joinedLine {
-	if i := slices.IndexFunc(s.options, func(l *joinedLine) bool { return l.Fields[0] == name }); i >= 0 {
-		return s.options[i]
-	}
-	return nil
+// named gives the options of a name.
+func (s *stanza) named(name string) []*joinedLine {
+	return format.Filter(s.options, func(l *joinedLine) bool { return l.Fields[0] == name })
+}
+
+// field gives an option's value as ifup takes it, which joins those of several lines.
+func (s *stanza) field(name string) string {
+	return strings.Join(format.Map(s.named(name), func(l *joinedLine) string { return l.option().Value }), " ")
 }
 
 // further gives the options that have no parameter of their own.
@@ -199,6 +213,8 @@ type editor struct {
 	*lines.File
 	// stanzas and autos hold the iface and the auto stanzas of each interface.
 	stanzas, autos map[string][]*stanza
+	// incomplete holds the iface stanzas of each interface that name no method.
+	incomplete map[string][]*stanza
 	// headers finds iface stanzas by their first line.
 	headers map[*lines.Line]*stanza
 	sources []*stanza
@@ -207,7 +223,7 @@ type editor struct {
 }
 
 func newEditor(file *lines.File) format.Editor {
-	e := &editor{File: file, stanzas: map[string][]*stanza{}, autos: map[string][]*stanza{}, headers: map[*lines.Line]*stanza{}}
+	e := &editor{File: file, stanzas: map[string][]*stanza{}, autos: map[string][]*stanza{}, incomplete: map[string][]*stanza{}, headers: map[*lines.Line]*stanza{}}
 	current := &stanza{}
 	for line := file.First(); line != nil; line = line.Next() {
 		if strings.HasPrefix(lines.Trim(line.Text()), "#") {
@@ -244,6 +260,8 @@ func (e *editor) join(line *lines.Line) (*joinedLine, string) {
 
 func (e *editor) note(s *stanza) {
 	switch word := s.Fields[0]; {
+	case word == "iface" && len(s.Fields) > ifaceName && (len(s.Fields) <= ifaceMethod || slices.Contains(s.Fields[ifaceFamily:ifaceMethod+1], "inherits") || s.Fields[ifaceFamily][0] == '#'):
+		e.incomplete[s.Fields[ifaceName]] = append(e.incomplete[s.Fields[ifaceName]], s)
 	case word == "iface" && len(s.Fields) > ifaceMethod:
 		e.stanzas[s.Fields[ifaceName]] = append(e.stanzas[s.Fields[ifaceName]], s)
 		e.headers[s.first()] = s

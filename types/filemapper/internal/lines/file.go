@@ -33,6 +33,9 @@ type Line struct {
 // Text gives the line without its ending.
 func (l *Line) Text() string { return l.text }
 
+// HasNewline is false for a last line that does not end in one.
+func (l *Line) HasNewline() bool { return l.next != nil || strings.HasSuffix(l.ending, "\n") }
+
 // Next gives the following line, or nil.
 func (l *Line) Next() *Line { return l.next }
 
@@ -136,6 +139,14 @@ func (f *File) Errorf(line *Line, format string, args ...any) error {
 		return fmt.Errorf("%s: %w", f.path, cause)
 	}
 	return fmt.Errorf("%s:%d: %w", f.path, line.number, cause)
+}
+
+// RefuseBOM is for a program that takes a byte order mark for text, and so fails on the file.
+func (f *File) RefuseBOM(program string) error {
+	if !f.bom {
+		return nil
+	}
+	return f.Errorf(f.first, "%s cannot read a file that starts with a byte order mark; save it as UTF-8 without one", program)
 }
 
 // Append adds a line at the end.

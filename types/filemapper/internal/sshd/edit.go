@@ -36,6 +36,8 @@ type editor struct {
 	// byName holds the lines by recordKey of their keyword and of each of their parts.
 	byName   map[string][]*placedSetting
 	includes *lines.Index
+	// broad holds the contexts for which isBroad is true.
+	broad []string
 }
 
 func newEditor(file *lines.File) format.Editor {
@@ -84,6 +86,9 @@ func (b *matchBlock) noteExample(keyword string, line *lines.Line) {
 func (e *editor) openBlock(header *lines.Line, match, context string) {
 	block := &matchBlock{header: header, match: match, context: context, prev: e.last}
 	e.last.next, e.last = block, block
+	if len(e.blocks[context]) == 0 && isBroad(context) {
+		e.broad = append(e.broad, context)
+	}
 	e.blocks[context] = append(e.blocks[context], block)
 }
 
@@ -111,30 +116,46 @@ func (e *editor) find(context string, names ...string) []*placedSetting {
 // keyword's other name counts if it comes earlier.
 func (e *editor) deciding(w request) (deciding []*placedSetting, hasOwn bool) {
 	var atTop, inMatch bool
-	for _, s := range e.find(w.context, w.record(), synonym(w.keyword)) {
+	for _, s := range e.find(w.context, w.names()...) {
 		settled := &inMatch
 		if s.block == e.top {
 			settled = &atTop
 		}
-		if !*settled {
+		if !*settled || w.kind() == everyLine {
 			deciding, *settled = append(deciding, s), s.keyword == w.keyword
 		}
 	}
 	return deciding, atTop || inMatch
 }
 
-// unwanted gives the lines that an absent wish is about.
-func (e *editor) unwanted(w request) []*placedSetting {
-	return format.Filter(e.find(w.context, w.parts()...), func(s *placedSetting) bool {
-		return w.value == "" || w.kind() == eachWord || slices.Equal(s.words, w.words)
-	})
+// underMatchAll gives the lines of an option that accumulates which replace those at the top.
+func (e *editor) underMatchAll(w request) []*placedSetting {
+	if w.context != "" || len(e.blocks[""]) == 0 || !w.accumulates() || isGlobal(w.keyword) {
+		return nil
+	}
+	return format.Filter(e.find("", w.keyword), func(s *placedSetting) bool { return s.block != e.top })
 }
 
 // holds reports whether the file has every value of an option that accumulates.
 func (e *editor) holds(w request) bool {
+	topCounts := len(e.underMatchAll(w)) == 0
 	return !slices.ContainsFunc(w.parts(), func(part string) bool {
-		return !slices.ContainsFunc(e.byName[recordKey(w.context, part)], func(s *placedSetting) bool { return !s.removed })
+		return !slices.ContainsFunc(e.byName[recordKey(w.context, part)], func(s *placedSetting) bool { return !s.removed && (topCounts || s.block != e.top) })
 	})
+}
+
+// compare gives the lines that need the wish's value, and whether the file has a line for it.
+func (e *editor) compare(w request) (wrong []*placedSetting, present bool) {
+	if w.accumulates() {
+		return nil, e.holds(w)
+	}
+	wrong, present = e.deciding(w)
+	return format.Filter(wrong, func(s *placedSetting) bool { return !slices.Equal(s.words, w.words) }), present
+}
+
+func (e *editor) meets(w request) bool {
+	wrong, present := e.compare(w)
+	return present && len(wrong) == 0
 }
 
 func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
@@ -145,14 +166,7 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	case wish.Absent:
 		return e.unset(w), nil
 	}
-	var wrong []*placedSetting
-	var present bool
-	if w.accumulates() {
-		present = e.holds(w)
-	} else {
-		wrong, present = e.deciding(w)
-		wrong = format.Filter(wrong, func(s *placedSetting) bool { return !slices.Equal(s.words, w.words) })
-	}
+	wrong, present := e.compare(w)
 	if present && len(wrong) == 0 {
 		return format.Edit{}, nil
 	}
@@ -164,16 +178,16 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 		if !present {
 			e.add(w)
 		}
-	}).Touching(w.key(), recordKey(w.context, synonym(w.keyword))).Saying(w.message("set")), nil
+	}).Touching(w.keys()...).Saying(w.message("set")), nil
 }
 
 func (e *editor) unset(w request) format.Edit {
-	found := e.unwanted(w)
+	found := format.Filter(e.find(w.context, w.parts()...), w.forbids)
 	if len(found) == 0 {
 		return format.Edit{}
 	}
 	var old []string
-	touched := []string{recordKey(w.context, synonym(w.keyword))}
+	touched := w.keys()
 	remainders := make([]string, len(found))
 	for i, s := range found {
 		old, touched = append(old, s.value), append(touched, s.key())
@@ -235,6 +249,9 @@ func (e *editor) end(b *matchBlock) *lines.Line {
 // its commented-out example, or else the block's end, before any comments that
 // introduce the next block. An empty block is not used, since drop would take it.
 func (e *editor) place(w request) (*matchBlock, *lines.Line) {
+	if others := e.underMatchAll(w); len(others) > 0 {
+		return others[len(others)-1].block, others[len(others)-1].line
+	}
 	block := e.top
 	if w.context != "" {
 		i := slices.IndexFunc(e.blocks[w.context], func(b *matchBlock) bool { return e.end(b) != b.header })

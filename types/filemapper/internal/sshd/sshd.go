@@ -63,6 +63,17 @@ func readWish(wish format.Wish) (request, error) {
 
 func (w request) key() string { return recordKey(w.context, w.record()) }
 
+// keys adds to key those of the keyword's other names.
+func (w request) keys() []string {
+	return format.Map(w.names(), func(name string) string { return recordKey(w.context, name) })
+}
+
+// forbids reports whether an absent wish is about a line.
+func (w request) forbids(s *placedSetting) bool {
+	return (w.value == "" && s.keyword == w.keyword || slices.ContainsFunc(s.parts(), func(part string) bool { return slices.Contains(w.parts(), part) })) &&
+		(w.value == "" || w.kind() == eachWord || slices.Equal(s.words, w.words))
+}
+
 // message is cdist 7's.
 func (w request) message(verb string) string {
 	return verb + " " + strings.TrimSuffix(recordKey(w.match, w.name+" "+w.value), " ")
@@ -96,7 +107,7 @@ func (e *editor) Entries(cconfig.Parameters) []format.Entry {
 			continue
 		}
 		name, p := s.name, cconfig.Parameters{"value": {s.value}}
-		if s.kind() != firstWins {
+		if s.record() != s.keyword {
 			name += ":" + strings.TrimPrefix(s.record(), s.keyword+" ")
 		}
 		if s.block.context != "" {
@@ -120,6 +131,7 @@ type keywordKind int
 const (
 	firstWins   keywordKind = iota
 	firstByName             // the first line with the same first word wins
+	everyLine               // the first or the last wins, depending on sshd's version
 	eachLine                // every line adds a value
 	eachWord                // every word of every line adds a value
 )
@@ -128,6 +140,8 @@ func kindOf(keyword string) keywordKind {
 	switch keyword {
 	case "subsystem":
 		return firstByName
+	case "ipqos", "maxstartups", "persourcemaxstartups", "persourcenetblocksize", "rekeylimit", "streamlocalbindmask":
+		return everyLine
 	case "hostcertificate", "hostkey", "listenaddress", "port":
 		return eachLine
 	case "acceptenv", "allowgroups", "allowusers", "denygroups", "denyusers", "include":
@@ -136,20 +150,32 @@ func kindOf(keyword string) keywordKind {
 	return firstWins
 }
 
-// synonym gives the other name of a renamed keyword. Some were separate
-// options in older versions, so one cannot stand in for the other.
-func synonym(keyword string) string {
-	for _, pair := range [][2]string{
-		{"challengeresponseauthentication", "kbdinteractiveauthentication"},
+// isGlobal tells the keywords that no criteria can limit. Under "Match all" they
+// count as if that line were not there.
+func isGlobal(keyword string) bool {
+	return strings.Contains(" addressfamily ciphers compression debianbanner fingerprinthash gssapicleanupcredentials gssapikexalgorithms"+
+		" gssapikeyexchange gssapistorecredentialsonrekey gssapistrictacceptorcheck hostcertificate hostkey hostkeyagent hostkeyalgorithms"+
+		" ignoreuserknownhosts include keepalive kerberosgetafstoken kerberosorlocalpasswd kerberosticketcleanup kexalgorithms listenaddress"+
+		" logingracetime macs maxstartups modulifile permituserenvironment persourcemaxstartups persourcenetblocksize persourcepenalties"+
+		" persourcepenaltyexemptlist pidfile port printlastlog printmotd securitykeyprovider strictmodes subsystem syslogfacility"+
+		" tcpkeepalive usedns usepam versionaddendum xauthlocation ", " "+keyword+" ")
+}
+
+// names gives a setting's record, and the other names of a renamed keyword. Some were
+// separate options in older versions, so one cannot stand in for the other.
+func (s keywordSetting) names() []string {
+	for _, names := range [][]string{
+		{"challengeresponseauthentication", "kbdinteractiveauthentication", "skeyauthentication"},
+		{"dsaauthentication", "pubkeyauthentication"},
 		{"hostbasedacceptedkeytypes", "hostbasedacceptedalgorithms"},
 		{"keepalive", "tcpkeepalive"},
 		{"pubkeyacceptedkeytypes", "pubkeyacceptedalgorithms"},
 	} {
-		if i := slices.Index(pair[:], keyword); i >= 0 {
-			return pair[1-i]
+		if slices.Contains(names, s.keyword) {
+			return names
 		}
 	}
-	return ""
+	return []string{s.record()}
 }
 
 // keywordSetting is a line of sshd_config(5): head, value and tail.
@@ -170,10 +196,11 @@ func isKeyword(name string) bool {
 func parseSetting(text string) (s keywordSetting, ok bool) {
 	rest := strings.TrimLeft(text, lines.Blanks)
 	end := strings.IndexAny(rest, lines.Blanks+"=")
-	if end < 0 || !isKeyword(rest[:end]) {
+	name := strings.Trim(rest[:max(end, 0)], `"`)
+	if !isKeyword(name) {
 		return s, false
 	}
-	s.name, s.keyword = rest[:end], strings.ToLower(rest[:end])
+	s.name, s.keyword = name, strings.ToLower(name)
 	rest = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(rest[end:], lines.Blanks), "="), lines.Blanks)
 	s.head = text[:len(text)-len(rest)]
 	switch s.keyword {
@@ -236,7 +263,7 @@ func (s keywordSetting) accumulates() bool { return s.kind() == eachLine || s.ki
 // record names what the line sets, within its block.
 func (s keywordSetting) record() string {
 	switch {
-	case len(s.words) == 0 || s.kind() == firstWins:
+	case len(s.words) == 0 || s.kind() == firstWins || s.kind() == everyLine:
 		return s.keyword
 	case s.kind() == firstByName:
 		return s.keyword + " " + s.words[0]
@@ -252,29 +279,9 @@ func (s keywordSetting) parts() []string {
 	return format.Map(s.words, func(word string) string { return s.keyword + " " + word })
 }
 
-// contextOf gives the criteria of a Match line in a form that compares equal
-// whatever their order and case. It is empty for "all".
-func contextOf(words []string) string {
-	var criteria []string
-	for i := 0; i < len(words); i++ {
-		name, pattern, joined := strings.Cut(words[i], "=")
-		name = strings.ToLower(name)
-		if name == "all" {
-			continue
-		}
-		if !joined && name != "invalid-user" && i+1 < len(words) {
-			i++
-			pattern = words[i]
-		}
-		criteria = append(criteria, name+" "+pattern)
-	}
-	slices.Sort(criteria)
-	return strings.Join(criteria, " ")
-}
-
 func recordKey(context, name string) string {
 	if context == "" {
 		return name
 	}
-	return "[" + context + "] " + name
+	return "[" + strings.ReplaceAll(context, criteriaSeparator, " ") + "] " + name
 }
