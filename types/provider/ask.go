@@ -106,7 +106,7 @@ func (d *driver) askListing(batch *remote.Batch, q *question) {
 	run := func(setup string) *remote.Reply {
 		// The first line tells a listing without records from one that did not run.
 		return batch.Run(remote.Command{Label: q.script, Code: fmt.Sprintf("[ \"$%s\" = chosen ] || exit 0\necho\n%sexec %s -e %s",
-			q.variable, shell.Export(d.host.Env)+setup, d.host.Shell, path)})
+			q.variable, shell.Export(d.host.Env)+shell.Export([]string{"__provider_name=" + q.Name})+setup, d.host.Shell, path)})
 	}
 	if !q.selective || q.wanted[everything] {
 		q.whole = run("")

@@ -71,6 +71,10 @@ func (c change) store(provider *state) error {
 		}
 	}
 	files["change/found"] = strings.Join(ids, "\n")
+	files["change/flaw"] = ""
+	if len(c.found) > 0 {
+		files["change/flaw"] = field(c.object.Type, c.found[0], flawField)
+	}
 	for _, attribute := range c.object.Type.Attributes {
 		// Only the directory of an object that is given a secret is wiped after the run.
 		secret := attribute.Sensitive && !c.object.Parameters.Has(attribute.Name)
@@ -143,59 +147,4 @@ func (d *driver) runScript(provider *state, c change) ([]byte, error) {
 		"__identity=" + c.object.Identity, "__changed=" + c.changed(), "__provider=" + provider.Dir,
 		"__messages_out=" + c.dir().Path("change/messages"),
 	}})
-}
-
-// largestBatch keeps the arguments of a batch script within every system's limit.
-const largestBatch = 1000
-
-// batchStep has one script print the code for many objects.
-type batchStep struct {
-	host     plan.Host
-	provider *state
-	changes  []change
-}
-
-// takes keeps removals and installations apart, since a script would reorder them.
-func (s *batchStep) takes(provider *state, c change) bool {
-	return s.provider == provider && len(s.changes) < largestBatch && (s.changes[0].action == destroy) == (c.action == destroy)
-}
-
-func (d *driver) joinBatch(provider *state, c change, queue plan.Queue) *batchStep {
-	if d.batch != nil && d.batch.takes(provider, c) && queue.CanJoin(d.batch) {
-		d.batch.changes = append(d.batch.changes, c)
-		queue.Join(d.batch)
-	} else {
-		d.batch = &batchStep{host: d.host, provider: provider, changes: []change{c}}
-		queue.Add(d.batch)
-	}
-	return d.batch
-}
-
-func (*batchStep) Predicted() bool { return false }
-
-func (*batchStep) Batched() {}
-
-func (s *batchStep) Render() (plan.Code, error) {
-	script := plan.Script{Path: s.provider.Batch, Type: s.changes[0].object.Type, Env: []string{"__provider=" + s.provider.Dir}}
-	for _, c := range s.changes {
-		script.Args = append(script.Args, c.object.Dir)
-	}
-	printed, err := s.host.Run(script)
-	if err != nil || len(bytes.TrimSpace(printed)) == 0 {
-		return plan.Code{}, err
-	}
-	code := plan.Code{Shell: string(printed), Foreign: true}
-	for _, c := range s.changes {
-		lines, err := c.messages()
-		if err != nil {
-			return plan.Code{}, err
-		}
-		for _, line := range lines {
-			code.Messages = append(code.Messages, c.object.Name.String()+":"+line)
-			if alias := s.provider.Alias; alias != "" && alias != c.object.Name.Type {
-				code.Messages = append(code.Messages, alias+"/"+c.object.Name.ID+":"+line)
-			}
-		}
-	}
-	return code, nil
 }

@@ -11,15 +11,27 @@ import (
 	"cdist/types"
 )
 
-// Two names in a record speak to the engine rather than of a property.
+// These names in a record speak to the engine rather than of a property.
 const (
 	// aliasField holds a further identity under which the record is found.
 	aliasField = "aka"
 	// protectedField keeps a record from being purged.
 	protectedField = "protected"
+	// flawField says why the record will not do for an object that is to be present.
+	flawField = "flaw"
+	// remainsField makes the record count only for an absent object with that parameter.
+	remainsField = "remains"
 )
 
 func isAbsent(object *plan.Object) bool { return object.Parameters.Get("state") == "absent" }
+
+// field gives one of those, unless the type has a parameter of that name.
+func field(kind *types.Type, found record.Record, name string) string {
+	if kind.Attribute(name) != nil {
+		return ""
+	}
+	return found.Properties.Get(name)
+}
 
 // recordsOf gives the records that an object is about, its namesake first.
 func (d *driver) recordsOf(object *plan.Object, r *rules, provider *state) []record.Record {
@@ -37,6 +49,9 @@ func (d *driver) recordsOf(object *plan.Object, r *rules, provider *state) []rec
 
 // selected tells apart records of one name. One that says nothing of a parameter fits any value.
 func (r *rules) selected(object *plan.Object, found record.Record) bool {
+	if parameter := field(object.Type, found, remainsField); parameter != "" && (!isAbsent(object) || !object.Parameters.Has(parameter)) {
+		return false
+	}
 	return !slices.ContainsFunc(r.selects, func(name string) bool {
 		return found.Properties.Has(name) && !slices.Contains(found.Properties[name], object.Parameters.Get(name))
 	})
@@ -104,6 +119,9 @@ func (r *rules) compare(object *plan.Object, found record.Record) []record.Diffe
 	differences := slices.DeleteFunc(found.Compare(wanted), func(difference record.Difference) bool {
 		return agrees(object.Type, difference) || slices.Contains(r.glob, difference.Property) && matchesGlob(difference)
 	})
+	if flaw := field(object.Type, found, flawField); flaw != "" {
+		differences = append(differences, record.Difference{Property: "state", Old: []string{flaw}, New: []string{object.Parameters.Get("state")}})
+	}
 	for _, name := range r.everyRun {
 		if object.Parameters.Has(name) {
 			differences = append(differences, record.Difference{Property: name, New: object.Parameters[name]})

@@ -100,7 +100,7 @@ func (d *driver) List(kind *types.Type, filter cconfig.Parameters) ([]plan.Listi
 			return nil, err
 		}
 		found = slices.DeleteFunc(slices.Clone(provider.records[id]), func(one record.Record) bool {
-			return !r.selected(&plan.Object{Parameters: filter}, one)
+			return !r.selected(&plan.Object{Type: kind, Parameters: filter}, one)
 		})
 		found = found[:min(len(found), 1)]
 	}

@@ -191,6 +191,11 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 	if s.Code.Foreign {
 		object.Code += strings.TrimSuffix(s.Code.Shell, "\n") + "\n"
 	}
+	for line := range strings.Lines(string(s.Stdout)) {
+		if note, found := strings.CutPrefix(line, "cdist-note: "); found {
+			object.Actions = append(object.Actions, strings.TrimSpace(note))
+		}
+	}
 	if s.State == queue.Succeeded {
 		object.Stdout += string(s.Stdout)
 		object.Stderr += string(s.Stderr)
