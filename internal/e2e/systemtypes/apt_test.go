@@ -65,6 +65,43 @@ Languages: none de
 	s.Apply("__apt_source a").Exits(1).Contains("--uri is required")
 }
 
+func TestAptSourceIsFetchedAgain(t *testing.T) {
+	testhost.Need(t, "busybox", "/usr/bin/python3")
+	s := aptHost(t)
+	const source = "__apt_source web --uri http://127.0.0.1:8099 --distribution ./ --option trusted=yes\n"
+	s.Apply(source).Exits(1).Contains("Failed to fetch")
+	// Neither another source nor another program's update hides that.
+	s.Converge(flatSource)
+	s.Sh("apt-get update >/dev/null 2>&1; busybox httpd -p 127.0.0.1:8099 -h /srv/repo >/dev/null 2>&1")
+	s.Check(source).Exits(driftStatus)
+
+	// The lock is held until apt-get has run into it.
+	s.Host.WriteFile("/tmp/hold.py", `import fcntl, os, time
+lock = open("/var/lib/apt/lists/lock", "w")
+fcntl.lockf(lock, fcntl.LOCK_EX)
+open("/tmp/held", "w")
+while not os.path.exists("/tmp/refused"):
+    time.sleep(0.05)
+`)
+	s.Sh(`printf '#!/bin/sh\n/usr/bin/apt-get "$@" || { touch /tmp/refused; exit 100; }\n' >/usr/local/bin/apt-get
+		chmod 755 /usr/local/bin/apt-get
+		/usr/bin/python3 /tmp/hold.py >/dev/null 2>&1 &
+		until [ -e /tmp/held ]; do sleep 0.05; done`)
+	s.Converge(source)
+	s.Sh("test -e /tmp/refused")
+	e2e.Contains(t, s.Sh("apt-cache policy one"), "127.0.0.1:8099")
+}
+
+func TestAptPinTakesSuiteOrCodeName(t *testing.T) {
+	s := aptHost(t)
+	s.Sh(`cd /srv/repo; printf '%s\n' 'Suite: noble-backports' 'Codename: noble' "Date: $(date -Ru)" SHA256: \
+		" $(sha256sum <Packages | cut -c1-64) $(wc -c <Packages) Packages" >Release`)
+	s.Converge(flatSource + "__apt_pin one --distribution noble-backports --priority 600\n__apt_pin two --distribution noble --priority 700")
+	e2e.Contains(t, s.Sh("apt-cache policy one two"), " 1 600", " 1 700")
+	s.Converge("__apt_pin one --state absent")
+	s.Apply("__apt_pin one").Exits(1).Contains("--distribution is required")
+}
+
 func TestAptKey(t *testing.T) {
 	s := aptHost(t)
 	const same = "cd /etc/apt/trusted.gpg.d; for key in *.gpg; do cmp $key /srv/key.gpg && stat -c '%n %a' $key; done"

@@ -26,6 +26,12 @@ func TestPip(t *testing.T) {
 	e2e.Contains(t, s.Converge("__package_pip app --name 'my_app>=2'"+pip+"__package_pip tool --state absent"+pip), "__package_pip/tool:removed")
 	s.Prints(installed, "./my_app-2.dist-info\n./speed-1.dist-info\n")
 
+	s.Sh("umask 022; wheel user 1 'Requires-Dist: tool'; wheel old 1 'Requires-Dist: my_app<2'")
+	s.Apply("__package_pip tool --state absent"+pip+"__package_pip user"+pip).Exits(1).Contains("user", "tool<0")
+	s.Apply("__package_pip app --name 'my_app>=2'"+pip+"__package_pip old"+pip).Exits(1).Contains("old", "my_app>=2")
+	s.Converge("__package_pip user" + pip)
+	s.Apply("__package_pip tool --state absent" + pip + "__package_pip User" + pip).Exits(1).Contains("removing tool would break user")
+
 	// pip may come later in the run, so its absence fails the code and not the explorer.
 	s.Check("__package_pip tool --pip /nowhere/pip").Exits(driftStatus)
 	s.Apply("__package_pip tool --pip /nowhere/pip").Exits(1).Contains("/nowhere/pip")

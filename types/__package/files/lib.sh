@@ -4,24 +4,35 @@
 # shellcheck source=conf/builtin/library.sh
 . "$__cdist_library"
 
-# each_change OBJECT...: call the provider's function "add" or "remove" for each
-# object, with $name, $version and $action set.
+# each_change OBJECT...: call the provider's function "add", "mark" or "remove" for
+# each object, with $name, $version, $action and $flaw set.
 each_change() {
 	installs='' removals=''
 	for __object; do
-		IFS= read -r name <"$__object/change/identity"
+		IFS= read -r identity <"$__object/change/identity"
 		read -r action <"$__object/change/action"
+		read -r flaw <"$__object/change/flaw" || :
+		read -r differs <"$__object/change/properties" || :
 		given version || :
-		version=$value
+		version=$value name=$identity
 		if [ "$action" = destroy ]; then
-			# The name may be one that other packages provide.
+			# The name may be one that other packages provide. If it has a record of
+			# its own, that comes first and says exactly what is meant, unless the
+			# provider has set $remove_all.
 			while IFS= read -r name; do
 				remove
+				[ "$name" != "$identity" ] || [ -n "${remove_all-}" ] || break
 			done <"$__object/change/found"
 			echo removed >>"$__object/change/messages"
-		else
+			continue
+		fi
+		if [ "$flaw" != automatic ] || [ "$differs" != state ]; then
 			add
 			echo installed >>"$__object/change/messages"
+		fi
+		if [ "$flaw" = automatic ]; then
+			while IFS= read -r found; do name=$found; done <"$__object/change/found"
+			mark
 		fi
 	done
 }
@@ -29,24 +40,48 @@ each_change() {
 # enqueue COMMAND PACKAGE: note the package for a command, which is shell code.
 enqueue() {
 	case $2 in
-	-*)
-		printf '%s\n' "$2 is no package name: it would be taken for an option" >&2
-		exit 1
-		;;
+	[-+!]*) fail "$2 is no package name: it would be taken for an option" ;;
 	esac
+	# What is in parentheses belongs to a provided name, as in python3dist(a[b]).
+	case ${identity%%[=(]*} in
+	*[*?[]*) fail "$identity is a pattern; declare each package by its name" ;;
+	esac
+	quote "$1"
+	entry=$quoted$newline
 	quote "$2"
-	entry=$1$newline$quoted$newline
+	entry=$entry$quoted$newline
 	if [ "$action" = destroy ]; then removals=$removals$entry; else installs=$installs$entry; fi
 }
+
+# print_guard: print guard.sh with all that it needs. The provider's file target.sh
+# comes last, and so replaces the functions that it defines again.
+print_guard() {
+	listing=$__provider/instances
+	read -r first <"$listing"
+	case $first in ../*) listing=$__provider/$first ;; esac
+	echo 'instances() ('
+	cat "$listing"
+	echo ')'
+	assign __provider_name "${__provider##*/}"
+	echo "declared() { cat <<'END'"
+	cat "$__declared"
+	printf '%s\n' END '}' "judge_program() { cat <<'END'"
+	cat "$__provider/../../files/judge.awk"
+	printf '%s\n' END '}'
+	cat "$__provider/../../files/guard.sh"
+	[ ! -f "$__provider/target.sh" ] || cat "$__provider/target.sh"
+}
+
 # print_commands: print each distinct command once, with all of its packages.
-# Installs come first, so that a replacement is there before the old one goes.
 print_commands() {
+	echo begin
 	awk '
 		NR % 2 { command = $0; next }
 		!(command in packages) { order[++count] = command }
 		{ packages[command] = packages[command] " " $0 }
-		END { for (i = 1; i <= count; i++) print order[i] packages[order[i]] }
+		END { for (i = 1; i <= count; i++) print "guarded " order[i] packages[order[i]] }
 	' <<-END
 		$installs$removals
 	END
+	echo finish
 }

@@ -9,7 +9,7 @@ package() {
 	printf 'Package: %s\nVersion: %s\nArchitecture: %s\nMaintainer: none\nDescription: a test\n' "$1" "$2" "$3" >/tmp/build/DEBIAN/control
 	echo "$2" >"/tmp/build/etc/$1.conf"
 	echo "/etc/$1.conf" >/tmp/build/DEBIAN/conffiles
-	file=$1_$2.deb
+	file=$1_$2_$3.deb
 	shift 3
 	for field; do echo "$field"; done >>/tmp/build/DEBIAN/control
 	dpkg-deb -Znone --build /tmp/build "$file" >/dev/null
@@ -26,6 +26,14 @@ package honey 1.0-1 all
 package cow++ 1.0-1 all 'Provides: cattle (= 1.0), animal' 'Depends: grass'
 package grass 1.0-1 all
 package emu 1.0-1 "$foreign"
+package libyak8.1 1.0-1 all
+package fox 1.0-1 all 'Conflicts: ant'
+package hen 1.0-1 all 'Depends: ant (>= 2)'
+package owl 1.0-1 all 'Depends: grass | honey'
+package mimic 1.0-1 all 'Provides: bee'
+package ox 1.0-1 all 'Provides: animal' 'Conflicts: cow++'
+package libelk 1.0-1 "$foreign" 'Multi-Arch: same'
+package libelk 1.0-1 "$(dpkg --print-architecture)" 'Multi-Arch: same'
 
 rm -rf /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/* /var/lib/apt/lists/* /var/cache/apt/*.bin /var/lib/apt/extended_states
 rm -rf /var/lib/dpkg/info /var/lib/dpkg/triggers/* /var/lib/dpkg/diversions /var/lib/dpkg/statoverride
@@ -40,6 +48,7 @@ dpkg --add-architecture "$foreign"
 
 cat >/usr/local/bin/apt-get <<'END'
 #!/bin/sh
+case " $* " in *' --simulate '* | *' check '* | *' --print-uris '*) exec /usr/bin/apt-get "$@" ;; esac
 echo "$*" | sed -E 's/(-o [^ ]+|--quiet|--yes) ?//g; s/ $//' >>/tmp/calls
 exec /usr/bin/apt-get "$@"
 END
