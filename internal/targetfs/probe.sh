@@ -151,11 +151,21 @@ cdist_match() (
 	cdist_read "$@"
 )
 
-# cdist_output NUMBER CODE
+# cdist_finds DIRECTORY EXPRESSION...: prints a line if anything matches, or the search fails.
+cdist_finds() {
+	cdist_path=$1
+	shift
+	[ -d "$cdist_path" ] && [ ! -h "$cdist_path" ] || return 0
+	{ (cdist_find "$cdist_path" \( "$@" \) -print) || echo; } | head -n 1
+}
+
+cdist_run() { case $1 in cdist_*) eval "$1" ;; *) /bin/sh -c "$1" ;; esac }
+
+# cdist_output NUMBER CODE: the code is a program, or calls one of these functions.
 cdist_output() {
 	cdist_say output "$1"
 	cdist_say content
-	{ cdist_complaint=$(/bin/sh -c "$2" 2>&1 >&3 3>&-); } 3>&1 ||
+	{ cdist_complaint=$(cdist_run "$2" 2>&1 >&3 3>&-); } 3>&1 ||
 		cdist_say problem "reading failed with status $?: $cdist_complaint"
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"cdist/internal/glob"
 	"cdist/internal/plan"
+	"cdist/internal/shell"
 )
 
 // MaxBytes is the size of the largest file that is read to the controller.
@@ -75,6 +76,22 @@ func (fs *FS) Output(code string) ([]byte, error) {
 		return nil, &plan.MissingError{Err: errors.New(found.problem)}
 	}
 	return found.content, nil
+}
+
+// Finds reports whether an expression of find matches anything in a directory as
+// it is now, apart from what is mounted below it.
+func (fs *FS) Finds(dir string, expression []string) (bool, error) {
+	found, err := fs.Output("cdist_finds " + shell.Quote(dir) + " " + shell.Join(expression...))
+	return len(found) > 0, err
+}
+
+// MountPoints returns a test for resolved paths on which something is mounted.
+func (fs *FS) MountPoints() (func(name string) bool, error) {
+	found, err := fs.Output("cdist_mounts /")
+	patterns := strings.Split(string(found), "\n")
+	return func(name string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Match(pattern, "."+name) })
+	}, err
 }
 
 // List gives the sorted names that a directory will hold; none for anything else.

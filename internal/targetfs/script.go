@@ -116,6 +116,28 @@ func (s *Script) Set(attributes Attributes) {
 	}
 }
 
+// ChangeFound runs chown, chgrp or chmod on what an expression of find matches in
+// a directory, apart from what is mounted below it.
+func (s *Script) ChangeFound(dir Place, program, value string, expression []string) {
+	if program == "chmod" && s.fs.system.flavor == busybox {
+		value = keepExecutable(value)
+	}
+	s.call(append([]string{"cdist_change_found", dir.Path, program, value}, expression...)...)
+}
+
+// keepExecutable turns u=rX into u+rX,u-ws. BusyBox clears the bits before it
+// looks for an x, and so would take it from programs.
+func keepExecutable(mode string) string {
+	clauses := strings.Split(mode, ",")
+	for i, clause := range clauses {
+		if who, letters, _ := strings.Cut(clause, "="); strings.Contains(letters, "X") && strings.Trim(letters, "rwXst") == "" {
+			others := slices.DeleteFunc([]byte("rws"), func(c byte) bool { return strings.IndexByte(letters, c) >= 0 })
+			clauses[i] = who + "+" + letters + "," + who + "-" + string(others)
+		}
+	}
+	return strings.Join(clauses, ",")
+}
+
 // Remove deletes what is there; a regular file goes to the bucket first. A
 // directory must be empty unless withEntries is set.
 func (s *Script) Remove(old Old, withEntries bool) {

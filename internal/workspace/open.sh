@@ -1,8 +1,8 @@
 # shellcheck shell=sh disable=SC2154,SC2317,SC2329
 # Prepares the work directory on the target and takes the lock. It runs in the
 # resident shell, so the lock ends with that shell. The caller has set
-# cdist_root (empty for the default), cdist_dry, cdist_holder and
-# cdist_locked_status.
+# cdist_root (empty for the default), cdist_dry, cdist_holder,
+# cdist_locked_status and cdist_unsafe_status.
 
 # Sets cdist_birth to what tells a process from a later one with its number.
 cdist_birth_of() {
@@ -78,6 +78,42 @@ cdist_make() {
 	return "$1"
 }
 
+# cdist_check_private DIRECTORY...: whoever could change or swap one of these
+# could have us run their code. In the one call of ls, the end of a name says
+# whether it is one of them (/.), or above them and not ours (/).
+cdist_check_private() (
+	for cdist_other; do
+		shift
+		cdist_resolve "$cdist_other"
+		# shellcheck disable=SC3067 # every shell has -O
+		while [ -n "$cdist_real" ]; do
+			if [ ! -d "$cdist_real" ]; then :
+			elif [ -n "$cdist_other" ]; then
+				set -- "$@" "$cdist_real/."
+				[ -O "$cdist_real" ] || set -- "$@" "$cdist_real/"
+			elif [ -O "$cdist_real" ]; then set -- "$@" "$cdist_real"
+			else set -- "$@" "$cdist_real/"
+			fi
+			cdist_real=${cdist_real%/*} cdist_other=
+		done
+	done
+	set -f
+	cdist_text=$(LC_ALL=C QUOTING_STYLE=literal ls -dn / "$@") || exit
+	cdist_top='' IFS='
+'
+	for cdist_text in $cdist_text; do
+		IFS=' '
+		# shellcheck disable=SC2086 # the fields are words
+		set -- $cdist_text
+		# In a user namespace, root's files show another number.
+		cdist_top=${cdist_top:-$3} cdist_name=/${cdist_text#* /}
+		case $1:$cdist_name in
+		d????w*:*/. | d???????w*:*/. | d???????w[!tT]*:/?*) cdist_fail "other users can write to ${cdist_name%/.}" ;;
+		d*:*/) [ "$3" = 0 ] || [ "$3" = "$cdist_top" ] || cdist_fail "${cdist_name%/} belongs to another user" ;;
+		esac
+	done
+)
+
 # cdist_sweep DIRECTORY...: removes those of dry runs that have died.
 cdist_sweep() {
 	for cdist_other; do
@@ -115,12 +151,18 @@ cdist_open() {
 	done
 	cdist_state=$cdist_root.state cdist_work=$cdist_root
 
+	if [ ! -d "$cdist_root" ] || { [ ! -d "$cdist_state" ] && [ -z "$cdist_dry" ]; }; then
+		cdist_check_private "$cdist_root" "$cdist_state" || return "$cdist_unsafe_status"
+		if [ -n "$cdist_dry" ]; then cdist_make "$cdist_root" 2>/dev/null || :; else cdist_make "$cdist_root" "$cdist_state" || return; fi
+	fi
+	# Someone may have been quicker than mkdir.
+	cdist_check_private "$cdist_root" "$cdist_state" || return "$cdist_unsafe_status"
+
 	cdist_sweep "$cdist_root"/dry-run.* "${TMPDIR:-/tmp}"/cdist-dry-run.*
 	if [ -n "$cdist_dry" ]; then
-		{ { [ -d "$cdist_root" ] || cdist_make "$cdist_root"; } && cdist_open_dry "$cdist_root/dry-run.$$"; } 2>/dev/null ||
+		cdist_open_dry "$cdist_root/dry-run.$$" 2>/dev/null ||
 			cdist_open_dry "${TMPDIR:-/tmp}/cdist-dry-run.$$" || return
 	else
-		[ -d "$cdist_root" ] && [ -d "$cdist_state" ] || cdist_make "$cdist_root" "$cdist_state" || return
 		cdist_take_lock || return
 		set -- "$cdist_work/conf" "$cdist_work/object" "$cdist_work/payload"
 		cdist_clean_up() { rm -rf "$cdist_work/conf" "$cdist_work/object" "$cdist_work/payload" "$cdist_lock"; }

@@ -13,13 +13,17 @@ import (
 
 	"cdist/internal/report"
 	"cdist/internal/shell"
+	"cdist/internal/writepath"
 	"cdist/remote"
 )
 
 //go:embed open.sh
 var openScript string
 
-const lockedStatus = 73
+const (
+	lockedStatus = 73
+	unsafeStatus = 77
+)
 
 // Workspace is an opened work directory. The resident shell has its paths in
 // $cdist_work and $cdist_state.
@@ -41,8 +45,8 @@ func Open(batch *remote.Batch, root string, dryRun bool) Opening {
 	if trimmed := strings.TrimRight(root, "/"); trimmed != "" {
 		root = trimmed
 	}
-	return Opening{batch.Setup(fmt.Sprintf("cdist_root=%s cdist_dry=%s cdist_holder=%s cdist_locked_status=%d\n%s",
-		shell.Quote(root), dry, shell.Quote(holder()), lockedStatus, shell.Compact(openScript)))}
+	return Opening{batch.Setup(fmt.Sprintf("cdist_root=%s cdist_dry=%s cdist_holder=%s cdist_locked_status=%d cdist_unsafe_status=%d\n%s",
+		shell.Quote(root), dry, shell.Quote(holder()), lockedStatus, unsafeStatus, writepath.ForLinks()+shell.Compact(openScript)))}
 }
 
 func holder() string {
@@ -63,6 +67,12 @@ func (o Opening) Finish(batchErr error) (*Workspace, error) {
 			return nil, &report.Failure{
 				Stage: "lock", Message: "another run holds the lock on this host: " + strings.TrimSpace(setup.Stderr),
 				Hint: "wait for that run to end; if its machine is gone or its code hangs, kill that shell process and its children",
+			}
+		}
+		if setup.Status == unsafeStatus {
+			return nil, &report.Failure{
+				Stage: "connect", Message: "refusing the work or state directory on the target: " + strings.TrimSpace(setup.Stderr),
+				Hint: "whoever can change it could run code as this login; check what it holds and close it with chown and chmod, or choose another place with --remote-out-dir",
 			}
 		}
 		return nil, &report.Failure{

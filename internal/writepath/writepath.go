@@ -13,6 +13,8 @@ var (
 	digest string
 	//go:embed reach.sh
 	reach string
+	//go:embed mounts.sh
+	mounts string
 	//go:embed recover.sh
 	recovery string
 	//go:embed write.sh
@@ -21,8 +23,11 @@ var (
 	install string
 )
 
+// ForLinks defines only the functions that judge symbolic links.
+func ForLinks() string { return shell.Compact(reach) }
+
 // ForProbes defines what examining files and recovering from a killed run need.
-func ForProbes() string { return shell.Compact(digest + reach + recovery) }
+func ForProbes() string { return shell.Compact(digest + reach + mounts + recovery) }
 
 // ForDrivers defines the whole write path.
 func ForDrivers() string { return ForProbes() + shell.Compact(write) }

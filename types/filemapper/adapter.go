@@ -80,7 +80,11 @@ func (a *adapter) Claim(wish Wish) (Claim, error) {
 	if wish.Absent && key != "" {
 		want = "absent"
 	}
-	return Claim{Record: key, Want: want}, err
+	claim := Claim{Record: key, Want: want}
+	if mounter, ok := a.format.(format.Mounter); ok && err == nil {
+		claim.MountPoint, claim.MountSource = mounter.Mounts(format.Wish(wish))
+	}
+	return claim, err
 }
 
 func (a *adapter) ParseFile(path string, content []byte) (Document, error) {

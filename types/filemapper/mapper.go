@@ -51,6 +51,9 @@ type Claim struct {
 	// Want describes the wanted state in words. Two objects may claim the same
 	// record only if they want the same.
 	Want string
+	// MountPoint is set if the wish mounts or unmounts that path, and MountSource
+	// if what it mounts is a path too. Objects are ordered by them.
+	MountPoint, MountSource string
 }
 
 // Files lets a mapper look at other files, as pending changes will leave them.

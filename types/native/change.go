@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -82,8 +83,8 @@ func (c *change) Reread(ctx context.Context, session plan.Session) error {
 
 func (d *entryDriver) generateChange(e *entry, compare proposer, queue plan.Queue) (plan.Outcome, error) {
 	p, err := propose(d.fs, e, compare)
-	if err == nil {
-		err = d.checkOccupant(e, p.place)
+	if p != nil {
+		err = cmp.Or(d.checkOccupant(e, p.place), err)
 	}
 	if err != nil {
 		return plan.Outcome{}, err
@@ -122,7 +123,11 @@ func proposeDirectory(fs *targetfs.FS, e *entry, p *proposal) error {
 		parents = append(parents, dir)
 	}
 	a, err := e.adjust(fs, p.place, targetfs.Directory)
-	if err != nil || isThere && a.Attributes == (targetfs.Attributes{}) {
+	var lacking []recursion
+	if err == nil && isThere {
+		lacking, err = e.lackingInside(fs)
+	}
+	if err != nil || isThere && a.Attributes == (targetfs.Attributes{}) && len(lacking) == 0 {
 		return err
 	}
 	for _, dir := range slices.Backward(parents) {
@@ -136,7 +141,7 @@ func proposeDirectory(fs *targetfs.FS, e *entry, p *proposal) error {
 	if !isThere {
 		p.makeDirectory(old, &a)
 	} else if e.recursive {
-		p.adjustRecursively(fs, e, a)
+		p.adjustInside(fs, e, &a, lacking)
 	}
 	p.script.Set(a.Attributes)
 	a.report(e, &p.outcome, !isThere, flag)
@@ -156,17 +161,6 @@ func (p *proposal) makeDirectory(old targetfs.Old, a *adjustment) {
 	p.script.MakeDirectory(old, mode)
 	if a.Mode == octal(a.node.Mode&0o777) {
 		a.Mode = ""
-	}
-}
-
-func (p *proposal) adjustRecursively(fs *targetfs.FS, e *entry, a adjustment) {
-	p.unpredictable = true
-	p.after = slices.Concat(p.after, fs.PendingBelow(p.place))
-	if a.Owner != "" {
-		p.script.Run("chown", "-hR", a.Owner, p.place.Path)
-	}
-	if a.mode {
-		p.script.Run("chmod", "-R", "--", e.mode, p.place.Path)
 	}
 }
 

@@ -41,6 +41,10 @@ type target struct {
 	fs   *targetfs.FS
 	// declaredPaths counts the objects on each path, as it was spelt.
 	declaredPaths map[string]int
+	// absentDirs holds the directories that are declared absent, as spelt and as resolved.
+	absentDirs map[string]*entry
+	// compared holds the objects that have had their turn.
+	compared map[*plan.Object]bool
 	// secret holds the paths, as spelt and as resolved, that sensitive objects touch.
 	secret map[string]bool
 	// written holds the last content that this run has given each resolved path.
@@ -79,6 +83,7 @@ type editDriver struct {
 func NewDriver(host plan.Host) plan.EarlyDriver {
 	t := &target{
 		host: host, fs: targetfs.New(host.WorkDir, host.StateDir, host.DryRun),
+		absentDirs: map[string]*entry{}, compared: map[*plan.Object]bool{},
 		declaredPaths: map[string]int{}, secret: map[string]bool{}, written: map[string]targetfs.Content{}, lastValidated: -1,
 	}
 	editor := &editDriver{target: t, edits: map[*plan.Object]*edit{}, formats: map[*types.Type]*format{}, histories: map[string]*history{}}
@@ -110,6 +115,9 @@ func (d *driver) Declare(object *plan.Object) (plan.Relations, error) {
 	}
 	d.paths.entries[object] = e
 	d.declaredPaths[e.path]++
+	if e.removesDirectory() {
+		d.absentDirs[e.path] = e
+	}
 	if e.sensitive {
 		d.secret[e.path] = true
 	}
@@ -149,6 +157,9 @@ func (d *entryDriver) prefetchEntry(e *entry) {
 		_, _ = d.fs.Resolve(e.path, 0)
 		if e.hard {
 			_, _ = d.fs.Resolve(e.source, 0)
+		} else if e.recursive && e.state == present {
+			d.planRecursion(e)
+			_, _ = e.lackingInside(d.fs)
 		}
 	}
 }
@@ -160,6 +171,7 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 	if err != nil {
 		return plan.Outcome{}, err
 	}
+	d.compared[object] = true
 	if object.HoldsSecret() {
 		outcome.Differences = nil
 	}
@@ -194,6 +206,11 @@ func (d *entryDriver) generateEntry(e *entry, queue plan.Queue) (plan.Outcome, e
 	case nativeFile:
 		return d.generateFile(e, queue)
 	case nativeDirectory:
+		if e.recursive && e.state == present {
+			if err := d.awaitInside(e, queue); err != nil {
+				return plan.Outcome{}, err
+			}
+		}
 		return d.generateChange(e, proposeDirectory, queue)
 	case nativeLink:
 		return d.generateChange(e, proposeLink, queue)

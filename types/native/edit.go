@@ -19,6 +19,8 @@ import (
 type format struct {
 	kind   *types.Type
 	mapper filemapper.Mapper
+	// gencode is the path of the type's mapper/gencode, if it has one.
+	gencode string
 	// objects lets the mapper's scripts have $__object.
 	objects map[cconfig.Name]*plan.Object
 }
@@ -76,7 +78,7 @@ func (d *editDriver) format(kind *types.Type) (*format, error) {
 	if f := d.formats[kind]; f != nil {
 		return f, nil
 	}
-	f := &format{kind: kind, objects: map[cconfig.Name]*plan.Object{}}
+	f := &format{kind: kind, gencode: findGencode(kind.MapperDir), objects: map[cconfig.Name]*plan.Object{}}
 	setup := filemapper.Setup{Dir: kind.MapperDir, StateDir: path.Join(d.host.ScratchDir, "mapper"+kind.Name), Fact: d.host.Fact}
 	setup.Run = func(script string, args, env []string, stdin []byte, wish *filemapper.Wish) ([]byte, error) {
 		run := plan.Script{Path: script, Args: args, Type: kind, Env: env, Stdin: stdin}
@@ -165,6 +167,10 @@ func (d *editDriver) declareEdit(object *plan.Object) (relations plan.Relations,
 	}
 	if path.IsAbs(e.spelt) {
 		relations.After = append(ancestorNames(e.spelt), pathClaim(e.spelt), "__file"+e.spelt)
+		relations.After = append(relations.After, mountsOver(e.spelt)...)
+	}
+	if e.claim.MountPoint != "" {
+		e.orderMount(&relations)
 	}
 	return relations, nil
 }

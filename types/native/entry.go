@@ -30,6 +30,8 @@ type entry struct {
 
 	hard, force, parents, recursive bool
 	sensitive, retracted            bool
+	// recursions is what --recursive asks of the entries inside.
+	recursions []recursion
 	// defaultMode is the mode of a new file for which none is given.
 	defaultMode uint32
 }
@@ -62,6 +64,8 @@ func newEntry(object *plan.Object) (*entry, error) {
 		return nil, fmt.Errorf("the file \"native\" of %s names %q, which this cdist does not know", object.Type.Name, e.kind)
 	case p.Has("source") && e.source == "" && e.state != absent:
 		return nil, errors.New("--source is empty; is a variable unset?")
+	case e.hard && e.source == "":
+		return nil, errors.New("a hard link is only removed if it is the same file as --source; give that, or use __file --state absent")
 	case e.source != "" && e.template != "":
 		return nil, errors.New("--source and --template both give the content; keep one")
 	case e.state == preExists && e.hasContent():
@@ -118,6 +122,11 @@ func (e *entry) relations() plan.Relations {
 	} else {
 		relations.After = needs
 	}
+	// A file may be what another is bound to, and must then be there first.
+	if e.kind == nativeDirectory || e.kind == nativeTree || e.state == absent {
+		relations.After = append(relations.After, mountClaim(e.path))
+	}
+	relations.After = append(relations.After, mountsOver(path.Dir(e.path))...)
 	return relations
 }
 
@@ -146,11 +155,21 @@ func (e *entry) describe() string {
 	return text
 }
 
-// checkOccupant catches two objects whose paths turn out to be the same.
+// checkOccupant catches two objects whose paths turn out to be the same, or to
+// lie in an absent directory.
 func (d *entryDriver) checkOccupant(e *entry, place targetfs.Place) error {
 	other := d.occupants[place.Path]
-	if !e.occupies() {
+	if e.removesDirectory() && d.entries[e.object] == e {
+		return d.checkNothingInside(e, place)
+	} else if !e.occupies() {
 		return nil
+	}
+	needed := place.Path
+	if e.kind != nativeDirectory {
+		needed = path.Dir(needed)
+	}
+	if err := d.checkNotRemoved(e.object, needed); err != nil {
+		return err
 	}
 	if other == nil || other.object == e.object || other.retracted {
 		d.occupants[place.Path] = e

@@ -3,6 +3,7 @@ package native
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 
 	"cdist/internal/plan"
@@ -104,6 +105,17 @@ func (d *editDriver) generateEdit(e *edit, queue plan.Queue) (outcome plan.Outco
 	} else if err != nil {
 		return outcome, err
 	}
+	if first, err := d.queueGencode(e, queue); err != nil {
+		return outcome, err
+	} else if first != nil {
+		// The edit must not join a write that comes before that code.
+		for i := range visits {
+			visits[i].place.After = append(slices.Clip(visits[i].place.After), first)
+			if err := d.prepare(&visits[i], queue); err != nil {
+				return outcome, err
+			}
+		}
+	}
 	for i := range visits {
 		if err := d.commit(&visits[i], queue); err != nil {
 			return outcome, err
@@ -123,6 +135,11 @@ func (w *write) isOfType(f *format) bool {
 func (d *editDriver) prepareAll(visits []visit, queue plan.Queue) error {
 	if err := visits[0].checkClaim(); err != nil {
 		return err
+	}
+	if e := visits[0].edit; !e.wish.Absent && visits[0].handling.Read == "" {
+		if err := cmp.Or(d.checkNotRemoved(e.object, path.Dir(visits[0].place.Path)), d.checkNotRemoved(e.object, e.claim.MountPoint)); err != nil {
+			return err
+		}
 	}
 	if err := carryOver(visits[0], visits[1:]); err != nil {
 		return err

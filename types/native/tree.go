@@ -82,6 +82,9 @@ func (d *entryDriver) prefetchTree(tree *entry) {
 
 // exploreTree asks about all entries at once.
 func (d *entryDriver) exploreTree(tree *entry, entries []*entry) (failure error) {
+	if tree.object.Parameters.Has("purge") {
+		_, _ = d.fs.MountPoints()
+	}
 	for _, e := range entries {
 		need := targetfs.Need(0)
 		if e.kind == nativeFile {

@@ -9,7 +9,8 @@ import (
 )
 
 // strays lists the removals of all that is neither in the source nor declared,
-// children first, so that each file passes through the bucket.
+// children first, so that each file passes through the bucket. What is mounted
+// below the tree stays, with the directories that lead to it.
 func (d *entryDriver) strays(tree *entry, entries []*entry) (strays []*entry, failure error) {
 	spared, inSource := map[string]bool{}, map[string]bool{}
 	for name, objects := range d.declaredPaths {
@@ -27,8 +28,12 @@ func (d *entryDriver) strays(tree *entry, entries []*entry) (strays []*entry, fa
 	for _, e := range entries {
 		inSource[e.path] = true
 	}
-	var sweep func(dir string)
-	sweep = func(dir string) {
+	isMounted, err := d.fs.MountPoints()
+	if err != nil {
+		return nil, err
+	}
+	var sweep func(dir string) (holdsMount bool)
+	sweep = func(dir string) (holdsMount bool) {
 		names, err := d.fs.List(dir)
 		failure = weightier(failure, err)
 		for _, name := range names {
@@ -37,11 +42,14 @@ func (d *entryDriver) strays(tree *entry, entries []*entry) (strays []*entry, fa
 			if failure = weightier(failure, err); err != nil || inSource[name] || spared[place.Path] {
 				continue
 			}
+			if isMounted(place.Path) || place.Node.Kind == targetfs.Directory && sweep(name) {
+				holdsMount = true
+				continue
+			}
 			stray := &entry{object: tree.object, path: name, state: absent, sensitive: tree.sensitive}
 			switch place.Node.Kind {
 			case targetfs.Directory:
 				stray.kind = nativeDirectory
-				sweep(name)
 			case targetfs.File:
 				stray.kind = nativeFile
 				failure = weightier(failure, d.noteOldContentOf(stray))
@@ -52,6 +60,7 @@ func (d *entryDriver) strays(tree *entry, entries []*entry) (strays []*entry, fa
 			}
 			strays = append(strays, stray)
 		}
+		return holdsMount
 	}
 	foreign := map[string]bool{}
 	for _, other := range d.entries {
@@ -63,7 +72,7 @@ func (d *entryDriver) strays(tree *entry, entries []*entry) (strays []*entry, fa
 		if e.kind != nativeDirectory || foreign[e.path] {
 			continue
 		}
-		if place, err := d.fs.Resolve(e.path, 0); err == nil && place.Node.Kind == targetfs.Directory {
+		if place, err := d.fs.Resolve(e.path, 0); err == nil && place.Node.Kind == targetfs.Directory && (e.path == tree.path || !isMounted(place.Path)) {
 			sweep(e.path)
 		} else {
 			foreign[e.path] = true

@@ -13,6 +13,7 @@ func TestLinksAndMounts(t *testing.T) {
 	for system, host := range hosts {
 		for name, scenario := range map[string]func(*site){
 			"links": usersLinks, "removal": removalSparesMounts, "script": writePathOfScripts,
+			"recursive": recursiveLooksInside, "absent": absentPaths, "work": foreignWorkDirectory,
 		} {
 			t.Run(system+"/"+name, func(t *testing.T) { scenario(f.site(t, host)) })
 		}
@@ -61,7 +62,47 @@ func removalSparesMounts(s *site) {
 	} {
 		s.refuses(manifest, "a file system is mounted at")
 	}
-	s.Converge(`__directory "$T/d2" --state absent`)
+	s.Write("files/tree/new", "new")
+	s.Converge(`__directory "$T/d2" --state absent; __tree "$T/d" --source "$__files/tree" --purge`)
+	s.Converge(`__directory "$T/d" --owner 4000 --mode 0750 --recursive`)
+	s.PrintsWords("ls d; stat -c '%u %a' d/new disk disk/f", "m [1] 2 new 4000 750 0 755 0 644")
+}
+
+func recursiveLooksInside(s *site) {
+	const manifest = `__directory "$T/d" --owner 4000 --group 4000 --mode u=rwX,g=rX,o= --recursive
+		__file "$T/d/roots" --owner 0 --mode 0600; __file "$T/d/later"`
+	s.Converge(manifest)
+	s.Sh("mkdir d/sub; touch outside d/sub/f d/sub/x; chmod 700 d/sub/x; ln -s ../../outside d/sub/l")
+	s.Check(manifest).Exits(3)
+	s.Converge(manifest)
+	s.PrintsWords("stat -c '%u %a' d/sub d/sub/f d/sub/x d/roots outside", "4000 750 4000 640 4000 750 0 600 0 644")
+	s.Sh("chmod o+r d/sub/f")
+	s.convergesWith(manifest, "__directory$T/d:chmod -R 'u=rwX,g=rX,o='")
+	s.Converge(`__file "$T/d/first"; require="__file$T/d/first" __directory "$T/d" --owner 4000 --recursive`)
+	s.PrintsWords("stat -c %u d/first", "4000")
+}
+
+func absentPaths(s *site) {
+	s.Sh("mkdir -p d/sub other; touch d/f; ln -s d alias")
+	for _, inner := range []string{`__directory "$T/d/sub"`, `__file "$T/alias/f"`, `__line l --line l --file "$T/d/f"`} {
+		s.refuses(`__directory "$T/d" --state absent; `+inner, "conflict")
+		s.refuses(inner+`; __directory "$T/d" --state absent`, "conflict")
+	}
+	s.refuses(`__directory "$T/new" --state absent; __directory "$T/new/sub" --parents`, "conflict")
+	s.refuses(`__link "$T/l" --type symbolic`, "--source")
+	s.Converge(`__directory "$T/d" --state absent; __link "$T/d" --type symbolic --source other; __file "$T/d/g"; __link "$T/alias" --state absent`)
+	s.PrintsWords("ls . other", ".: d other other: g")
+}
+
+func foreignWorkDirectory(s *site) {
+	s.Sh("mkdir hers state.state group anyone sys; chown 4000 hers state.state; chmod 770 group; chmod 777 anyone; ln -s sys link; chown -h 4000 link")
+	s.Manifest(`__file "$T/f"`)
+	for _, dir := range []string{"hers", "hers/below", "state", "group", "anyone/below", "link"} {
+		s.Config("--remote-out-dir", s.target+"/"+dir).Exits(1).Contains("refusing the work or state directory")
+	}
+	s.Config("--check", "--remote-out-dir", s.target+"/hers").Exits(1).Contains("belongs to another user")
+	s.PrintsWords("find . -mindepth 2", "")
+	s.Config("--remote-out-dir", s.target+"/group/below").Exits(0)
 }
 
 func writePathOfScripts(s *site) {

@@ -127,7 +127,7 @@ func (c *checker) checkProvider(p *types.Provider) {
 }
 
 func (c *checker) checkMapper(t *types.Type) {
-	local, remote := []string{"target-files", "select-file", "parse", "format"}, []string{"pre-flush", "post-flush"}
+	local, remote := []string{"target-files", "select-file", "parse", "format", "gencode"}, []string{"pre-flush", "post-flush"}
 	c.checkSpelling(t.MapperDir, slices.Concat(local, remote, []string{"use", "unlink-empty"}))
 	for _, name := range slices.Concat(local, remote) {
 		c.checkScripts(filepath.Join(t.MapperDir, name), role{remote: slices.Contains(remote, name)})

@@ -201,3 +201,9 @@ func (u Use) Get(key, fallback string) string { return u.find(key, fallback).val
 func (u Use) Errorf(key, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", u.path, u.find(key, "").line, fmt.Errorf(format, args...))
 }
+
+// Mounter is a Mapper whose wishes mount file systems.
+type Mounter interface {
+	// Mounts gives a valid wish's mount point, and its source if that is a path.
+	Mounts(wish Wish) (point, source string)
+}

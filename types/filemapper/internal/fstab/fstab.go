@@ -60,19 +60,18 @@ func (mapper) Claim(wish format.Wish) (key, want string, err error) {
 	return w.key(), fmt.Sprintf("%q", w), err
 }
 
-// below starts the index keys of the lines that are mounted below a directory.
-const below = "below "
-
 type editor struct {
 	*lines.File
-	// index finds lines by their key, by below, and markers by their text.
+	// index finds lines by their key, by below and fedFrom, and markers by their text.
 	index *lines.Index
+	// anyOrder lets a line count as wanted wherever it stands.
+	anyOrder bool
 }
 
 func newEditor(file *lines.File) format.Editor { return indexFile(file) }
 
 func indexFile(file *lines.File) editor {
-	return editor{file, file.Index(func(text string, add func(string)) {
+	return editor{File: file, index: file.Index(func(text string, add func(string)) {
 		_, fields, ok := parseLine(text)
 		if !ok {
 			if strings.HasPrefix(text, mountPrefix) {
@@ -84,6 +83,9 @@ func indexFile(file *lines.File) editor {
 		for dir := fields.key(); fields.hasMountPoint() && dir != "/"; {
 			dir = path.Dir(dir)
 			add(below + dir)
+		}
+		for dir := fields.source(); len(dir) > 1 && dir != fields.key(); dir = path.Dir(dir) {
+			add(fedFrom + dir)
 		}
 	})}
 }
@@ -97,7 +99,7 @@ func fieldsOf(line *lines.Line) lineFields {
 func (f lineFields) changedColumns(line *lines.Line) (columns []int) {
 	old := fieldsOf(line)
 	for i, value := range f {
-		if value != "" && value != old[i] && (i != pathColumn || f.key() != old.key()) {
+		if value != "" && value != old[i] && (i != pathColumn || f.key() != old.key()) && (i != deviceColumn || f.device() != old.device()) {
 			columns = append(columns, i)
 		}
 	}
@@ -113,15 +115,15 @@ func (e editor) Plan(wish format.Wish) (format.Edit, error) {
 	case wish.Absent:
 		return e.remove(found), nil
 	case len(found) > 0:
-		return e.update(w, found), nil
+		return e.update(w, found)
 	case w[deviceColumn] == "":
 		return format.Edit{}, fmt.Errorf("%s has no line for %s; give --device to add one", e.Path(), w[pathColumn])
 	}
-	return e.add(w, "\t", func(line string) []string { return []string{line} }), nil
+	return e.add(w, "\t", func(line string) []string { return []string{line} })
 }
 
-// add puts a line before any that is mounted below it, since mount -a goes in order.
-func (e editor) add(w lineFields, gap string, wrap func(string) []string) format.Edit {
+// add puts a line before any that needs it.
+func (e editor) add(w lineFields, gap string, wrap func(string) []string) (format.Edit, error) {
 	if !w.hasMountPoint() {
 		w[typeColumn] = cmp.Or(w[typeColumn], "swap")
 		w[optionsColumn] = cmp.Or(w[optionsColumn], "sw")
@@ -135,24 +137,23 @@ func (e editor) add(w lineFields, gap string, wrap func(string) []string) format
 			differences = append(differences, format.Differ(columnNames()[i], nil, []string{value})...)
 		}
 	}
-	return format.NewEdit(format.Add, w.key(), differences, func() {
-		next := e.index.First(below + w.key())
-		if next != nil && mountMarking(next) != "" {
-			next = next.Prev()
-		}
-		for _, text := range wrap(strings.Join(columns, gap)) {
-			e.InsertBefore(next, text)
-		}
-	})
+	next := earlier(e.index.First(below+w.key()), e.index.First(fedFrom+w.key()))
+	return format.NewEdit(format.Add, w.key(), differences, func() { e.insert(next, wrap(strings.Join(columns, gap))) }), e.checkSourceBefore(w, next)
 }
 
 // update changes one of a mount point's lines, unless one is as wanted: the one
 // with the wanted device, or else the first, which is the one that mount takes.
-func (e editor) update(w lineFields, found []*lines.Line) format.Edit {
-	if slices.ContainsFunc(found, func(line *lines.Line) bool { return w.changedColumns(line) == nil }) {
-		return format.Edit{}
+// A line that hides an earlier one is moved up.
+func (e editor) update(w lineFields, found []*lines.Line) (format.Edit, error) {
+	chosen := slices.IndexFunc(found, func(line *lines.Line) bool { return w.changedColumns(line) == nil })
+	if chosen < 0 {
+		chosen = slices.IndexFunc(found, func(line *lines.Line) bool { return fieldsOf(line).device() == w.device() })
 	}
-	line := found[max(0, slices.IndexFunc(found, func(line *lines.Line) bool { return fieldsOf(line)[deviceColumn] == w[deviceColumn] }))]
+	line := found[max(0, chosen)]
+	hidden := e.hiddenBy(line)
+	if hidden == nil && w.changedColumns(line) == nil {
+		return format.Edit{}, nil
+	}
 	row, old, _ := parseLine(line.Text())
 	var differences []record.Difference
 	for _, i := range w.changedColumns(line) {
@@ -162,7 +163,13 @@ func (e editor) update(w lineFields, found []*lines.Line) format.Edit {
 		row.Fields[i] = escape(w[i])
 		differences = append(differences, format.Differ(columnNames()[i], []string{old[i]}, []string{w[i]})...)
 	}
-	return format.NewEdit(format.Update, w.key(), differences, func() { e.Set(line, row.String()) }).Touching(w.key(), old.key())
+	if hidden == nil {
+		return format.NewEdit(format.Update, w.key(), differences, func() { e.Set(line, row.String()) }).Touching(w.key(), old.key()), nil
+	}
+	differences = append(differences, format.Differ("position", []string{"after " + fieldsOf(hidden).key()}, []string{"before it"})...)
+	_, updated, _ := parseLine(row.String())
+	return format.NewEdit(format.Update, w.key(), differences, func() { e.move(line, row.String(), hidden) }).Touching(w.key(), old.key()),
+		e.checkSourceBefore(updated, hidden)
 }
 
 func (e editor) remove(found []*lines.Line) format.Edit {
@@ -194,6 +201,7 @@ func (f lineFields) parameters(id string) cconfig.Parameters {
 }
 
 func (e editor) Entries(cconfig.Parameters) []format.Entry {
+	e.anyOrder = true
 	list := format.NewEntryList()
 	for line := range e.All() {
 		_, fields, ok := parseLine(line.Text())
@@ -242,9 +250,26 @@ func defaults() lineFields { return lineFields{"", "", "auto", "defaults", "0", 
 // key identifies a line by its mount point, or where it has none by its device.
 func (f lineFields) key() string {
 	if !f.hasMountPoint() {
-		return "device " + f[deviceColumn]
+		return "device " + f.device()
 	}
 	return path.Clean(f[pathColumn])
+}
+
+// device gives the first column as mount reads it: the value of a tag may be quoted.
+func (f lineFields) device() string {
+	tag, value, _ := strings.Cut(f[deviceColumn], "=")
+	if n := len(value); n > 1 && value[0] == value[n-1] && strings.Contains(`"'`, value[:1]) && !strings.Contains(tag, "/") {
+		return tag + "=" + value[1:n-1]
+	}
+	return f[deviceColumn]
+}
+
+// source gives the device if it is a path, as that of a bind mount or an image is.
+func (f lineFields) source() string {
+	if device := f[deviceColumn]; path.IsAbs(device) && !strings.HasPrefix(device, "//") && !strings.HasPrefix(device, "/dev/") {
+		return path.Clean(device)
+	}
+	return ""
 }
 
 func (f lineFields) hasMountPoint() bool { return f[typeColumn] != "swap" && path.IsAbs(f[pathColumn]) }

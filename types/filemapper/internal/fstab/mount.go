@@ -62,6 +62,11 @@ func (mountMapper) Claim(wish format.Wish) (key, want string, err error) {
 	return lines.Trim(wish.ID), fmt.Sprintf("%q", w), err
 }
 
+func (mountMapper) Mounts(wish format.Wish) (point, source string) {
+	w, _ := readMountWish(wish)
+	return w.key(), w.source()
+}
+
 func newMountEditor(file *lines.File) format.Editor { return mountEditor{indexFile(file)} }
 
 type mountEditor struct{ editor }
@@ -99,24 +104,25 @@ func (e mountEditor) Plan(wish format.Wish) (format.Edit, error) {
 		// A line that was written by hand goes only for a call that describes it.
 		result = e.remove(append(own, format.Filter(manual, func(line *lines.Line) bool {
 			fields := fieldsOf(line)
-			return fields[deviceColumn] == w[deviceColumn] && (w[deviceColumn] != "none" || fields[typeColumn] == w[typeColumn])
+			return fields.device() == w.device() && (w[deviceColumn] != "none" || fields[typeColumn] == w[typeColumn])
 		})...))
 	case len(own) > 0:
-		result = e.update(w, own)
+		result, err = e.update(w, own)
 	case len(manual) == 0:
-		result = e.add(w, " ", func(line string) []string { return []string{mountPrefix + id, line, mountSuffix + id} })
+		result, err = e.add(w, " ", func(line string) []string { return []string{mountPrefix + id, line, mountSuffix + id} })
 	case w[deviceColumn] != "none" || w[typeColumn] != "" && w[typeColumn] != "auto":
 		// A call with neither device nor type only wants the existing line mounted.
-		result = e.update(w, manual)
+		result, err = e.update(w, manual)
 	}
 	if result.Action != format.None {
 		result.Touched = []string{id}
 	}
-	return result, nil
+	return result, err
 }
 
 // Entries leaves out unmarked lines, whose calls would mount them.
 func (e mountEditor) Entries(cconfig.Parameters) []format.Entry {
+	e.anyOrder = true
 	list := format.NewEntryList()
 	for line := range e.All() {
 		id := mountMarking(line)
