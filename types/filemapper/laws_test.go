@@ -160,7 +160,8 @@ func (l laws) checkReading(t *testing.T, mapper Mapper, content string) bool {
 		if claim, err := mapper.Claim(w); err != nil || claim.Record != entry.Key {
 			t.Fatalf("in %q, entry %q claims %q, %v", content, entry, claim.Record, err)
 		}
-		if change, err := doc.Check(w); err != nil || change.Action != None {
+		// A line of fstab that hides another is listed, so that it can be purged, but its call moves it.
+		if change, err := doc.Check(w); err != nil || change.Action != None && (len(change.Differences) != 1 || change.Differences[0].Property != "position") {
 			t.Fatalf("in %q, entry %q would change %v, %v", content, entry, change, err)
 		}
 		if change, err := doc.Check(absent(w)); err == nil && (change.Action != Remove || !slices.Contains(change.Touched, entry.Key)) {
