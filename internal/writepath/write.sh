@@ -214,12 +214,13 @@ cdist_create() {
 	cdist_rename || exit
 }
 
-# cdist_rename: mv alone would move into a directory that a link leads to.
+# cdist_rename: mv alone would move into a directory that a link leads to, and
+# BusyBox's fails on a link that leads in circles.
 cdist_rename() {
 	if [ "$cdist_flavor" = gnu ]; then
 		mv -fT "$cdist_new" "$cdist_here"
 	elif [ "$cdist_flavor" != busybox ] || ! mv -fT "$cdist_new" "$cdist_here" 2>/dev/null; then
-		{ [ ! -d "$cdist_here" ] || rm -f "$cdist_here"; } && mv -f "$cdist_new" "$cdist_here"
+		{ [ ! -h "$cdist_here" ] || [ -f "$cdist_here" ] || rm -f "$cdist_here"; } && mv -f "$cdist_new" "$cdist_here"
 	fi
 }
 
