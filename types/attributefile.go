@@ -117,8 +117,30 @@ func splitFields(paragraph []line) []field {
 	return fields
 }
 
+// parseField also takes a known key in the notations of other formats. As prose,
+// "Sensitive = yes" would have no effect, and show the secret.
 func parseField(l line) field {
-	key, value, found := strings.Cut(l.text, ":")
+	f := cutField(l, ":")
+	if f.known || l.indent >= codeIndent || endsAsProse([]field{f}) {
+		return f
+	}
+	if assignment := cutField(l, "="); assignment.known {
+		return assignment
+	}
+	// "Sensitive yes", "- Sensitive: yes", "**Sensitive**: yes"
+	words := strings.FieldsFunc(strings.ToLower(l.text), func(r rune) bool { return !unicode.IsLetter(r) })
+	if len(words) == 2 && l.text[0] != '#' && (words[1] == "yes" || words[1] == "true") {
+		for _, key := range []string{"Required", "Multiple", "Property", "Namevar", "Sensitive", "Exact"} {
+			if strings.EqualFold(key, words[0]) {
+				return field{line: l, key: key, value: "yes", known: true}
+			}
+		}
+	}
+	return f
+}
+
+func cutField(l line, separator string) field {
+	key, value, found := strings.Cut(l.text, separator)
 	if !found || strings.HasPrefix(value, "//") {
 		return field{line: l}
 	}

@@ -3,6 +3,7 @@ package types
 import (
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"cdist/internal/stat"
 )
@@ -20,7 +21,7 @@ func readParameterDir(dir string) ([]*Attribute, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, l := range lines {
+		for _, l := range splitNames(lines) {
 			switch other := listedIn[l.text]; {
 			case other == list:
 				continue
@@ -38,6 +39,19 @@ func readParameterDir(dir string) ([]*Attribute, error) {
 		}
 	}
 	return attributes, nil
+}
+
+// splitNames gives each name a line, where several share one or a comment follows.
+func splitNames(lines []line) (names []line) {
+	for _, l := range lines {
+		for name := range strings.FieldsFuncSeq(l.text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			if name[0] == '#' {
+				break
+			}
+			names = append(names, line{text: name, number: l.number})
+		}
+	}
+	return names
 }
 
 func readParameter(dir, list, name string) (a *Attribute, err error) {

@@ -150,7 +150,8 @@ func configHosts(c *cli.Context, settings conf.Settings, slice shard, failed fai
 	if err != nil {
 		return nil, nil, err
 	}
-	names, err := selectHosts(c, store, func(text string) { printer.Log("", report.Warning, text) })
+	warn := func(text string) { printer.Log("", report.Warning, text) }
+	names, err := selectHosts(c, store, warn)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -165,6 +166,6 @@ func configHosts(c *cli.Context, settings conf.Settings, slice shard, failed fai
 		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(earlier, name) })
 		leftOver = slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(names, name) })
 	}
-	hosts, err = lookUpTags(store, slices.DeleteFunc(names, func(name string) bool { return !slice.holds(name) }))
+	hosts, err = lookUpTags(store, slices.DeleteFunc(names, func(name string) bool { return !slice.holds(name) }), warn)
 	return hosts, leftOver, err
 }

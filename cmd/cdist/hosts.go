@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
 
@@ -93,6 +94,11 @@ func selectHosts(c *cli.Context, store *inventory.Inventory, warn func(string)) 
 
 // withTags keeps the hosts that have any of the tags, or all of them.
 func withTags(hosts []inventory.Host, tags []string, all bool, warn func(string)) []inventory.Host {
+	for _, host := range hosts {
+		if len(tags) > 0 && !host.Matches(tags, all) {
+			warnOfJoinedTags(host, tags, warn)
+		}
+	}
 	known := tagsOf(hosts)
 	for _, tag := range tags {
 		if slices.Contains(known, tag) {
@@ -116,6 +122,17 @@ func tagsOf(hosts []inventory.Host) (tags []string) {
 	return slices.Compact(tags)
 }
 
+// warnOfJoinedTags points out a tag that looks like several, if one of these is
+// wanted or wanted is nil. It cannot be split, since a tag may hold spaces.
+func warnOfJoinedTags(host inventory.Host, wanted []string, warn func(string)) {
+	for _, tag := range host.Tags {
+		words := strings.FieldsFunc(tag, func(r rune) bool { return r == ';' || unicode.IsSpace(r) })
+		if len(words) > 1 && tag[0] != '#' && (wanted == nil || inventory.Host{Tags: words}.Matches(wanted, false)) {
+			warn(fmt.Sprintf("in the inventory, %s has the one tag %q; if several are meant, write one tag per line, without comments", host.Name, tag))
+		}
+	}
+}
+
 func entryNames(hosts []inventory.Host) []string {
 	names := make([]string, len(hosts))
 	for i, host := range hosts {
@@ -125,13 +142,14 @@ func entryNames(hosts []inventory.Host) []string {
 }
 
 // lookUpTags pairs each host with its tags from the inventory.
-func lookUpTags(store *inventory.Inventory, names []string) ([]stages.Host, error) {
+func lookUpTags(store *inventory.Inventory, names []string, warn func(string)) ([]stages.Host, error) {
 	hosts := make([]stages.Host, len(names))
 	for i, name := range names {
 		tags, err := store.Tags(name)
 		if err != nil {
 			return nil, err
 		}
+		warnOfJoinedTags(inventory.Host{Name: name, Tags: tags}, nil, warn)
 		hosts[i] = stages.Host{Name: name, Tags: tags}
 	}
 	return hosts, nil

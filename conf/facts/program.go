@@ -61,6 +61,11 @@ func (c *Catalog) loadProgram(path, id string) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
+	if shell.IsScript(content) {
+		if err := shell.CheckTyping(path, content); err != nil {
+			c.warn(err.Error()) // A broken fact does not stop a run.
+		}
+	}
 	p := &program{path: path, content: content, id: id}
 	p.header, err = parseHeader(path, content, c.warn)
 	return p, err

@@ -117,7 +117,12 @@ func (v *Inventory) read(name string) (tags []string, found bool, err error) {
 	}
 	lines, err := splitLines(path, content)
 	for _, line := range lines {
-		tags = append(tags, line.Text)
+		// No tag holds a comma, so one can only separate.
+		for tag := range strings.SplitSeq(line.Text, ",") {
+			if tag = strings.TrimSpace(tag); tag != "" {
+				tags = append(tags, tag)
+			}
+		}
 	}
 	return distinct(tags), true, err
 }

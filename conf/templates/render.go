@@ -6,6 +6,7 @@
 package templates
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"text/template"
 	"text/template/parse"
 
+	"cdist/internal/lookalike"
 	"cdist/internal/textfile"
 	"cdist/internal/value"
 )
@@ -45,10 +47,13 @@ type Template struct {
 
 // Parse reads a template. Errors, also those of Render, start with file and line.
 func Parse(file string, content []byte) (*Template, error) {
+	if content = textfile.Decode(content); bytes.Contains(content, []byte{0}) {
+		return nil, fmt.Errorf("%s:1: the template holds NUL bytes, as UTF-16 does; save it as UTF-8", file)
+	}
 	parsed, err := template.New(parseName).Funcs(helpers()).Funcs(Sources{}.functions()).
-		Parse(string(textfile.Decode(content)))
+		Parse(string(content))
 	if err != nil {
-		return nil, locate(file, err)
+		return nil, fmt.Errorf("%w%s", locate(file, err), lookalike.Note(content))
 	}
 	for _, t := range parsed.Templates() {
 		if t.Tree != nil {

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"cdist/internal/shell"
 )
 
 // An annotator inserts text into a shell script, never a newline, so that the
@@ -48,19 +49,6 @@ var callStack = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{?-|FUNCNAME|BASH_(LINENO|ARG|COMMAND|EXECUTION)|trap\b.*\b(?i:ERR|DEBUG|RETURN)\b`)
 })
 
-// parseShell reads bash's syntax even for sh: where sh is bash, scripts use it,
-// and the POSIX grammar would take the inside of [[ a && $b ]] for a command.
-func parseShell(text []byte) (*syntax.File, error) {
-	// The parser insists on UTF-8; to a shell all such bytes are plain letters.
-	ascii := bytes.Clone(text)
-	for i, b := range ascii {
-		if b >= utf8.RuneSelf {
-			ascii[i] = ','
-		}
-	}
-	return syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(bytes.NewReader(ascii), "")
-}
-
 // annotate returns nil for a script that must run, or may as well run, as it is.
 func annotate(text []byte, number int, types map[string]bool) ([]byte, usage) {
 	// These would see the copy's name, or carry its code to another shell.
@@ -69,7 +57,7 @@ func annotate(text []byte, number int, types map[string]bool) ([]byte, usage) {
 			return nil, usage{}
 		}
 	}
-	file, err := parseShell(text)
+	file, err := shell.Parse(text)
 	if err != nil {
 		return nil, usage{}
 	}

@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"cdist/cconfig"
+	"cdist/internal/shell"
 )
 
 const (
@@ -111,7 +112,7 @@ func (r *Runner) dispatch(call Call, hangUp func()) int {
 	call.roughLine = filepath.IsAbs(at) || strings.HasPrefix(at, ":")
 	// What bash sources is known only once a command comes from it.
 	if filepath.IsAbs(at) {
-		if err := CheckEncoding(call.Position.File, r.tracer.readSourced(call.Position.File), true); err != nil {
+		if err := r.tracer.check(call.Position.File, r.tracer.readSourced(call.Position.File), true); err != nil {
 			a.cancel(err)
 			return 1
 		}
@@ -147,7 +148,7 @@ func (c Call) Unheeded() bool {
 	if err != nil {
 		return false
 	}
-	file, err := parseShell(text)
+	file, err := shell.Parse(text)
 	if err != nil {
 		return false
 	}

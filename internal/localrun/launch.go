@@ -22,10 +22,11 @@ import (
 
 // A launch says how a script starts.
 type launch struct {
-	argv    []string
-	named   string // the script's $0
-	bashEnv string // the value for BASH_ENV, if bash runs a manifest
-	copy    string // the annotated copy that runs in its place, if any
+	interpreter interpreter
+	argv        []string
+	named       string // the script's $0
+	bashEnv     string // the value for BASH_ENV, if bash runs a manifest
+	copy        string // the annotated copy that runs in its place, if any
 }
 
 // headSize is how much is examined of a script that is not traced.
@@ -54,7 +55,7 @@ func (r *Runner) prepare(s Script) (launch, error) {
 		}
 		argv, sh = []string{path}, readShebang(text)
 	}
-	if err := CheckEncoding(s.Path, text, sh.isShell()); err != nil {
+	if err := r.tracer.check(s.Path, text, sh.isShell() && (s.Manifest || len(text) < headSize)); err != nil {
 		return launch{}, err
 	}
 	if executable && !bytes.HasPrefix(text, []byte("#!")) && !bytes.Contains(text, []byte{0}) {
@@ -63,7 +64,7 @@ func (r *Runner) prepare(s Script) (launch, error) {
 	if executable && sh.program != "" && unix.Access(sh.program, unix.X_OK) != nil {
 		return launch{}, fmt.Errorf("%s:1: the interpreter %s is missing or not executable; install it, or correct the #! line", s.Path, sh.program)
 	}
-	start := launch{named: path}
+	start := launch{named: path, interpreter: sh}
 	switch {
 	case !s.Manifest || !sh.isShell():
 	case sh.name() == "bash":
@@ -143,9 +144,7 @@ func readShebang(text []byte) interpreter {
 
 func (i interpreter) name() string { return filepath.Base(cmp.Or(i.applet, i.program)) }
 
-func (i interpreter) isShell() bool {
-	return slices.Contains([]string{"sh", "dash", "bash", "ash", "ksh", "mksh", "yash"}, i.name())
-}
+func (i interpreter) isShell() bool { return shell.IsShell(i.name()) }
 
 // argv runs code with $0 set to name.
 func (i interpreter) argv(code, name string) []string {
@@ -154,12 +153,14 @@ func (i interpreter) argv(code, name string) []string {
 }
 
 // CheckEncoding refuses a script that an editor saved in a form that neither
-// the kernel nor a shell understands.
+// the kernel nor a shell understands, and one with a slip that a shell would not report.
 func CheckEncoding(path string, text []byte, isShell bool) error {
 	firstLine, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
 	case !bytes.Equal(textfile.Decode(text), text):
 		return fmt.Errorf("%s:1: the script starts with a byte order mark (BOM); save it as UTF-8 without a BOM", path)
+	case len(text) > 3 && (text[0] == 0 && text[2] == 0 || text[1] == 0 && text[3] == 0):
+		return fmt.Errorf("%s:1: the script holds NUL bytes, as UTF-16 does; save it as UTF-8", path)
 	case bytes.Contains(firstLine, []byte{0}):
 		return nil // a compiled program
 	case len(firstLine) == len(text) && bytes.Contains(text, []byte("\r")):
@@ -167,7 +168,9 @@ func CheckEncoding(path string, text []byte, isShell bool) error {
 	case bytes.HasSuffix(firstLine, []byte("\r")):
 		return carriageReturnError(path, 1)
 	case isShell && bytes.Contains(text, []byte("\r\n")):
-		return checkCommandEndings(path, text)
+		return cmp.Or(checkCommandEndings(path, text), shell.CheckTyping(path, text))
+	case isShell:
+		return shell.CheckTyping(path, text)
 	}
 	return nil
 }
@@ -175,7 +178,7 @@ func CheckEncoding(path string, text []byte, isShell bool) error {
 // checkCommandEndings finds CRLF in a file with mixed line endings. Inside
 // quotes and here-documents a carriage return is data.
 func checkCommandEndings(path string, text []byte) error {
-	file, _ := parseShell(text)
+	file, _ := shell.Parse(text)
 	if file == nil {
 		return nil
 	}

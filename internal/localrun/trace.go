@@ -22,6 +22,7 @@ type tracer struct {
 	prefix string // of each copy's path; the file's number follows
 	types  map[string]bool
 	copies memo.Map[version, traced]
+	checks memo.Map[version, error]
 
 	mu    sync.Mutex
 	files []string // by number
@@ -42,6 +43,14 @@ type traced struct {
 
 // commandsOnly turns the shell functions into calls of the real commands.
 const commandsOnly = `__cdist_call() { /usr/bin/env "$@"; }; __cdist_tool() { __cdist_tool_command "$@"; }; `
+
+// check is CheckEncoding, which parses a shell script, once for each version.
+func (t *tracer) check(file string, text []byte, isShell bool) error {
+	if !isShell {
+		return CheckEncoding(file, text, false)
+	}
+	return t.checks.Get(version{file, sha256.Sum256(text)}, func() error { return CheckEncoding(file, text, true) })
+}
 
 func (t *tracer) trace(file string, text []byte) traced {
 	return t.copies.Get(version{file, sha256.Sum256(text)}, func() traced { return t.write(file, text) })
@@ -113,7 +122,7 @@ func (t *tracer) serveSource(call Call) int {
 	}
 	text := t.readSourced(file)
 	var replacement traced
-	if refusal := CheckEncoding(file, text, true); refusal != nil {
+	if refusal := t.check(file, text, true); refusal != nil {
 		replacement.path, replacement.err = t.writeScript("printf '%s\\n' " + shell.Quote(refusal.Error()) + " >&2\nexit 1\n")
 	} else {
 		replacement = t.trace(file, text)

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"cdist/internal/shell"
 )
 
 func TestPositions(t *testing.T) {
@@ -119,7 +121,7 @@ func checkAnnotation(text []byte) error {
 	if bytes.Count(annotated, []byte("\n")) != bytes.Count(text, []byte("\n")) {
 		return fmt.Errorf("lines differ in %q", annotated)
 	}
-	if _, err := parseShell(annotated); err != nil {
+	if _, err := shell.Parse(annotated); err != nil {
 		return fmt.Errorf("%q: %w", annotated, err)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"cdist/internal/report"
+	"cdist/internal/shell"
 	"cdist/internal/textfile"
 )
 
@@ -16,6 +17,9 @@ func Read(path string) ([]byte, error) {
 			Position: path + ":1", Message: "the script has CRLF (Windows) line endings, which a shell cannot run",
 			Hint: "save it with LF line endings",
 		}
+	}
+	if err == nil && shell.IsScript(code) {
+		err = shell.CheckTyping(path, code)
 	}
 	return code, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"unicode/utf8"
 
+	"cdist/internal/lookalike"
 	"cdist/internal/textfile"
 )
 
@@ -25,7 +26,7 @@ func ParseJSON(file string, content []byte) (Value, error) {
 	}
 	// Only a check of the whole text reports exact offsets.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(content, new(json.RawMessage))); ok {
-		return Value{}, Position{file, lineAt(content, int(syntax.Offset)-1)}.Errorf("invalid JSON: %w", syntax)
+		return Value{}, Position{file, lineAt(content, int(syntax.Offset)-1)}.Errorf("invalid JSON: %w%s", syntax, lookalike.Note(content))
 	}
 	reader := jsonReader{decoder: json.NewDecoder(bytes.NewReader(content)), content: content, at: Position{file, 1}}
 	reader.decoder.UseNumber()

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
+	"cdist/internal/lookalike"
 	"cdist/internal/textfile"
 )
 
@@ -67,13 +68,10 @@ func yamlError(file string, content []byte, err error) error {
 	if strings.Contains(message, "cannot start any token") {
 		message += ` (indent with spaces, and quote a value that starts with % or @)`
 	}
-	if offset := bytes.Index(content, []byte(":\u00a0")); offset >= 0 {
-		message += fmt.Sprintf(" (line %d has a no-break space after a colon; type a plain one)", lineAt(content, offset))
-	}
 	if start := load.ContextMark.Line; start != 0 && start != at.Line {
-		return at.Errorf("invalid YAML: %s, %s that starts at %s", message, load.ContextMsg, Position{file, start})
+		return at.Errorf("invalid YAML: %s, %s that starts at %s%s", message, load.ContextMsg, Position{file, start}, lookalike.Note(content))
 	}
-	return at.Errorf("invalid YAML: %s", message)
+	return at.Errorf("invalid YAML: %s%s", message, lookalike.Note(content))
 }
 
 type yamlReader struct {
@@ -126,6 +124,9 @@ func (r *yamlReader) alias(node *yaml.Node) (Value, error) {
 }
 
 func (r *yamlReader) scalar(node *yaml.Node) (Value, error) {
+	if blank, found := blankAsSyntax(node.Value); found && node.Style == 0 {
+		return Value{}, r.at(node).Errorf("this line or the next has %s, which to YAML is a letter; type a plain space, or quote the text if it is meant", lookalike.Name(blank))
+	}
 	switch tag := node.ShortTag(); tag {
 	case "!!null":
 		return Value{}, nil
@@ -146,6 +147,21 @@ func (r *yamlReader) scalar(node *yaml.Node) (Value, error) {
 	default:
 		return Value{}, r.at(node).Errorf("unsupported YAML tag %s; quote a value that starts with !", tag)
 	}
+}
+
+// blankAsSyntax finds, in unquoted text, a look-alike of a space in a place where
+// a plain one would have indented or separated. Between two words it is data.
+func blankAsSyntax(text string) (blank rune, found bool) {
+	for i, r := range text {
+		if !lookalike.IsBlank(r) {
+			continue
+		}
+		before, after := text[:i], text[i+utf8.RuneLen(r):]
+		if before == "" || before == "-" || after == "" || after[0] == '#' || strings.ContainsAny(before[i-1:], ": \n") {
+			return r, true
+		}
+	}
+	return 0, false
 }
 
 func (r *yamlReader) sequence(node *yaml.Node, depth int) (v Value, err error) {
