@@ -27,6 +27,8 @@ type Script struct {
 	Manifest    bool           // trace positions and use the shell functions
 	Interactive bool           // stay in the terminal's foreground group, with no time limit
 	Handler     func(Call) int // may be called concurrently, and may itself call Run
+	// CountCalls, if set, hears how many more type calls a manifest has made; they have no effect.
+	CountCalls func(more int)
 }
 
 // ErrTimeout is wrapped by the error of a script that outlasted Options.Timeout.
@@ -58,6 +60,9 @@ func (r *Runner) Run(ctx context.Context, s Script) error {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("%w after %s (see --timeout)", ErrTimeout, r.timeout))
 		defer cancel()
+	}
+	if s.CountCalls != nil {
+		return r.countCalls(ctx, start.interpreter, s)
 	}
 	if !s.Manifest {
 		return r.run(ctx, start.argv, s)

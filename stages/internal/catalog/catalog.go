@@ -61,6 +61,9 @@ func (c *Catalog) Of(object *cconfig.Object) *Object {
 	return c.objects[object.Name]
 }
 
+// Len counts the objects.
+func (c *Catalog) Len() int { return len(c.objects) }
+
 // Objects lists all objects in the order of their declaration.
 func (c *Catalog) Objects() []*Object { return inOrder(maps.Values(c.objects)) }
 

@@ -177,7 +177,7 @@ func (r *run) execute(ctx context.Context, scripts []string) error {
 			verdict, script.Env = r.view.Type.Purity(path), append(script.Env, h.ObjectEnv(r.view)...)
 		}
 		script.Purity = &verdict
-		output, err := h.Scripts.RunWithMessages(ctx, script)
+		output, err := r.runLimited(ctx, script)
 		if err = r.explainExit(err); err != nil {
 			if !r.ahead {
 				// The failure holds stderr, and matters more than an error in keeping this.

@@ -103,7 +103,7 @@ func (e *Expander) admit(o *catalog.Object) error {
 	if reason := kind.Purity(slices.Concat(kind.Manifest, kind.GencodeLocal, kind.GencodeRemote, kind.GencodeRefresh)...).Reason; reason != "" {
 		e.host.Log(report.Debug, o.Name.String()+" has a script that is not proved pure: "+reason)
 	}
-	if mayRunAhead(o) {
+	if e.mayRunAhead(o) {
 		e.candidates = append(e.candidates, o)
 	}
 	if kind.PreRunCheck != "" || relations.Template != "" {

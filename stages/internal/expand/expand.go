@@ -105,9 +105,9 @@ func (e *Expander) parentExpanded(o *catalog.Object) bool {
 
 // mayRunAhead keeps a type that declares itself from doubling its objects a hundred
 // times before it meets the limit on nesting; in their turns they go deep first.
-func mayRunAhead(o *catalog.Object) bool {
-	const usualDepth = 5
-	return o.HasManifest() && o.Type.Purity(o.Type.Manifest...).Pure && (len(o.View.Order) <= usualDepth ||
+func (e *Expander) mayRunAhead(o *catalog.Object) bool {
+	const usualDepth, usualObjects = 5, 500
+	return o.HasManifest() && o.Type.Purity(o.Type.Manifest...).Pure && (len(o.View.Order) <= usualDepth && e.catalog.Len() <= usualObjects ||
 		!slices.ContainsFunc(o.Lineage()[1:], func(declarer *cconfig.Object) bool { return declarer.Name.Type == o.Name.Type }))
 }
 

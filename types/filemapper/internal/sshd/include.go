@@ -79,7 +79,10 @@ func (w request) readTree(files format.Files, root, target string) (*includeTree
 
 func (t *includeTree) walk(file string, outer scope, depth int) error {
 	outer.inTarget = outer.inTarget || file == t.target
-	if depth > maxIncludeDepth || t.seen[visit{file, outer}] {
+	if depth > maxIncludeDepth {
+		return fmt.Errorf("%s is included more than %d levels deep, which sshd refuses; nest fewer Includes", file, maxIncludeDepth)
+	}
+	if t.seen[visit{file, outer}] {
 		return nil
 	}
 	if t.seen[visit{file, outer}] = true; !slices.Contains(t.paths, file) {

@@ -1,0 +1,74 @@
+package declare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"cdist/internal/localrun"
+	"cdist/internal/report"
+	"cdist/stages/internal/host"
+)
+
+const (
+	// usualCalls is more than most manifests make; beyond it one may be in an endless loop.
+	usualCalls = 1000
+	mostCalls  = 100_000
+)
+
+// runLimited runs a manifest, and kills it beyond mostCalls, since it might ignore a
+// refusal. Serving that many takes most of a minute. So a pure manifest that passes
+// usualCalls also runs a second time, with calls that the shell only counts.
+func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, error) {
+	runaway := &report.Failure{
+		Stage: "manifest", Position: script.Path,
+		Message: fmt.Sprintf("the manifest makes more type calls than the limit of %d", mostCalls),
+		Hint:    "look for a loop that never ends; nor can a host have more objects than the limit of 50000",
+	}
+	var counting sync.WaitGroup
+	defer counting.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var served atomic.Int64
+	rehearsal, serve := script, script.Declare
+	script.Declare = func(call localrun.Call) int {
+		switch calls, verdict := served.Add(1), script.Purity; {
+		case calls > mostCalls:
+			stop(runaway)
+		case calls == usualCalls && verdict.Pure && !verdict.WritesObject && !verdict.WritesMessages:
+			counting.Go(func() {
+				if r.exceedsCalls(ctx, rehearsal) {
+					stop(runaway)
+				}
+			})
+		}
+		return serve(call)
+	}
+	output, err := r.host.Scripts.RunWithMessages(ctx, script)
+	if errors.Is(context.Cause(ctx), runaway) {
+		r.refused = nil
+		return output, runaway
+	}
+	return output, err
+}
+
+// exceedsCalls runs a pure manifest only to count its calls. If it needs an impure
+// function, which is refused, the count proves nothing.
+func (r *run) exceedsCalls(ctx context.Context, script host.Script) bool {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var calls atomic.Int64
+	script.Stdin, script.Declare = nil, func(localrun.Call) int { return 0 }
+	script.CountCalls = func(more int) {
+		if calls.Add(int64(more)) > mostCalls {
+			stop()
+		}
+	}
+	err := host.OnlyPure(ctx, func(ctx context.Context) error {
+		_, err := r.host.Scripts.RunWithMessages(ctx, script)
+		return err
+	})
+	return calls.Load() > mostCalls && !errors.Is(err, host.ErrTooEarly)
+}
