@@ -74,7 +74,7 @@ func run(t *testing.T, notes map[string]string) (l *Ledger, file, daemon *catalo
 	name := cconfig.Name{Type: "__daemon", ID: "d"}
 	daemon, _ = c.Add(nil, &cconfig.Declaration{Name: name}, &types.Type{GencodeRefresh: []string{"script"}})
 	file, _ = c.Add(nil, &cconfig.Declaration{Name: cconfig.Name{Type: "__file", ID: "f"}, Meta: cconfig.Meta{Notify: []cconfig.Name{name}}}, &types.Type{})
-	l = NewLedger(c)
+	l = NewLedger(c, nil)
 	if err := l.Load(notes); err != nil {
 		t.Fatal(err)
 	}
