@@ -23,7 +23,7 @@ func download(s *site, side string) {
 	s.inWWW("echo one >one; echo two >two")
 	s.refuses(call("one", "other"), "checksum mismatch")
 	s.refuses(`__download "$T/x" --url "$URL/nothing" --download `+side, "the download failed")
-	s.refuses(`__download "$T/no/x" --url "$URL/one" --download `+side, "is no directory")
+	s.refuses(`__download "$T/no/x" --url "$URL/one" --download `+side, "/no does not exist")
 
 	s.convergesWith(call("one", "one"))
 	s.PrintsWords(`cat "a b" log; ls -A`, "one got a b log")

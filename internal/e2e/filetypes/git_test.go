@@ -34,7 +34,7 @@ func git(s *site) {
 	s.Converge(plain + " --group 0")
 	s.PrintsWords(`find new/* ! -user guest -o ! -group root`, "")
 
-	s.Converge(plain + " --state absent")
+	s.Converge(`__git "$T/new/a b" --state absent`)
 	s.PrintsWords("ls -A new", "")
 }
 
@@ -45,4 +45,30 @@ func gitFailures(s *site) {
 	s.refuses(`__git "$T/empty" --source "$URL/main.git" --branch nosuch`, "nosuch")
 	s.refuses(`__git "$T/empty" --source "$URL/main.git" --branch broken --recursive`, "nothing.git")
 	s.refuses(`__git "$T/full" --source "$URL/main.git"`, "neither a clone nor an empty directory")
+}
+
+func gitChanges(s *site) {
+	s.Sh(`git init -q -b main src; cd src; git config user.name test; git config user.email test@example.org
+		for v in v1 v2 v3; do echo $v >file; git add file; git commit -qm $v; git tag -am $v $v; done
+		git clone -q . ../fork; cd ../fork; echo fork >file; git -c user.name=test -c user.email=test@example.org commit -qam fork`)
+	call := func(arguments string) string { return `__git "$T/app" --owner guest ` + arguments }
+	s.Converge(call(`--source "$T/src"`))
+	s.PrintsWords("cat app/file; find src -user guest", "v3")
+	s.refuses(`__git "$T/other" --source "$T/src" --branch master`, "master")
+
+	s.Sh(`echo mine >app/untracked; printf '#!/bin/sh\nid -un >.git/ran\n' >app/.git/hooks/post-checkout; chmod +x app/.git/hooks/post-checkout`)
+	for _, step := range [][2]string{{`src" --branch v1`, "v1"}, {`src" --branch v2`, "v2"}, {`fork"`, "fork"}, {`src" --branch main`, "v3"}} {
+		s.Converge(call(`--source "$T/` + step[0]))
+		s.PrintsWords("cat app/file app/untracked app/.git/ran; ls -A app", step[1]+" mine guest .git file untracked")
+	}
+	s.Sh("echo edited >app/file")
+	s.refuses(call(`--source "$T/src" --branch v1`), "local changes")
+	s.Sh("git -C app --git-dir=.git -c user.name=test -c user.email=test@example.org commit -qam local; chown -R guest app")
+	s.Apply(call(`--source "$T/fork"`)).Exits(1).Contains("would be lost")
+
+	for _, step := range [][2]string{{"v1", "v1"}, {"v2", "v2"}, {"main", "v3"}} {
+		s.Converge(`__git "$T/shallow" --source "file://$T/src" --shallow --branch ` + step[0])
+		s.PrintsWords("cat shallow/file", step[1])
+	}
+	s.Sh("git -C shallow pull -q --ff-only")
 }

@@ -19,6 +19,8 @@ var portable = []scenario{
 	{"download remote", func(s *site) { download(s, "remote") }},
 	{"unpack tar", unpackTar},
 	{"unpack formats", unpackFormats},
+	{"unpack keeps directories", unpackKeepsDirectories},
+	{"unpack again", unpackAgain},
 	{"tree", tree},
 }
 
@@ -45,7 +47,8 @@ func TestOnThrowAwayHosts(t *testing.T) {
 	for host, scenarios := range map[*testhost.Host][]scenario{
 		f.lab.BusyBox(testhost.HostOptions{}): append(everywhere, portable...),
 		f.lab.Debian(testhost.HostOptions{}): append([]scenario{
-			{"git", git}, {"git failures", gitFailures}, {"acl", acl}, {"acl input", aclInput}, {"acl with a mode", aclWithMode},
+			{"git", git}, {"git changes", gitChanges},
+			{"git failures", gitFailures}, {"acl", acl}, {"acl input", aclInput}, {"acl with a mode", aclWithMode},
 		}, everywhere...),
 	} {
 		host.AddUser("guest", "/bin/false")

@@ -77,6 +77,44 @@ func unpackTarArguments(s *site) {
 
 func unpackAfterCdist7(s *site) {
 	testhost.Need(s.T, "cksum")
-	s.Sh("echo hello >a.tar; echo 30156174256 >a.tar.cdist__unpack_sum")
+	s.Sh("echo hello >a.tar; echo 30156174256 >a.tar.cdist__unpack_sum; mkdir out")
+	s.Check(`__unpack "$T/a.tar" --destination "$T/out"`).Exits(3)
+	s.Sh("touch out/file")
 	s.Check(`__unpack "$T/a.tar" --destination "$T/out"`).Exits(0)
+}
+
+func unpackKeepsDirectories(s *site) {
+	s.Sh(`mkdir -p build/lib build/etc build/v2 d/usr/lib d/etc d/v1; echo new | tee build/lib/new >build/etc/new
+		ln -s v2 build/current; tar -C build -cf a.tar .
+		echo old >d/usr/lib/old; ln -s usr/lib d/lib; ln -s v1 d/current; chmod 710 d d/etc`)
+	const call = `__unpack "$T/a.tar" --preserve-archive --destination "$T/d"`
+	s.Converge(call)
+	s.PrintsWords("cd d; readlink lib; readlink current; cat usr/lib/* etc/new; ls v1; stat -c %a . etc", "usr/lib v2 new old new 710 710")
+	s.Converge(call + " --backup-destination --tar-strip 1")
+	s.PrintsWords("ls d; stat -c %a d", "current etc lib v2 710")
+}
+
+func unpackAgain(s *site) {
+	s.Sh(`mkdir full; touch full/mine; echo a >a; echo b >b
+		for v in 1 2; do echo $v >version; tar cf $v.tar version a b; done; echo patch >version; tar cf patch.tar version`)
+	call := func(name, destination string) string {
+		return `__unpack "$T/` + name + `.tar" --preserve-archive --destination "$T/` + destination + `"` + "\n"
+	}
+	for _, version := range []string{"1", "2", "1"} {
+		s.Converge(call(version, "d"))
+		s.PrintsWords("cat d/version", version)
+	}
+	s.Sh("rm d/a d/b; echo edited >d/version")
+	s.Converge(call("1", "d") + `__file "$T/d/b" --state absent`)
+	s.PrintsWords("cat d/*", "a edited")
+
+	// The later of two declared archives wins, also when the earlier one changes.
+	for _, version := range []string{"1", "2"} {
+		s.Converge(call(version, "d") + call("patch", "d"))
+		s.PrintsWords("cat d/version", "patch")
+	}
+	s.Converge(call("2", "full"))
+	s.PrintsWords("cat full/version", "2")
+	s.Sh("rm -r full 2.tar")
+	s.refuses(call("2", "full"), "is not on the target")
 }

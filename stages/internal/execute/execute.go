@@ -96,8 +96,9 @@ func (e *Executor) runLocal(s *queue.Step) error {
 	if err := e.writeNotes(s.Part.Before); err != nil {
 		return fatal(s, stage, err)
 	}
+	env := append(h.ObjectEnv(s.Context), "__cdist_work="+h.Target.Workspace.WorkDir)
 	output, err := h.Scripts.Run(h.Ctx, host.Script{
-		Script: localrun.Script{Path: cconfig.Dir(s.Context.Dir).Path(stage), Env: h.ObjectEnv(s.Context)},
+		Script: localrun.Script{Path: cconfig.Dir(s.Context.Dir).Path(stage), Env: env},
 		Object: s.Context, Purity: &purity.Verdict{},
 	})
 	s.Stdout, s.Stderr = output.Stdout, output.Stderr

@@ -99,7 +99,7 @@ func (t *Target) CodeRemote(object *plan.Object, code string) string {
 
 // start gives the code that starts one of an object's scripts, as its last act.
 func (t *Target) start(object *plan.Object, file workPath) string {
-	return fmt.Sprintf("export __object=%s __object_id=%s __type=%s\nexec %s -e %s\n",
+	return fmt.Sprintf("export __object=%s __object_id=%s __type=%s __cdist_state=\"$cdist_state\"\nexec %s -e %s\n",
 		objectDir(object.Name).word(), shell.Quote(object.Name.ID), typeDir(object.Type).word(), t.host.TargetShell(), file.word())
 }
 

@@ -8,17 +8,6 @@ read -r state <"$__object/explorer/state"
 
 given download
 side=$value
-filled destination || value=/$__object_id
-case $value in /*) destination=$value ;; *) destination=./$value ;; esac
-# Beside the destination, so that a rename installs the file.
-stage=${destination%/*}/.${destination##*/}.cdist-download
-
-# print_staging: print code that makes the private directory $stage.
-print_staging() {
-	assign destination "$destination"
-	assign stage "$stage"
-	cat "$__type/files/stage.sh"
-}
 
 # print_fetch: print code that downloads to $file and checks it.
 print_fetch() {

@@ -1,32 +1,62 @@
 # shellcheck shell=sh disable=SC2154
-# The clone is made aside, so that half of one is never taken for a whole.
-if [ -d "$destination" ]; then
-	stage=$destination/.cdist-clone
-	rm -rf "$stage"
-	occupied=$(ls -A "$destination")
-else
-	stage=${destination%/*}/.cdist-clone
-	rm -rf "$stage"
-	occupied=
-	if [ -e "$destination" ] || [ -L "$destination" ]; then occupied=yes; fi
-fi
-if [ -n "$occupied" ]; then
-	printf '%s\n' "$destination is neither a clone nor an empty directory; move it away, or choose another path" >&2
-	exit 1
-fi
+export GIT_TERMINAL_PROMPT=0
 
-mkdir -p "${stage%/*}/"
-(umask 077 && mkdir "$stage")
-trap 'rm -rf "$stage"' EXIT
-trap 'exit 1' HUP INT TERM
-GIT_TERMINAL_PROMPT=0 git clone "$@" "$stage/new"
-if [ -d "$destination" ]; then
-	for entry in "$stage"/new/* "$stage"/new/.[!.]* "$stage"/new/..?*; do
-		if [ "$entry" != "$stage/new/.git" ] && { [ -e "$entry" ] || [ -L "$entry" ]; }; then
-			mv "$entry" "$destination/"
-		fi
+# clone_aside DIRECTORY OPTION...: makes $new, so that half a clone is never taken for a whole.
+clone_aside() {
+	cdist_work_aside "$1/.cdist-clone"
+	new=$cdist_aside/new
+	shift
+	if [ -n "$prefer_master" ]; then
+		heads=$(git ls-remote -- "$source" refs/heads/master)
+		[ -z "$heads" ] || branch=master
+	fi
+	# With hard links, a change of owner or mode would reach the source's files.
+	git clone --quiet --origin=origin --no-hardlinks ${branch:+"--branch=$branch"} "$@" -- "$source" "$cdist_aside_path/new"
+}
+
+is_vacant() {
+	if [ -d "$destination" ]; then
+		[ -z "$(cdist_find "$destination" ! -name . -prune ! -name .cdist-clone -print)" ]
+	else
+		[ ! -e "$destination" ] && [ ! -h "$destination" ]
+	fi
+}
+
+# create OPTION...
+create() {
+	is_vacant || cdist_fail "$destination is neither a clone nor an empty directory; move it away, or choose another path"
+	if [ ! -d "$destination" ]; then
+		clone_aside "${destination%/*}" "$@"
+		cdist_enter "$destination"
+		mv "$new" "$cdist_here"
+		return
+	fi
+	clone_aside "$destination" "$@"
+	cdist_enter "$destination/.git"
+	for entry in "$new"/* "$new"/.[!.]* "$new"/..?*; do
+		if [ "$entry" != "$new/.git" ] && { [ -e "$entry" ] || [ -h "$entry" ]; }; then mv "$entry" .; fi
 	done
-	mv "$stage/new/.git" "$destination/"
-else
-	mv "$stage/new" "$destination"
-fi
+	mv "$new/.git" .
+}
+
+# update OPTION...: the login fetches, since it has the credentials. The rest is
+# left to the clone's owner, whose hooks and settings git would run.
+update() {
+	cdist_resolve "$destination/.git"
+	cdist_owner_of "$cdist_real"
+	uid=$cdist_uid
+	clone_aside "$destination" --no-checkout "$@"
+	url=$(git -C "$new" config remote.origin.url)
+	if [ "$uid" = "$(id -u)" ]; then
+		set -- /bin/sh -e
+	else
+		user=$(id -un "$uid" 2>/dev/null) ||
+			cdist_fail "$destination has another source or branch, but its owner $uid has no account to run git; create one, or remove the clone"
+		chown -hR "$uid" "$new"
+		chmod 711 "$cdist_aside"
+		if [ "$(uname -s)" = Linux ]; then set -- su -s /bin/sh -c '/bin/sh -e' "$user"; else set -- su -m "$user" -c '/bin/sh -e'; fi
+	fi
+	cdist_enter "$destination/.git"
+	export url branch recursive
+	printf '%s\n' "$checkout" | "$@"
+}

@@ -1,41 +1,35 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2034,SC2154
 refuse() {
 	printf '%s\n' "$1; $destination is unchanged" >&2
 	exit 1
 }
 
-# An archive may hold directories that even their owner cannot write to.
-discard_stage() {
-	rm -rf "$stage" 2>/dev/null || { chmod -R u+rwx "$stage" && rm -rf "$stage"; }
-}
+exists() { [ -e "$1" ] || [ -h "$1" ]; }
 
-# stage_in DIRECTORY: make the private directory $stage there.
-stage_in() {
-	mkdir -p "$1"
-	stage=${1%/}/.cdist-unpack
-	discard_stage
-	(umask 077 && mkdir "$stage")
-	trap discard_stage EXIT
-	trap 'exit 1' HUP INT TERM
-}
+remove() { (cdist_enter "$1" && rm -f "$cdist_here") || exit; }
 
-# replace_destination: put $stage/new in its place.
+# replace_destination: put $new in its place. A backup lends its owner and mode.
 replace_destination() {
-	if [ -n "$backup" ] && { [ -e "$destination" ] || [ -L "$destination" ]; }; then
-		time=$(date +%s)
-		while [ -e "$destination.cdist__unpack_backup_$time" ]; do time=$((time + 1)); done
-		mv "$destination" "$destination.cdist__unpack_backup_$time"
-	fi
-	mv -f "$stage/new" "$destination"
-}
-
-finish() {
-	discard_stage
-	trap - EXIT
-	echo "$sum" >"$sum_file"
+	(
+		cdist_enter "$destination"
+		if [ -d "$new" ] && [ -d "$cdist_here" ] || { [ -f "$new" ] && [ -f "$cdist_here" ]; }; then
+			cdist_resolve "$destination"
+			cdist_inspect "$cdist_real"
+			cdist_set "$new" "$cdist_owner" "$cdist_mode"
+		fi
+		if exists "$cdist_here"; then
+			time=$(date +%s)
+			while exists "$cdist_here.cdist__unpack_backup_$time"; do time=$((time + 1)); done
+			mv "$cdist_here" "$cdist_here.cdist__unpack_backup_$time"
+		fi
+		mv -f "$new" "$cdist_here"
+	)
 }
 
 case $sum_file in
 */*) [ -d "${sum_file%/*}/" ] || refuse "the directory of --sum-file $sum_file does not exist" ;;
 esac
+# A link that is refused should be so before anything changes.
+cdist_locate "$sum_file"
+[ -n "$preserve" ] || cdist_locate "$archive"
 sum=$(/bin/sh -e "$__type/explorer/state" sum)

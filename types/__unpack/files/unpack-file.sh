@@ -1,13 +1,16 @@
 # shellcheck shell=sh disable=SC2154
-if [ -z "$backup" ] && [ -d "$destination" ]; then
-	refuse "$archive holds a single file, but the destination is a directory"
+if [ -z "$backup" ]; then
+	[ ! -d "$destination" ] || refuse "$archive holds a single file, but the destination is a directory"
+	cdist_resolve "$destination"
+	target=$cdist_real
 fi
-stage_in "${destination%/*}/"
-# A copy of the old file lends its owner and mode.
-if [ -z "$backup" ] && [ -f "$destination" ]; then cp -p "$destination" "$stage/new"; fi
-extract >"$stage/new" || refuse "$archive could not be unpacked"
-if [ -z "$backup" ] && [ -L "$destination" ]; then
-	cat "$stage/new" >"$destination"
-else
+cdist_work_aside "${destination%/*}/.cdist-unpack"
+new=$cdist_aside/new
+extract >"$new" || refuse "$archive could not be unpacked"
+printf '%s\n' "$destination" >"$names"
+begin
+if [ -n "$backup" ] || ! exists "$destination"; then
 	replace_destination
+else
+	cdist_install "$new" "$target"
 fi

@@ -55,11 +55,20 @@ own_group() {
 	options=$options' ${own_group:+-g} ${own_group:+"$own_group"}'
 }
 
+# check_home create|chown|remove: print the code that refuses what files/home.sh does.
+check_home() {
+	emit_write_path
+	cat "$__type/files/home.sh"
+	if [ "$1" = remove ] || ! given home; then value=; fi
+	emit check_home "$1" "$name" "$value"
+}
+
 message() { echo "$1" >>"$__messages_out"; }
 
 # removal: set $remove_home to -r if the home is to go too, and leave the message.
 removal() {
 	remove_home=
 	if given remove-home; then remove_home=-r; fi
+	[ -z "$remove_home" ] || check_home remove
 	message "userdel${remove_home:+ -r}"
 }

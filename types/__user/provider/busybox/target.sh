@@ -51,6 +51,7 @@ check_ids() {
 
 add_user() {
 	check_ids
+	[ -z "$create_home" ] || cdist_resolve "${home-/home/$name}"
 	export uid="${uid:-$(free_id /etc/passwd /etc/group)}" home="${home-/home/$name}" shell="${shell-/bin/sh}"
 	export gid="${gid:-$(lookup /etc/group 1 "$name" 3)}"
 	if [ -z "$gid" ]; then
@@ -66,10 +67,12 @@ add_user() {
 		print ENVIRON["name"], ENVIRON["password"], ENVIRON["uid"], ENVIRON["gid"], ENVIRON["comment"], ENVIRON["home"], ENVIRON["shell"]
 	}'
 	if [ -n "$create_home" ] && [ ! -e "$home" ]; then
-		(umask 022 && mkdir -p "$home")
-		[ ! -d /etc/skel ] || cp -a /etc/skel/. "$home"
-		chown -hR "$uid:$gid" "$home"
-		chmod 755 "$home"
+		cdist_enter "$home"
+		(umask 022 && mkdir -p "$cdist_here")
+		cdist_cd "$cdist_path" || fail "the way to $home changed just now"
+		[ ! -d /etc/skel ] || cp -a /etc/skel/. .
+		chmod 755 .
+		chown -hR "$uid:$gid" .
 	fi
 }
 
@@ -87,7 +90,7 @@ change_user() {
 	} 1'
 	# As usermod does, hand the user's files in the home to the new id.
 	if [ -n "${uid-}" ] && owns_home "$old_uid"; then
-		find "$home" -xdev -user "$old_uid" -exec chown -h "$uid" {} +
+		cdist_find "$home" -user "$old_uid" -exec chown -h "$uid" {} +
 	fi
 }
 
@@ -100,7 +103,7 @@ owns_home() {
 
 remove_user() {
 	gid=$(lookup /etc/passwd 1 "$name" 4)
-	if [ -n "$remove_home" ] && owns_home "$(lookup /etc/passwd 1 "$name" 3)"; then rm -rf "$home"; fi
+	if [ -n "$remove_home" ] && owns_home "$(lookup /etc/passwd 1 "$name" 3)"; then cdist_remove_tree "$home"; fi
 	for file in /etc/passwd /etc/shadow; do
 		rewrite "$file" '$1 != ENVIRON["name"] ""'
 	done
