@@ -22,7 +22,7 @@ func authorizedKeysLaws() laws {
 	one, two := numberedKey(1), numberedKey(2)
 	return laws{
 		use:       "authorized_keys",
-		records:   []string{one, ` from="a,b",command="x \" y"` + "\t" + one + "  M\xfcller x ", "no-pty " + two + " same", numberedKey(3) + " same"},
+		records:   []string{one, ` from="a,b",command="x \" y"` + "\t" + one + "  M\xfcller x ", "no-pty " + two + " same", numberedKey(3) + " same", "future,from=a " + numberedKey(4)},
 		foreign:   []string{"", "# " + one, "1024 35 1234 old", `command="open ` + one, `command="echo ` + two + ` x"`, "ssh-rsa AAAA cut", "\x00"},
 		wishes:    []Wish{wish("a", "key="+one), wish("b", "key="+two+" c", "option=restrict"), wish("c", "key="+one, "comment=x", "keep-duplicates")},
 		fresh:     []Wish{wish("new", "key="+numberedKey(9))},

@@ -44,7 +44,11 @@ func readWish(wish format.Wish) (keyLine, error) {
 	if err := k.check(); err != nil {
 		return k, fmt.Errorf("--key %.60q is not a valid public key: %w", text, err)
 	}
-	options, err := joinOptions(append(slices.Clone(p["option"]), k.options))
+	join := joinOptions
+	if p.Has("unchecked-options") {
+		join = joinUnchecked
+	}
+	options, err := join(append(slices.Clone(p["option"]), k.options))
 	if err != nil {
 		return k, err
 	}
@@ -142,6 +146,9 @@ func (e editor) Entries(cconfig.Parameters) []format.Entry {
 		p := cconfig.Parameters{"key": {lines.Trim(line.Text())}}
 		if len(e.byKey.Lines(key)) > 1 {
 			p["keep-duplicates"] = nil
+		}
+		if options, err := joinOptions([]string{k.options}); err != nil || options != k.options {
+			p["unchecked-options"] = nil
 		}
 		if name == "" {
 			name = strings.ReplaceAll(key, "/", "_")

@@ -66,6 +66,16 @@ func joinOptions(lists []string) (string, error) {
 	return strings.Join(written, ","), nil
 }
 
+func joinUnchecked(lists []string) (string, error) {
+	lists = format.Filter(lists, func(list string) bool { return list != "" })
+	for _, list := range lists {
+		if !format.Callable(list) || keyOptionsEnd(list+" ") != len(list) || list[0] == '#' || isKeyType(list) {
+			return "", fmt.Errorf(`--option %q would break out of the options; write a value with blanks as name="a b"`, list)
+		}
+	}
+	return strings.Join(lists, ","), nil
+}
+
 func cutOption(text string) (o option, rest string, err error) {
 	o.name, rest = cutName(text)
 	if rest, o.hasValue = strings.CutPrefix(rest, "="); o.hasValue {
@@ -109,7 +119,7 @@ func (o option) check() error {
 		if meant, ok := suggest.Closest(name, optionNames()); ok {
 			return fmt.Errorf("it knows no %s; did you mean %s?", o.name, meant)
 		}
-		return fmt.Errorf("it knows no %s; sshd(8) lists the options", o.name)
+		return fmt.Errorf("it knows no %s; sshd(8) lists the options, and --unchecked-options allows others", o.name)
 	case isFlag && o.hasValue:
 		return fmt.Errorf("%s takes no value", o.name)
 	case !isFlag && !o.hasValue:
