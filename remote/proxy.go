@@ -39,7 +39,7 @@ func (d *Dialer) bastionFor(hops []Target, options Options, depth int) *bastion 
 		return &bastion{route: route, handshakes: make(gate, handshakesPerBastion), turn: make(gate, 1),
 			connect: func(ctx context.Context) (*connection, error) {
 				if depth >= maxJumps {
-					return nil, errors.New("ProxyJump leads in a circle; exclude the jump host from that Host pattern")
+					return nil, fmt.Errorf("ProxyJump leads through more than %d jump hosts; if that is a circle, exclude the jump host from its Host pattern", maxJumps)
 				}
 				e, jumps, err := d.resolve(ctx, last, options, d.config().LocalUser)
 				var c *connection

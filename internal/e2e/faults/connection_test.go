@@ -159,7 +159,7 @@ func TestUnknownOutcomeIsSaidAndNothingIsRerun(t *testing.T) {
 
 func TestHostHangsWhileCodeRuns(t *testing.T) {
 	t.Parallel()
-	s := onServer(t, testhost.ServerOptions{})
+	s := capped(t)
 	s.code("__slow", gate("code"))
 	s.Manifest("__slow one")
 	var hanging atomic.Bool

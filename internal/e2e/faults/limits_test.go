@@ -40,6 +40,12 @@ func (s *site) capMemory(mebibytes int) *site {
 
 func capped(t *testing.T) *site { return onServer(t, testhost.ServerOptions{}).capMemory(1024) }
 
+func onlyInCI(t *testing.T) {
+	if os.Getenv("CI") != "true" {
+		t.Skip("it takes half a minute or more; set CI=true to run this test")
+	}
+}
+
 // The inputs are endless or far beyond each limit, so a refusal that came only
 // after reading all would never come.
 func TestLimits(t *testing.T) {
@@ -167,9 +173,7 @@ func (s *site) data(text string) {
 }
 
 func TestObjectLimit(t *testing.T) {
-	if os.Getenv("CI") != "true" {
-		t.Skip("so many objects take half a minute; set CI=true to run this test")
-	}
+	onlyInCI(t)
 	out, err := os.MkdirTemp("/dev/shm", "tree")
 	e2e.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(out) })
@@ -181,6 +185,18 @@ func TestObjectLimit(t *testing.T) {
 	if peak := peakMemory(r.Exits(1).Says("more objects than the limit of 50000")); peak > 500 {
 		t.Errorf("the refusal took %d MiB", peak)
 	}
+}
+
+func TestLimitOnFilesOfOneRequest(t *testing.T) {
+	t.Parallel()
+	s := capped(t)
+	for i := range 40 {
+		s.put(fmt.Sprint("$C/", i), "")
+		e2e.Must(t, os.Truncate(s.path(fmt.Sprint("$C/", i)), 30<<20))
+	}
+	s.Manifest("for i in $(seq 0 39); do __line $i --file $C/$i --line x; done")
+	s.Config().Exits(1).Says("limit of 256 MiB")
+	s.tidy()
 }
 
 func TestLongOutputIsCutToItsEnd(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 // held starts a run, and returns once its code is running.
 func held(t *testing.T) (*site, *e2e.Run) {
-	s := onServer(t, testhost.ServerOptions{})
+	s := capped(t)
 	s.Write("type/__slow/parameter/required", "value")
 	s.Write("type/__slow/explorer/state", "echo found")
 	s.code("__slow", "echo $PPID >$C/pids", gate("code"), `cat "$__object/parameter/value" >>$T/value`)

@@ -97,7 +97,7 @@ func TestSecondInterruptStopsAtOnce(t *testing.T) {
 
 func TestTimeoutOfCodeIsAFailureLikeAnyOther(t *testing.T) {
 	t.Parallel()
-	s := onServer(t, testhost.ServerOptions{})
+	s := capped(t)
 	s.code("__hang", "echo waiting for the mirror >&2", family)
 	s.Manifest("__hang one", "require=__hang/one __file $T/dependant", "__file $T/free")
 	r := s.Config("--json", "--keep-going", "--timeout", "6").Exits(1).Says("timed out", `"stderr":"waiting for the mirror`)
