@@ -21,6 +21,7 @@ var portable = []scenario{
 	{"unpack formats", unpackFormats},
 	{"unpack keeps directories", unpackKeepsDirectories},
 	{"unpack again", unpackAgain},
+	{"unpack and take away", unpackAndTakeAway},
 	{"tree", tree},
 }
 

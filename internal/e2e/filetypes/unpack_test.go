@@ -118,3 +118,20 @@ func unpackAgain(s *site) {
 	s.Sh("rm -r full 2.tar")
 	s.refuses(call("2", "full"), "is not on the target")
 }
+
+func unpackAndTakeAway(s *site) {
+	s.Sh("echo tool >t; echo setup >setup; tar cf one.tar t; cp one.tar absent.tar; tar cf two.tar t setup; gzip setup; rm t")
+	s.Converge(`__unpack "$T/one.tar" --destination "$T/one" --onchange 'cd "/${__object_id%/*}"; mv one/t tool'
+		__unpack "$T/absent.tar" --destination "$T/absent"
+		__file "$T/absent/t" --state absent
+		__unpack "$T/setup.gz" --destination "$T/setup"
+		__file "$T/setup" --state absent`)
+	s.PrintsWords("cat tool; ls -A one; ls -A absent", "tool")
+
+	for _, destination := range []string{"d", "d", "new"} {
+		s.Sh("rm -rf d")
+		s.Converge(`__unpack "$T/two.tar" --destination "$T/` + destination + `" --preserve-archive \
+			--onchange 'cd "/${__object_id%/*}"; rm ` + destination + `/setup'`)
+		s.PrintsWords("ls "+destination, "t")
+	}
+}
