@@ -14,6 +14,7 @@ func TestLinksAndMountsOfScriptTypes(t *testing.T) {
 			t.Parallel()
 			scriptTypesRefuseLinks(f.site(t, host), system == "debian")
 			homeSparesMounts(f.site(t, host))
+			backupSparesMounts(f.site(t, host))
 			if system == "debian" {
 				recursionSparesMounts(f.site(t, host))
 			}
@@ -59,4 +60,12 @@ func recursionSparesMounts(s *site) {
 	s.Converge(`__git "$T/d" --source "$T/src" --owner 4000 --mode o=
 		__acl "$T/d" --recursive --default --entry user:4001:r-X`)
 	s.PrintsWords("stat -c '%u %a' d/f disk disk/f; getfacl -Rs disk; getfacl -cn d/f | grep 4001", "4000 640 0 755 0 644 user:4001:r--")
+}
+
+func backupSparesMounts(s *site) {
+	s.Sh("mkdir d; echo new >new; tar cf a.tar new; ln -s d link; " + bindDisk)
+	for _, destination := range []string{"d", "link"} {
+		s.refuses(`__unpack "$T/a.tar" --backup-destination --destination "$T/`+destination+`"`, "a file system is mounted at")
+	}
+	s.Sh("umount d/m*")
 }

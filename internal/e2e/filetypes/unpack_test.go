@@ -92,6 +92,10 @@ func unpackKeepsDirectories(s *site) {
 	s.PrintsWords("cd d; readlink lib; readlink current; cat usr/lib/* etc/new; ls v1; stat -c %a . etc", "usr/lib v2 new old new 710 710")
 	s.Converge(call + " --backup-destination --tar-strip 1")
 	s.PrintsWords("ls d; stat -c %a d", "current etc lib v2 710")
+
+	s.Sh("ln -s d link; touch d/mine")
+	s.Converge(`__unpack "$T/a.tar" --destination "$T/link" --backup-destination`)
+	s.PrintsWords("readlink link; ls d; ls d.cdist*/mine | wc -l; stat -c %a d", "d current etc lib v2 1 710")
 }
 
 func unpackAgain(s *site) {

@@ -4,7 +4,7 @@ if [ -z "$backup" ]; then
 	cdist_resolve "$destination"
 	target=$cdist_real
 fi
-cdist_work_aside "${destination%/*}/.cdist-unpack"
+work_beside -f
 new=$cdist_aside/new
 extract >"$new" || refuse "$archive could not be unpacked"
 printf '%s\n' "$destination" >"$names"

@@ -46,7 +46,7 @@ can_replace() {
 
 if [ -n "$backup" ] && [ -z "$repair" ] || ! exists "$destination"; then
 	whole=yes
-	cdist_work_aside "${destination%/*}/.cdist-unpack"
+	work_beside -d
 else
 	whole=
 	[ -d "$destination" ] || refuse 'the destination is no directory'
