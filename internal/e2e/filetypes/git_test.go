@@ -33,6 +33,10 @@ func git(s *site) {
 	s.hasMode("new/*/file", "-rw-r-----")
 	s.Converge(plain + " --group 0")
 	s.PrintsWords(`find new/* ! -user guest -o ! -group root`, "")
+	for _, step := range [][2]string{{"700", "700"}, {"g+rXs", "2750"}, {"710", "710"}} {
+		s.Converge(plain + " --mode " + step[0])
+		s.PrintsWords("stat -c %a new/*/file", step[1])
+	}
 
 	s.Converge(`__git "$T/new/a b" --state absent`)
 	s.PrintsWords("ls -A new", "")
