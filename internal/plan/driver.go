@@ -171,6 +171,8 @@ type Host struct {
 	Load func(typeName string) (*types.Type, Driver, error)
 	// Claimed reports whether any object holds the claim.
 	Claimed func(key string) bool
+	// OfType lists the objects of a type that are known so far, in no order.
+	OfType func(typeName string) []*Object
 	// Render renders a template file for an object.
 	Render func(object *Object, path string) ([]byte, error)
 	// Run runs one of a type's scripts on the controller and returns its output.

@@ -59,6 +59,7 @@ func newBench(t testing.TB, options remote.Options) *bench {
 	b.host = plan.Host{
 		StateDir: t.TempDir(), ScratchDir: t.TempDir(),
 		Fact:   func(string) (string, bool) { return "", false },
+		OfType: func(string) []*plan.Object { return nil },
 		Render: func(_ *plan.Object, path string) ([]byte, error) { return []byte("rendered " + path), nil },
 		Run: func(s plan.Script) ([]byte, error) {
 			command := exec.Command("/bin/sh", append([]string{"-e", s.Path}, s.Args...)...)

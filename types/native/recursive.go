@@ -3,6 +3,7 @@ package native
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,11 +43,17 @@ func (d *entryDriver) planRecursion(e *entry) {
 			note(*other, !d.compared[other.object])
 		}
 	}
+	var cloneHere entry
+	for _, clone := range d.clones() {
+		if note(clone, false); clone.path == e.path {
+			cloneHere = clone
+		}
+	}
 	e.recursions = nil
 	for i, verb := range []string{"chgrp", "chown", "chmod"} {
 		given := func(e *entry) string { return [...]string{e.group, e.owner, e.mode}[i] }
 		r := recursion{verb: verb, value: given(e)}
-		if r.value == "" {
+		if theirs := given(&cloneHere); r.value == "" || theirs != "" && theirs != r.value {
 			continue
 		}
 		r.changed = []string{"!", "-name", "."}
@@ -75,6 +82,20 @@ func (d *entryDriver) planRecursion(e *entry) {
 		r.compared, r.changed = slices.Concat(shown, r.changed, later), slices.Concat(lacks, r.changed)
 		e.recursions = append(e.recursions, r)
 	}
+}
+
+// clones lists what the __git objects give to their trees. That type cannot say so
+// with a __directory, which would replace a link and outlast a failed clone.
+func (d *entryDriver) clones() (clones []entry) {
+	for _, object := range d.host.OfType("__git") {
+		if p := object.Parameters; p.Get("state") != absent {
+			clones = append(clones, entry{
+				kind: "clone", path: path.Join("/", object.Name.ID), recursive: true,
+				owner: p.Get("owner"), group: p.Get("group"), mode: p.Get("mode"),
+			})
+		}
+	}
+	return clones
 }
 
 var findEscapes = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)

@@ -76,3 +76,14 @@ func gitChanges(s *site) {
 	}
 	s.Sh("git -C shallow pull -q --ff-only")
 }
+
+func gitBelowRecursion(s *site) {
+	s.Sh("git init -q src; mkdir d; touch d/file")
+	const clone = `__git "$T/d/c" --source "$T/src" --owner guest --mode 700` + "\n"
+	s.Converge(`__directory "$T/d" --owner daemon --mode 755 --recursive` + "\n" + clone)
+	s.PrintsWords("stat -c '%U %a' d/file d/c d/c/.git/HEAD", "daemon 755 guest 700 guest 700")
+
+	s.Converge(`__git "$T/e/c" --source "$T/src"
+		require="__git$T/e/c" __directory "$T/e" --owner daemon --recursive`)
+	s.PrintsWords("find e ! -user daemon", "")
+}

@@ -48,7 +48,7 @@ func TestOnThrowAwayHosts(t *testing.T) {
 	for host, scenarios := range map[*testhost.Host][]scenario{
 		f.lab.BusyBox(testhost.HostOptions{}): append(everywhere, portable...),
 		f.lab.Debian(testhost.HostOptions{}): append([]scenario{
-			{"git", git}, {"git changes", gitChanges},
+			{"git", git}, {"git changes", gitChanges}, {"git below a recursion", gitBelowRecursion},
 			{"git failures", gitFailures}, {"acl", acl}, {"acl input", aclInput}, {"acl with a mode", aclWithMode},
 		}, everywhere...),
 	} {

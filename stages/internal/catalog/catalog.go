@@ -161,6 +161,16 @@ func (o *Object) inherits(d *cconfig.Declaration) bool {
 // Claimed reports whether any object holds the claim.
 func (c *Catalog) Claimed(key string) bool { return len(c.Edges.claims[key]) > 0 }
 
+// OfType lists the objects of a type, in no order.
+func (c *Catalog) OfType(typeName string) (objects []*plan.Object) {
+	for _, o := range c.objects {
+		if o.View != nil && o.Type.Name == typeName {
+			objects = append(objects, o.View)
+		}
+	}
+	return objects
+}
+
 // Asker is the object whose parameters a declaration's template reads: its
 // declarer, as for `cdist render` in the same manifest, or else the object itself.
 func (c *Catalog) Asker(d *cconfig.Declaration, itself *plan.Object) *plan.Object {

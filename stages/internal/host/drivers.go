@@ -23,6 +23,7 @@ type Drivers struct {
 // Tree is what drivers may ask about the host's objects.
 type Tree interface {
 	Claimed(key string) bool
+	OfType(typeName string) []*plan.Object
 	TemplateAskers(object *plan.Object) []*plan.Object
 }
 
@@ -31,7 +32,7 @@ func (h *Host) OpenDrivers(tree Tree) {
 	d := &h.Drivers
 	driverHost := plan.Host{
 		ScratchDir: h.Dir.Scratch, Shell: h.TargetShell(), Env: h.env, DryRun: h.DryRun, WantDiffs: h.Diff || h.DryRun,
-		Fact: h.fact, Run: h.runForDriver, Claimed: tree.Claimed,
+		Fact: h.fact, Run: h.runForDriver, Claimed: tree.Claimed, OfType: tree.OfType,
 		Render: func(object *plan.Object, path string) ([]byte, error) {
 			return h.Data.Render(d.Ctx, tree.TemplateAskers(object), path)
 		},
