@@ -55,6 +55,31 @@ func TestLiveOptionsAreCompared(t *testing.T) {
 	})
 }
 
+func TestOptionsAtTheirDefaultAreCompared(t *testing.T) {
+	onBoth(t, func(s *e2e.Site) {
+		const call, live = "__mount /srv/m --device tmpfs --type tmpfs --options ", `awk '$2 == "/srv/m" { print $4 }' /proc/mounts`
+		s.Host.WriteFile("/etc/fstab", "")
+		s.Sh("mkdir -p /srv/m; mount -t tmpfs tmpfs /srv/m")
+		s.Converge(call + "size=10m,mode=1777 --nofstab")
+		e2e.Contains(t, s.Sh(live), "size=10240k")
+		for _, options := range []string{"size=10m,mode=0700", "uid=nobody", "gid=1"} {
+			s.Apply(call + options).Exits(1).Contains("did not take the options")
+		}
+		s.Prints("cat /etc/fstab", "")
+		s.Converge(call + "nr_inodes=500,uid=0")
+		e2e.Contains(t, s.Sh(live), "nr_inodes=500")
+		s.Converge(call + "size=10%")
+		wanted := s.Sh(live)
+		s.Sh("mount -o remount,size=1m /srv/m")
+		s.Converge(call + "size=10%")
+		s.Prints(live, wanted)
+
+		s.Sh("mkdir /srv/p; mount -t proc proc /srv/p")
+		s.Converge("__mount /srv/p --device proc --type proc --options hidepid=2")
+		s.Sh("grep -q '/srv/p .*hidepid=' /proc/mounts")
+	})
+}
+
 func TestFindmntAcceptsTheOrder(t *testing.T) {
 	testhost.Need(t, "findmnt")
 	s := debian(t)

@@ -39,6 +39,7 @@ if [ "$mounted" = no ]; then
 	fi
 	look
 	[ "$mounted" = yes ] || cdist_fail "mount reported no error, but nothing is mounted at $path; for a device that may be missing, use __fstab"
+	[ "$finding" != changed ] || finding=
 fi
 
 # BusyBox also needs this after a bind mount, whose flags it does not set.
