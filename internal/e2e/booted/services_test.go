@@ -206,3 +206,20 @@ func TestSharedFunctionsAgree(t *testing.T) {
 		}
 	}
 }
+
+func TestSocketWithRunningService(t *testing.T) {
+	s := boot(t)
+	s.ship("app", sleeps)
+	socket := func(path string) string {
+		s.Write("files/unit", "[Socket]", "ListenStream="+path)
+		return `__systemd_unit app.socket --source "$__files/unit" --restart`
+	}
+	s.Converge(socket("/run/a"), "__service app --state running")
+	s.Converge(socket("/run/b"))
+	s.PrintsWords("test -S /run/b; systemctl is-active app.socket app", "active active")
+	s.Sh("systemctl stop app.socket")
+	s.Converge("__service app.socket --state running")
+	s.Converge("__file /tmp/a --notify __service/app.socket", "__service app.socket")
+	s.PrintsWords("systemctl is-active app.socket app", "active active")
+	s.started("app app app app")
+}

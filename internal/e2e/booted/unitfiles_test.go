@@ -73,3 +73,17 @@ func TestSingleQuotesInOtherINIFiles(t *testing.T) {
 	s.Converge("for key in a b c; do __ini $key --file " + file + " --value 1; done")
 	e2e.Equal(t, e2e.ReadFile(t, file), "a = 1 ; kept\nb = 1 ; that's kept\nc = 1 ; it's kept\n")
 }
+
+func TestUnitThatCannotBeLoaded(t *testing.T) {
+	s := boot(t)
+	const call = `__systemd_unit bad.service --source "$__files/unit"`
+	s.Write("files/unit", "[Service]", "ExecStrat=/bin/true")
+	s.Sh("printf '[Service]\\nExecStrat=/bin/true\\n' >/etc/systemd/system/bad.service; chmod 644 /etc/systemd/system/bad.service")
+	s.Apply(call).Exits(1).Contains("cannot be loaded", "ExecStrat")
+	s.Converge(call + " --enablement-state masked")
+	for range 2 {
+		s.Apply(call).Exits(1).Contains("cannot be loaded", "ExecStrat")
+	}
+	s.Write("files/unit", unitText(sleeps))
+	s.Converge(call)
+}

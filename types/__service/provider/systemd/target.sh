@@ -77,6 +77,26 @@ show_failure() {
 	give_up "$1 $2"
 }
 
+unit_accepted() {
+	[ -d /run/systemd/system ] || return 0
+	case $(property LoadState "$unit") in
+	bad-setting | error) show_failure "$unit" 'cannot be loaded by systemd; correct its file' ;;
+	esac
+}
+
+# holders VERB NAME: print the running services for which systemd would refuse that to a socket.
+holders() {
+	case $1:$2 in
+	restart:*.socket) ;;
+	start:*.socket) [ "$(property ActiveState "$2")" != active ] || return 0 ;;
+	*) return 0 ;;
+	esac
+	[ "$(property Accept "$2")" != yes ] || return 0
+	for service in $(property Triggers "$2"); do
+		case $(property ActiveState "$service") in inactive | failed) ;; *) printf '%s\n' "$service" ;; esac
+	done
+}
+
 # control VERB NAME...: systemctl reports success as soon as a simple service is
 # forked, so they are watched for $watch seconds. With $may_end, a clean end is fine.
 control() {
@@ -85,7 +105,11 @@ control() {
 	for one; do
 		# This clears the limit on starts, and the count of restarts.
 		systemctl reset-failed -- "$one" 2>/dev/null || :
+		holding=$(holders "$verb" "$one")
+		# The socket stops too, or a client could start the service again.
+		for service in $holding; do systemctl stop -- "$one" "$service" || show_failure "$service" 'could not stop'; done
 		systemctl "$verb" -- "$one" || show_failure "$one" "could not $verb"
+		for service in $holding; do systemctl start -- "$service" || show_failure "$service" 'could not start'; done
 	done
 	left=0
 	case $(property Id "$1") in *.service) left=${watch:-1} ;; esac
