@@ -39,6 +39,7 @@ func TestAptKeepsToOtherDeclarations(t *testing.T) {
 	e2e.Contains(t, s.changeOnce("__package fox", "__package cow++"), "also removed ant)")
 	s.Apply("__package grass --state absent", "__package animal").Exits(1).Contains("change to grass would remove cow++, which __package/animal")
 	e2e.Contains(t, s.changeOnce("__package animal", "__package ox"), "also removed cow++)")
+	e2e.Contains(t, s.changeOnce("__package animal --state absent"), "also removed ox)")
 }
 
 func TestAptStates(t *testing.T) {
@@ -54,7 +55,7 @@ func TestAptStates(t *testing.T) {
 	e2e.Contains(t, s.changeOnce("__package bee"), "state: unpacked -> present")
 	s.Sh("dpkg --unpack /srv/repo/mimic_*; apt-mark hold bee")
 	s.changeOnce("__package mimic --state absent --purge-if-absent")
-	s.Apply("__package bee --state absent").Exits(1).Contains("Held packages")
+	s.Apply("__package bee --state absent").Exits(1).Contains("apt-mark unhold bee")
 	s.PrintsWords(installedDebs, "hibee=1.0-1 iicow++=1.0-1 iigrass=1.0-1 iihoney=1.0-1 iilibelk=1.0-1 rclibelk=1.0-1")
 }
 

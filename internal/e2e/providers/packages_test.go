@@ -42,6 +42,7 @@ func TestAptVersions(t *testing.T) {
 	s.PrintsWords("cat /etc/ant.conf; "+installedDebs, "edited iiant=1.0-1")
 	s.Sh("apt-mark hold ant")
 	s.Check("__package ant --version 1.0-1").Exits(0)
+	s.Apply("__package ant --version 2.0-1").Exits(1).Contains("ant is on hold", "apt-mark unhold ant")
 	s.Apply("__package ant --version 1.0-1", "__package_apt ant --version 2.0-1").Exits(1).Matches(`(?s)package ant.*1\.0-1.*2\.0-1`)
 }
 

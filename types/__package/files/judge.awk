@@ -106,7 +106,9 @@ function judge_result(d,    id, who, ours, found, flaw) {
 function note_removed(    d, n, found, r, name, spared, names) {
 	for (d = 1; d <= count["declared"]; d++) {
 		if (!absent[d] || get("declared", d, "__turn") == "other") continue
-		for (n = find("before", d, found); n > 0; n--) spared[package("before", found[n])]
+		# What only provides the name was not asked for by its own, and so is named.
+		for (n = find("before", d, found); n > 0; n--)
+			if (get("before", found[n], "id") == get("declared", d, "id")) spared[package("before", found[n])]
 	}
 	for (r = 1; r <= count["all-now"]; r++) spared[package("all-now", r)]
 	for (r = 1; r <= count["all-before"]; r++) {

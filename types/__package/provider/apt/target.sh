@@ -3,7 +3,15 @@ export DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none UCF_FORCE_CO
 
 apt_get() {
 	when_unlocked apt-get --quiet --yes -o DPkg::Lock::Timeout=300 -o APT::Get::allow-downgrades="${downgrades-false}" \
-		-o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@"
+		-o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@" && return
+	case $apt_errors in *'Held packages were changed'*)
+		for held in $(apt-mark showhold); do
+			cut -d ' ' -f 2 "$scratch/plan" | grep -qxF -- "$held" || continue
+			echo "$held is on hold, and this would change it; release it with apt-mark unhold $held, or declare it as it is installed" >&2
+		done
+		;;
+	esac
+	return "$apt_status"
 }
 
 # Listings and simulations take no lock, and would see another program's work half done.
