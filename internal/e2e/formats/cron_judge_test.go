@@ -67,8 +67,12 @@ func TestCronWouldNotRunIt(t *testing.T) {
 	const call, old = "__cron job --user root --file " + cronFile, "@weekley root x # __cron/job"
 	for _, c := range []struct{ before, arguments, refusal string }{
 		{"", `--command 'tar cf /b-$(date +%F).tar /etc'`, `write \%`},
-		{"", `--command 'df | grep 90%'`, `write \%`},
-		{"", `--command 'curl -s localhost/a%20b'`, `write \%`},
+		{"", `--command 'date +\%F-%H'`, `write \%`},
+		{"", `--command 'stat -c %size /x'`, `write \%`},
+		{"", `--command 'ps --format=%cpu'`, `write \%`},
+		{"", `--command 'mail root%DISK FULL'`, ""},
+		{"", `--command 'true # 50% done'`, ""},
+		{"", `--command 'true # 50 % done'`, ""},
 		{"", `--command 'date +\%F'`, ""},
 		{"", `--command 'mail -s hello root%Good morning%'`, ""},
 		{"", "--command x --day_of_week sat-sun", "6-7"},

@@ -13,6 +13,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"cdist/internal/shell"
 	"cdist/types/filemapper/internal/lines"
 )
 
@@ -149,8 +150,7 @@ func (d dialect) checkRequest(w request) error {
 	return cmp.Or(d.checkJob(marked), d.checkPercent(w.job.command()))
 }
 
-// checkPercent refuses a % that was not meant to end the command, as in date +%F,
-// 90% or a URL. One that a whole command precedes and a word follows starts the input.
+// checkPercent refuses a % that cuts the command off. Any other starts the input.
 func (d dialect) checkPercent(command string) error {
 	if d == "Alpine" || strings.EqualFold(string(d), "OpenWrt") {
 		return nil // BusyBox gives % no meaning.
@@ -159,12 +159,31 @@ func (d dialect) checkPercent(command string) error {
 	if at < 0 {
 		return nil
 	}
-	before, input := command[:at], strings.TrimLeft(command[at:], "%")
-	_, err := syntax.NewParser().Parse(strings.NewReader(before), "")
-	if err == nil && !strings.HasSuffix(before, "+") && len(input) > 1 && lines.IsWordCharacter(rune(input[0])) && input[0] > '9' && input[1] >= 'a' && input[1] <= 'z' {
+	before := command[:at]
+	if !isCutOff(before) {
 		return nil
 	}
 	return fmt.Errorf(`cron would run only %q, since %% ends a command and starts its input; write \%% for a percent sign, or give the whole line with --raw_command`, before)
+}
+
+// isCutOff reports whether the text before a % is no whole command: it does not parse,
+// or the % is in a format such as +%F, or starts an argument or a value.
+func isCutOff(command string) bool {
+	file, err := shell.Parse([]byte(command), syntax.KeepComments(true))
+	if err != nil {
+		return true
+	}
+	for node := range syntax.Preorder(file) {
+		switch node.(type) {
+		case *syntax.Comment:
+			return false
+		case *syntax.Word:
+			if int(node.End().Offset()) == len(command) && strings.HasPrefix(command[node.Pos().Offset():], "+") {
+				return true
+			}
+		}
+	}
+	return command == "" || strings.ContainsAny(command[len(command)-1:], " \t=")
 }
 
 // checkName refuses a file that cron does not read as a table.
