@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -17,14 +18,29 @@ import (
 // Parse reads bash's syntax even for sh: where sh is bash, scripts use it,
 // and the POSIX grammar would take the inside of [[ a && $b ]] for a command.
 func Parse(text []byte, options ...syntax.ParserOption) (*syntax.File, error) {
-	// The parser insists on UTF-8; to a shell all such bytes are plain letters.
-	ascii := bytes.Clone(text)
-	for i, b := range ascii {
-		if b >= utf8.RuneSelf {
-			ascii[i] = ','
+	return syntax.NewParser(append(options, syntax.Variant(syntax.LangBash))...).Parse(bytes.NewReader(asASCII(text)), "")
+}
+
+// asASCII spells each other character in as many control characters as it has bytes, so
+// that offsets stay and words still differ. To a shell both are letters, but the parser
+// insists on UTF-8, and misses a quoted here-document's end that does not start in ASCII.
+func asASCII(text []byte) []byte {
+	const first, count = 0x0e, 18
+	ascii, numbers := bytes.Clone(text), map[string]int{}
+	for i, size := 0, 0; i < len(text); i += size {
+		if _, size = utf8.DecodeRune(text[i:]); text[i] < utf8.RuneSelf {
+			continue
+		}
+		number, seen := numbers[string(text[i:i+size])]
+		if !seen {
+			number = len(numbers)
+			numbers[string(text[i:i+size])] = number
+		}
+		for j := range size {
+			ascii[i+j], number = byte(first+number%count), number/count
 		}
 	}
-	return syntax.NewParser(append(options, syntax.Variant(syntax.LangBash))...).Parse(bytes.NewReader(ascii), "")
+	return ascii
 }
 
 // IsScript reports whether the text is for a shell: it has no #! line, or one that names a shell.
@@ -89,7 +105,11 @@ func unendedDocument(text []byte, err error) (offset int, message string) {
 	if !unended {
 		return 0, ""
 	}
-	offset, word = min(int(mistake.Pos.Offset()), len(text)), strings.Trim(word, "`'\"")
+	offset = min(int(mistake.Pos.Offset()), len(text))
+	word, _ = strconv.Unquote(word)
+	if at := bytes.Index(asASCII(text)[offset:], []byte(word)); at >= 0 {
+		word = string(text[offset+at:][:len(word)])
+	}
 	// Some shells let the end of a substitution follow on the same line.
 	if bytes.Contains(text[offset:], []byte(word+")")) || bytes.Contains(text[offset:], []byte(word+"`")) {
 		return 0, ""

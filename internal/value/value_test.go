@@ -145,3 +145,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestNoBreakSpaceBeforeHash(t *testing.T) {
+	mustParse(t, "a: see ticket\u00a0#5\n")
+	if _, err := parse("f.yaml", "port: 80\u00a0# why\n"); err == nil {
+		t.Error("a comment became part of the value")
+	}
+}

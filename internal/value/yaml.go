@@ -157,7 +157,8 @@ func blankAsSyntax(text string) (blank rune, found bool) {
 			continue
 		}
 		before, after := text[:i], text[i+utf8.RuneLen(r):]
-		if before == "" || before == "-" || after == "" || after[0] == '#' || strings.ContainsAny(before[i-1:], ": \n") {
+		startsComment := after == "#" || strings.HasPrefix(after, "# ")
+		if before == "" || before == "-" || after == "" || startsComment || strings.ContainsAny(before[i-1:], ": \n") {
 			return r, true
 		}
 	}
