@@ -11,7 +11,7 @@ import (
 const (
 	placeNames = "__global __explorer __files __manifest __cdist_type_base_path __cdist_library __messages_in __messages_out"
 	factPlaces = "__explorer __global/explorer"
-	sitePlaces = "__type __files __manifest __cdist_type_base_path __cdist_library __global/conf"
+	sitePlaces = "__type __files __manifest __cdist_type_base_path __cdist_library __cdist_library.remote __global/conf"
 
 	// engineFiles in $__object depend on other objects, or on how far the run is.
 	engineFiles = "children autorequire require parents typeorder state source meta code-local code-remote stdout stderr"
@@ -21,8 +21,12 @@ const (
 var inConf = strings.NewReplacer(place+"__global/", "", place+"__files", "conf/files", place+"__manifest", "conf/manifest").Replace
 
 // below reports whether a path is one of some places or stays in it. Any ".."
-// counts as leaving, because the directories are full of symbolic links.
+// counts as leaving, because the directories are full of symbolic links, but for
+// the one that leads to a type beside this one.
 func below(places, path string) bool {
+	if rest, found := strings.CutPrefix(path, place+"__type/../__"); found {
+		path = place + "__type/__" + rest
+	}
 	return !strings.Contains(strings.ReplaceAll(path, unknown, ""), "..") &&
 		slices.ContainsFunc(strings.Fields(places), func(dir string) bool { return strings.HasPrefix(path+"/", place+dir+"/") })
 }
