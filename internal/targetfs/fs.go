@@ -32,20 +32,6 @@ type FS struct {
 	wanted   questions
 }
 
-// run is what stays true for a whole run.
-type run struct {
-	workDir, stateDir string
-	// system is nil until the first answer.
-	system *system
-	// token makes the names of staged files and payloads unique to this run.
-	token    string
-	payloads int
-	inlined  int
-	// recovered is set once an earlier run's remains need no more attention.
-	recovered bool
-	repaired  []string
-}
-
 type prediction struct {
 	node *Node
 	// made is when the node was predicted, and emptied when it last lost its
@@ -60,29 +46,12 @@ func New(workDir, stateDir string, dryRun bool) *FS {
 	return blank(&run{workDir: workDir, stateDir: stateDir, token: token, recovered: dryRun})
 }
 
-// SetDirs gives the directories that were not known to New. Until then, Ask
-// relies on the shell's own $cdist_state.
-func (fs *FS) SetDirs(workDir, stateDir string) { fs.workDir, fs.stateDir = workDir, stateDir }
-
-// StateDir is where the target keeps what outlives a run.
-func (fs *FS) StateDir() string { return fs.stateDir }
-
 func blank(r *run) *FS {
 	return &FS{
 		run: r, found: map[string]*Node{}, predicted: map[string]prediction{},
 		added: map[string][]string{}, pendingBelow: map[string][]plan.Step{}, globs: map[string]globResult{},
 		accounts: map[account]accountID{}, outputs: map[string]*finding{},
 	}
-}
-
-// Blank returns a picture of the same target without findings or predictions.
-func (fs *FS) Blank() *FS { return blank(fs.run) }
-
-// TakeRepaired returns, once, the files that a killed run had left half written.
-func (fs *FS) TakeRepaired() []string {
-	repaired := fs.repaired
-	fs.repaired = nil
-	return repaired
 }
 
 // Resolve finds what will be at a path, and makes sure that the needs are known.
@@ -184,7 +153,7 @@ func (fs *FS) walk(name string, follow bool, predicted map[string]prediction) (p
 		} else if next.node = fs.found[next.path]; next.node == nil {
 			return place, strings.TrimSuffix(next.path+"/"+rest, "/"), nil
 		}
-		if rest != "" && next.node.Kind == Directory && !fs.keeps(here.node, next.node) {
+		if rest != "" && next.node.Kind == Directory && !fs.system.keeps(here.node, next.node) {
 			place.exposed = true
 		}
 		if next.node.Kind != Symlink || rest == "" && !follow {
@@ -197,7 +166,7 @@ func (fs *FS) walk(name string, follow bool, predicted map[string]prediction) (p
 		if len(place.followed) == maxLinks {
 			return place, "", fmt.Errorf("%s leads into a loop of symbolic links at %s", name, next.path)
 		}
-		place.followed = append(place.followed, followedLink{next.path, next.node.UID, rest == "", !fs.isTrusted(next.node.UID) || !fs.keeps(here.node, next.node)})
+		place.followed = append(place.followed, followedLink{next.path, next.node.UID, rest == "", !fs.system.isTrusted(next.node.UID) || !fs.system.keeps(here.node, next.node)})
 		if rest = next.node.Target + "/" + rest; path.IsAbs(rest) {
 			trail = trail[:1]
 		}
@@ -209,17 +178,6 @@ func (fs *FS) walk(name string, follow bool, predicted map[string]prediction) (p
 	}
 	place.ParentPath = path.Dir(place.Path)
 	return place, "", nil
-}
-
-func (fs *FS) isTrusted(uid uint32) bool { return uid == 0 || uid == fs.system.uid }
-
-// isOurs reports that no other ordinary user can change a directory's entries.
-func (fs *FS) isOurs(dir *Node) bool { return fs.isTrusted(dir.UID) && dir.Mode&0o022 == 0 }
-
-// keeps reports that no other ordinary user can replace this entry of a directory.
-func (fs *FS) keeps(dir, entry *Node) bool {
-	const sticky = 0o1000
-	return fs.isOurs(dir) || dir.Mode&sticky != 0 && fs.isTrusted(dir.UID) && fs.isTrusted(entry.UID)
 }
 
 // Predict records that a step will leave node at a resolved path.
@@ -263,9 +221,6 @@ func (fs *FS) NewNode(kind Kind, parent *Node) Node {
 	return node
 }
 
-// Umask is the login's umask. It is known once any path has been resolved.
-func (fs *FS) Umask() uint32 { return fs.system.umask }
-
 // CheckParent reports why nothing can be made at a place, if that is so.
 func (p Place) CheckParent() error {
 	switch {
@@ -277,29 +232,6 @@ func (p Place) CheckParent() error {
 	dir := path.Dir(p.Path)
 	return &plan.MissingError{Err: fmt.Errorf("the directory %s does not exist; declare it with: __directory %s --parents", dir, dir)}
 }
-
-// CheckLinks refuses a place that was reached through an ordinary user's
-// symlink and belongs to someone else: that user could have any file changed.
-func (fs *FS) CheckLinks(p Place) error {
-	for _, link := range p.followed {
-		ownsFile := p.Node.Kind != Missing && p.Node.UID == link.uid
-		ownsDirectory := p.Parent.UID == link.uid && (!link.last || p.Node.Kind == Missing)
-		if link.uid != 0 && link.uid != fs.system.uid && !ownsFile && !ownsDirectory {
-			return fmt.Errorf("refusing to follow the symbolic link %s: it belongs to user %d, but leads to %s, which has another owner; name that path if it is meant",
-				link.path, link.uid, p.Path)
-		}
-	}
-	return nil
-}
-
-// EndsInLink reports that the path's last component was a symlink that was followed.
-func (p Place) EndsInLink() bool {
-	return slices.ContainsFunc(p.followed, func(link followedLink) bool { return link.last })
-}
-
-// GroupIsCertain reports that new entries of a directory get the group that
-// NewNode predicts, whatever the kernel and the mount options.
-func (fs *FS) GroupIsCertain(parent *Node) bool { return parent.GID == fs.system.gid }
 
 // Forget drops all findings and predictions, but not the questions.
 func (fs *FS) Forget() {

@@ -242,7 +242,7 @@ func (s *Script) Write(old Old, w Write) error {
 	if elsewhere {
 		staged = s.stagedIn(s.fs.workDir + "/payload")
 	}
-	if !elsewhere && inline && old.Node.Kind == Missing && !old.exposed && s.fs.isOurs(old.Parent) {
+	if !elsewhere && inline && old.Node.Kind == Missing && !old.exposed && s.fs.system.isOurs(old.Parent) {
 		// BusyBox's mkdir would cost the staged files an inherited group.
 		if size <= tinyContent && len(w.Validators) == 0 && old.Parent.Mode&SetGID == 0 {
 			data, err := w.Content.Bytes()
