@@ -124,6 +124,9 @@ func (t *Steps) Report(steps []*queue.Step) {
 			t.report(o)
 		}
 	}
+	for _, s := range steps {
+		s.Release()
+	}
 }
 
 // WasDropped reports whether some of the object's code was taken for a script and did not start.
@@ -212,8 +215,8 @@ func storeCode(o *catalog.Object, owners map[*queue.Step][]*catalog.Object) erro
 	for _, s := range o.Steps {
 		switch {
 		case s.Local || !s.Acts():
-		case s.Code == nil || !s.Code.Foreign && (len(owners[s]) > 1 || len(s.Code.Shell) > 4<<10):
-			code = append(code, ": 'see the combined script'\n"...)
+		case s.Code == nil || !s.Code.Foreign && (len(owners[s]) > 1 || len(s.Code.Shell) > queue.LongCode):
+			code = append(code, queue.Elided...)
 		default:
 			code = append(code, cconfig.EndLine([]byte(s.Code.Shell))...)
 		}

@@ -86,6 +86,25 @@ func (s *Step) End(state State, failure *report.Failure) {
 	}
 }
 
+// Elided stands for a built-in type's code of more than LongCode bytes.
+const (
+	Elided   = ": 'see the combined script'\n"
+	LongCode = 4 << 10
+)
+
+// Release frees the files that a step holds, once it has run and been reported. A
+// run with many scripts would otherwise keep every version of a shared file.
+func (s *Step) Release() {
+	if s.State != Succeeded || s.Code == nil || s.Code.Foreign {
+		return
+	}
+	left := &plan.Fixed{Code: plan.Code{Shell: s.Code.Shell}, Harmless: s.Planned.Predicted()}
+	if len(left.Code.Shell) > LongCode {
+		left.Code.Shell = Elided
+	}
+	s.Planned, s.Code = left, &left.Code
+}
+
 // Latest holds, for each kind of plan.Pending, the number of the last such step
 // among some steps; 0 if there is none.
 type Latest [plan.LocalCode + 1]int

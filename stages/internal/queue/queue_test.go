@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"strings"
 	"testing"
 
 	"cdist/internal/plan"
@@ -25,4 +26,14 @@ func TestOnlyStepsThatActArePending(t *testing.T) {
 		t.Errorf("took %v", steps)
 	}
 	holds([3]bool{})
+}
+
+func TestAReleasedStepStillActsButHoldsNoContent(t *testing.T) {
+	long := plan.Code{Shell: strings.Repeat("x", LongCode+1), Diff: "+x"}
+	for state, want := range map[State]string{Succeeded: Elided, Failed: long.Shell} {
+		s := &Step{Planned: &plan.Fixed{Code: long, Harmless: true}, Code: &long, State: state}
+		if s.Release(); s.Code.Shell != want || !s.Acts() || !s.Planned.Predicted() {
+			t.Errorf("in state %d it keeps %.40q; acts: %v; predicted: %v", state, s.Code.Shell, s.Acts(), s.Planned.Predicted())
+		}
+	}
 }
