@@ -35,9 +35,10 @@ type Explorer struct {
 	// cursor is the object that had the last turn, and needed the one that Need has
 	// stopped for, which is another if its refresh is late.
 	cursor, needed *catalog.Object
-	// slow holds the objects whose explorers were cut off, and now wait for their turn.
-	slow   map[*catalog.Object]bool
-	loaded bool
+	// slow holds the objects whose explorers were cut off, and now wait for their turn;
+	// stalled those that were cut off in their turn too, as only a dry run does.
+	slow, stalled map[*catalog.Object]bool
+	loaded        bool
 }
 
 // Need makes sure that the object's findings describe the host as all earlier
@@ -56,7 +57,7 @@ func (e *Explorer) Need(o *catalog.Object) error {
 	switch f := o.Findings; {
 	case f != nil && f.Round == e.round && (f.Failure == nil || f.InTurn || !inTurn):
 		return o.Errored("explorer", f.Failure)
-	case e.slow[o] && !inTurn:
+	case e.stalled[o]:
 		return o.Errored("explorer", errors.New("it was cut off"))
 	}
 	e.needed = o
@@ -87,9 +88,7 @@ func (e *Explorer) Explore(due *catalog.Object, others []*catalog.Object) error 
 		due = e.needed
 	}
 	objects := e.choose(due, others, false)
-	if e.needed = nil; e.generator.queue.Holds(plan.AnyCode) {
-		due = nil
-	}
+	e.needed = nil
 	if slices.ContainsFunc(objects, func(o *catalog.Object) bool { return o.Type.RunsGlobalExplorers }) {
 		if err := h.Target.Reach(); err != nil {
 			return err
@@ -186,21 +185,23 @@ func (e *Explorer) compose(request *host.Request, objects []*catalog.Object, due
 	}, nil
 }
 
-func (e *Explorer) ask(request *host.Request, o *catalog.Object, inTurn bool, guard string) (answered func() error) {
+func (e *Explorer) ask(request *host.Request, o *catalog.Object, due bool, guard string) (answered func() error) {
+	inTurn := due && !e.generator.queue.Holds(plan.AnyCode)
+	lastChance := due && e.generator.host.DryRun
 	commands := make([]*host.AheadCommand, len(o.Type.Explorers))
 	for i, explorer := range o.Type.Explorers {
 		command := e.generator.host.Target.ExplorerCommand(o.View, explorer)
 		if command.Code = guard + command.Code; inTurn {
 			commands[i] = &host.AheadCommand{Reply: request.Run(command)}
 		} else {
-			commands[i] = request.RunAhead(command)
+			commands[i] = request.RunAhead(command, lastChance)
 		}
 	}
 	return func() error {
 		findings := &catalog.Findings{Answers: map[string][]byte{}, Round: e.round, InTurn: inTurn}
 		for i, command := range commands {
 			if command.Reply == nil {
-				e.slow[o] = command.CutOff
+				e.slow[o], e.stalled[o] = command.CutOff, command.CutOff && lastChance
 				return nil
 			}
 			explorer := o.Type.Explorers[i]

@@ -23,7 +23,7 @@ func TestCommandThatStallsAheadIsCutOff(t *testing.T) {
 	var ahead []*host.AheadCommand
 	hosttest.Must(t, h.Target.Ask(func(request *host.Request) error {
 		for _, code := range []string{"echo quick", "while :; do sleep 1; done", `: >"$T/ran"`} {
-			ahead = append(ahead, request.RunAhead(remote.Command{Code: code}))
+			ahead = append(ahead, request.RunAhead(remote.Command{Code: code}, false))
 		}
 		inTurn = request.Run(remote.Command{Code: "echo first"})
 		return nil

@@ -11,9 +11,14 @@ import (
 	"cdist/remote"
 )
 
-// longestAhead is how long a command may take before its turn. It may be waiting
-// for something that only earlier code will bring.
-const longestAhead = 2 * time.Second
+// A command that runs before earlier code has may be waiting for what only that
+// code will bring, so it is cut off.
+const (
+	// longestAhead is its limit if it can be asked again later.
+	longestAhead = 2 * time.Second
+	// longestInDryRun is its limit, without --timeout, if that code will never run.
+	longestInDryRun = 30 * time.Second
+)
 
 // Request is one round trip to the target.
 type Request struct {
@@ -25,6 +30,7 @@ type Request struct {
 // AheadCommand runs before its turn, at the end of a request.
 type AheadCommand struct {
 	command remote.Command
+	limit   time.Duration
 	// Reply is nil if the command, or an earlier one, was cut off.
 	Reply *remote.Reply
 	// CutOff is set for the one that took too long.
@@ -34,9 +40,13 @@ type AheadCommand struct {
 // NewRequest is for a target that has been reached; see also Ask.
 func (t *Target) NewRequest() *Request { return &Request{target: t} }
 
-// RunAhead adds a command that is cut off if it stalls.
-func (r *Request) RunAhead(command remote.Command) *AheadCommand {
-	r.ahead = append(r.ahead, &AheadCommand{command: command})
+// RunAhead adds a command that is cut off if it stalls: soon, unless this is its last chance.
+func (r *Request) RunAhead(command remote.Command, lastChance bool) *AheadCommand {
+	limit := cmp.Or(r.target.host.Timeout, longestInDryRun)
+	if !lastChance {
+		limit = min(limit, longestAhead)
+	}
+	r.ahead = append(r.ahead, &AheadCommand{command: command, limit: limit})
 	return r.ahead[len(r.ahead)-1]
 }
 
@@ -61,14 +71,13 @@ func (r *Request) Do(ctx context.Context) error {
 	ended := make(chan error, 1)
 	go func() { ended <- r.target.Session.Do(ctx, &r.Batch) }()
 
-	limit := min(cmp.Or(r.target.host.Timeout, longestAhead), longestAhead)
 	var overdue <-chan time.Time
 	for current := -1; ; {
 		select {
 		case err := <-ended:
 			return err
 		case <-started:
-			current, overdue = current+1, time.After(limit)
+			current, overdue = current+1, time.After(r.ahead[current+1].limit)
 		case <-overdue:
 			r.ahead[current].CutOff = true
 			for _, c := range r.ahead[current:] {
