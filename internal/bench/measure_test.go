@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -33,8 +34,14 @@ type rig struct {
 	cdist string
 }
 
+// newRig keeps the controller's home, and so its tree, on a disk, as users do.
 func newRig(b *testing.B, programs ...string) *rig {
 	testhost.Need(b, append(programs, gnuTime)...)
+	const onDisk = "/var/tmp"
+	if kind, _ := exec.Command("stat", "-f", "-c", "%T", onDisk).Output(); string(kind) == "tmpfs\n" {
+		b.Fatal(onDisk + " is in memory, which would flatter the figures")
+	}
+	b.Setenv("TMPDIR", onDisk)
 	b.ReportMetric(0, "ns/op") // which would time the setup too
 	return &rig{Lab: testhost.NewLab(b), b: b, cdist: testhost.Binary(b)}
 }
@@ -66,6 +73,14 @@ func names(hosts []*testhost.Host) []string {
 func (r *rig) site(reference Reference) string {
 	dir := r.b.TempDir()
 	r.must(reference.Write(dir))
+	return dir
+}
+
+// manifest writes a site that has nothing else, and returns its directory.
+func (r *rig) manifest(text string) string {
+	dir := r.b.TempDir()
+	r.must(os.Mkdir(filepath.Join(dir, "manifest"), 0o755))
+	r.must(os.WriteFile(filepath.Join(dir, "manifest", "init"), []byte(text+"\n"), 0o644))
 	return dir
 }
 
@@ -112,9 +127,13 @@ func (r *rig) measure(command ...string) cost {
 // median repeats a command and returns the cost of the run in the middle.
 func (r *rig) median(runs int, command ...string) cost {
 	r.b.Helper()
+	return medianOf(runs, func() cost { return r.measure(command...) })
+}
+
+func medianOf(runs int, run func() cost) cost {
 	costs := make([]cost, size(runs, 1))
 	for i := range costs {
-		costs[i] = r.measure(command...)
+		costs[i] = run()
 	}
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.seconds, b.seconds) })
 	return costs[len(costs)/2]

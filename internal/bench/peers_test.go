@@ -16,6 +16,27 @@ const (
 	cdist7Conf        = "/usr/lib/python3/dist-packages/cdist/conf"
 )
 
+func BenchmarkCFEngine(b *testing.B) {
+	b.Run("107", func(b *testing.B) { raceCFEngine(b, size(5, 1)) })
+	b.Run("1052", func(b *testing.B) { raceCFEngine(b, size(50, 2)) })
+}
+
+// raceCFEngine starts the agent by ssh, on a host that has it and the policy
+// already. Its -K makes it check all promises, however recently it has.
+func raceCFEngine(b *testing.B, units int) {
+	r := newRig(b, "cf-agent", "ssh")
+	reference := Reference{Units: units}
+	site, hosts := r.site(reference), r.hosts(2, 0)
+	hosts[1].Install(filepath.Join(site, "policy.cf"), "/root/policy.cf", 0o600)
+	cdist := r.config(site, hosts[:1])
+	agent := []string{"ssh", "-n", hosts[1].Name, "cf-agent", "-K", "-f", "/root/policy.cf"}
+
+	r.compare("first", r.measure(cdist...), r.measure(agent...))
+	r.verify(reference, hosts...)
+	r.compare("converged", r.median(5, cdist...), r.median(5, agent...))
+	r.verify(reference, hosts...)
+}
+
 func BenchmarkMitogen(b *testing.B) {
 	b.Run("loopback", func(b *testing.B) { raceMitogen(b, 1, 0) })
 	b.Run("50ms", func(b *testing.B) { raceMitogen(b, 1, 50*time.Millisecond) })

@@ -18,7 +18,8 @@ var templates embed.FS
 
 // Reference describes the reference site: a conf dir in plain cdist 7 syntax
 // with directories, files, links, lines, keys, host entries and a script type,
-// and in it a playbook.yml that asks Ansible for the same state.
+// and in it a playbook.yml and a policy.cf that ask Ansible and CFEngine for the
+// same state.
 type Reference struct {
 	// Units is the size: the manifest makes two declarations, and 20 a unit.
 	Units int
@@ -104,7 +105,8 @@ func (r Reference) Verify(hostRoot string) error {
 func inspect(path, aspect string) (string, error) {
 	switch aspect {
 	case "target":
-		return os.Readlink(path)
+		target, err := os.Readlink(path)
+		return strings.TrimPrefix(target, "./"), err // which CFEngine puts before a relative one
 	case "content":
 		content, err := os.ReadFile(path)
 		return string(content), err

@@ -1,10 +1,12 @@
 package bench
 
 import (
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -32,15 +34,52 @@ func BenchmarkObjects(b *testing.B) {
 	b.ReportMetric(largeConverged.seconds/smallConverged.seconds, "converged-growth")
 }
 
+// BenchmarkLines is BenchmarkObjects for new lines in one file.
+func BenchmarkLines(b *testing.B) {
+	r := newRig(b)
+	add := func(name string, count int) cost {
+		hosts := r.hosts(1, 0)
+		site := r.manifest(fmt.Sprintf(`for n in $(seq %d); do __line "$n" --file /srv/lines --line "line $n"; done`, count))
+		first := r.measure(r.config(site, hosts)...)
+		hosts[0].Run(fmt.Sprintf("seq -f 'line %%g' %d | cmp - /srv/lines", count))
+		r.report(name, first)
+		return first
+	}
+	small, large := add("small", size(1000, 10)), add("large", size(10_000, 100))
+	b.ReportMetric(large.seconds/small.seconds, "growth")
+}
+
+// BenchmarkTree sends small files to a host that has none of them.
+func BenchmarkTree(b *testing.B) {
+	const filesPerDirectory = 100
+	r := newRig(b, "ssh", "tar", "diff")
+	source, hosts := b.TempDir(), r.hosts(1, 0)
+	for i := range size(2000, 20) {
+		dir := filepath.Join(source, strconv.Itoa(i/filesPerDirectory))
+		r.must(os.MkdirAll(dir, 0o755))
+		r.must(os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), fmt.Appendln(nil, "file", i), 0o644))
+	}
+	send := func(command ...string) cost {
+		return medianOf(3, func() cost {
+			hosts[0].Run("rm -rf /srv/tree")
+			sent := r.measure(command...)
+			r.measure("diff", "-r", source, hosts[0].Root+"/srv/tree")
+			return sent
+		})
+	}
+	cdist := r.config(r.manifest("__tree /srv/tree --owner nobody --source "+shell.Quote(source)), hosts)
+	tar := send("/bin/sh", "-c", `tar -C "$1" -c . | ssh "$2" 'mkdir /srv/tree && tar -C /srv/tree -x'`, "sh", source, hosts[0].Name)
+	r.compare("sent", send(cdist...), tar)
+	r.report("unchanged", r.median(3, cdist...))
+}
+
 // BenchmarkLargeFile needs the file's size in free memory, where a throw-away
-// host keeps its files, and as much in the temporary directory.
+// host keeps its files, and as much on the disk.
 func BenchmarkLargeFile(b *testing.B) {
 	r := newRig(b, "scp", "cmp")
-	site, hosts := b.TempDir(), r.hosts(1, 0)
-	host, source := hosts[0], filepath.Join(site, "image")
+	source, hosts := filepath.Join(b.TempDir(), "image"), r.hosts(1, 0)
+	host, site := hosts[0], r.manifest("__file /srv/image --source "+shell.Quote(source))
 	r.must(writeNoise(source, size(1<<30, 16<<20)))
-	r.must(os.Mkdir(filepath.Join(site, "manifest"), 0o755))
-	r.must(os.WriteFile(filepath.Join(site, "manifest", "init"), []byte("__file /srv/image --source "+shell.Quote(source)+"\n"), 0o644))
 
 	scp := r.measure("scp", "-q", source, host.Name+":/srv/image")
 	host.Run("rm /srv/image")
@@ -64,15 +103,15 @@ func writeNoise(path string, bytes int) error {
 	return file.Sync() // or the write-back would compete with whoever is timed first
 }
 
-// BenchmarkManyHosts runs as many hosts side by side as a bare -p does.
+// BenchmarkManyHosts applies one unit of the site with a bare -p, and then asks
+// for all hosts at once.
 func BenchmarkManyHosts(b *testing.B) {
 	const openFiles = 1024
 	r := newRig(b)
-	reference := Reference{Units: size(5, 1)}
-	hosts := r.hosts(size(200, 6), 0)
+	reference := Reference{Units: 1}
+	site, hosts := r.site(reference), r.hosts(size(1000, 6), 0)
 	limited := []string{"/bin/sh", "-ec", "ulimit -n " + strconv.Itoa(openFiles) + `; exec "$@"`, "sh"}
-	command := append(limited, r.config(r.site(reference), hosts, "-p")...)
-	r.report("first", r.measure(command...))
+	r.report("first", r.measure(slices.Concat(limited, r.config(site, hosts, "-p"))...))
 	r.verify(reference, hosts...)
-	r.report("converged", r.measure(command...))
+	r.report("converged", r.measure(slices.Concat(limited, r.config(site, hosts, "-p", strconv.Itoa(len(hosts))))...))
 }
