@@ -2,6 +2,8 @@ package filemapper
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,5 +78,57 @@ func TestManyPatternsFindTheSameLines(t *testing.T) {
 	}
 	if after, _, err := applyAll(openUse(t, "line"), before.String(), wishes...); err != nil || after != want.String() {
 		t.Errorf("got %q, %v", after, err)
+	}
+}
+
+// plainAnchors places lines as the manual says, by walking the file for each.
+type plainAnchors struct {
+	lines      []string
+	neighbours map[string]bool
+}
+
+func (p *plainAnchors) place(text, side, anchor string) {
+	p.neighbours[side+anchor+text] = true
+	step := map[string]int{"after": 1, "before": -1}[side]
+	// end gives the first place from the anchor's on that holds no neighbour, or the text.
+	end := func(i int) int {
+		for i += step; i >= 0 && i < len(p.lines) && p.lines[i] != text && p.neighbours[side+anchor+p.lines[i]]; {
+			i += step
+		}
+		return i
+	}
+	own, first := slices.Index(p.lines, text), slices.Index(p.lines, anchor)
+	switch {
+	case first < 0 && own < 0:
+		p.lines = append(p.lines, text)
+	case first >= 0 && (own < 0 || end(first) != own):
+		p.remove(text)
+		p.lines = slices.Insert(p.lines, end(slices.Index(p.lines, anchor))+max(-step, 0), text)
+	}
+}
+
+func (p *plainAnchors) remove(text string) {
+	p.lines = slices.DeleteFunc(p.lines, func(line string) bool { return line == text })
+}
+
+func TestRememberedNeighboursFollowEdits(t *testing.T) {
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		plain := plainAnchors{[]string{"a", "b"}, map[string]bool{}}
+		var wishes []Wish
+		for range 5 << (seed % 8) {
+			text, anchor := string(rune('a'+random.IntN(9))), string(rune('a'+random.IntN(3)))
+			if side := []string{"after", "after", "after", "before", "before", ""}[random.IntN(6)]; side == "" || text == anchor {
+				wishes = append(wishes, absent(wish("x", "line="+text)))
+				plain.remove(text)
+			} else {
+				wishes = append(wishes, wish("x", "line="+text, side+"="+anchor))
+				plain.place(text, side, anchor)
+			}
+		}
+		got, _, err := applyAll(openUse(t, "line"), "a\nb\n", wishes...)
+		if err != nil || !slices.Equal(strings.Fields(got), plain.lines) {
+			t.Fatalf("seed %d: got %q, %v; want %q", seed, got, err, plain.lines)
+		}
 	}
 }

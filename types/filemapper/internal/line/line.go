@@ -31,14 +31,13 @@ type request struct {
 	// which manifests for cdist 7 ask for CRLF.
 	text, written   string
 	absent, replace bool
-	regex, anchor   *ere.Pattern
-	// before puts the line in front of the anchor rather than after it.
-	before bool
+	regex           *ere.Pattern
+	side
 }
 
 func (m *mapper) read(wish format.Wish) (request, error) {
 	p := wish.Parameters
-	w := request{absent: wish.Absent, replace: p.Get("state") == "replace", before: p.Get("before") != ""}
+	w := request{absent: wish.Absent, replace: p.Get("state") == "replace", side: side{before: p.Get("before") != ""}}
 	w.written = strings.TrimRight(p.Get("line"), "\n")
 	w.text = strings.TrimSuffix(w.written, "\r")
 	var err error
@@ -85,7 +84,10 @@ func (m *mapper) Claim(wish format.Wish) (key, want string, err error) {
 }
 
 func (m *mapper) newEditor(file *lines.File) format.Editor {
-	return &editor{File: file, mapper: m, search: newSearcher(file), neighbours: map[neighbour]bool{}}
+	return &editor{
+		File: file, mapper: m, search: newSearcher(file),
+		neighbours: map[neighbour]bool{}, runs: map[runStart]*run{}, runOf: map[*lines.Line]*run{},
+	}
 }
 
 type editor struct {
@@ -95,12 +97,8 @@ type editor struct {
 	// neighbours holds the lines that earlier wishes want beside an anchor. Later
 	// ones queue up behind them; otherwise each would push the other away.
 	neighbours map[neighbour]bool
-}
-
-type neighbour struct {
-	anchor *ere.Pattern
-	before bool
-	text   string
+	runs       map[runStart]*run
+	runOf      map[*lines.Line]*run
 }
 
 func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
@@ -108,12 +106,12 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	if err != nil {
 		return format.Edit{}, err
 	}
-	matches := e.search.matching(w.regex)
+	matches := slices.Collect(e.search.matching(w.regex))
 	if w.absent {
 		if w.regex == nil {
 			matches = e.search.byText.Lines(w.text)
 		}
-		return w.change(matches, func() { e.Remove(matches...) }), nil
+		return w.change(matches, func() { e.remove(matches...) }), nil
 	}
 
 	// Each line in good meets the wish but for its place; each in stale must go.
@@ -123,22 +121,22 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 	} else {
 		good = append(good, others...)
 	}
-	anchor, placed := e.findPlace(w, good)
-	switch {
-	case anchor != nil && !placed:
+	switch anchor := e.firstAnchor(w); {
+	case anchor != nil && !slices.ContainsFunc(good, func(l *lines.Line) bool { return e.isBeside(w.side, l) }):
 		old := slices.Concat(good, stale)
 		return w.change(old, func() {
-			e.Remove(old...)
+			e.remove(old...)
 			e.insertBeside(w, anchor)
 		}), nil
 	case len(good) > 0 && len(stale) == 0:
 		return format.Edit{}, nil
 	case len(good) > 0:
-		return w.change(stale, func() { e.Remove(stale...) }), nil
+		return w.change(stale, func() { e.remove(stale...) }), nil
 	case len(stale) > 0:
 		return w.change(stale, func() {
+			e.breakRuns(stale[0])
 			e.Set(stale[0], w.written)
-			e.Remove(stale[1:]...)
+			e.remove(stale[1:]...)
 		}), nil
 	}
 	return w.change(nil, func() { e.Append(w.written) }), nil
@@ -155,42 +153,6 @@ func (w request) change(old []*lines.Line, do func()) format.Edit {
 	return format.Replace("", "line", texts, wanted, do).Touching(slices.Concat(texts, wanted)...)
 }
 
-// findPlace gives the first anchor, or nil if there is none, and reports whether
-// one of the good lines is beside any anchor.
-func (e *editor) findPlace(w request, good []*lines.Line) (anchor *lines.Line, placed bool) {
-	if w.anchor == nil {
-		return nil, false
-	}
-	e.neighbours[neighbour{w.anchor, w.before, w.text}] = true
-	for _, line := range good {
-		for near := line.Step(!w.before); near != nil; near = near.Step(!w.before) {
-			if w.anchor.Match(near.Text()) {
-				return near, true
-			}
-			if !e.neighbours[neighbour{w.anchor, w.before, near.Text()}] {
-				break
-			}
-		}
-	}
-	for _, line := range e.search.matching(w.anchor) {
-		if own := line.Text() == w.text || w.regex != nil && w.regex.Match(line.Text()); !own {
-			return line, false
-		}
-	}
-	return nil, false
-}
-
-func (e *editor) insertBeside(w request, anchor *lines.Line) {
-	for next := anchor.Step(w.before); next != nil && e.neighbours[neighbour{w.anchor, w.before, next.Text()}]; {
-		anchor, next = next, next.Step(w.before)
-	}
-	if w.before {
-		e.InsertBefore(anchor, w.written)
-	} else {
-		e.InsertAfter(anchor, w.written)
-	}
-}
-
 func (e *editor) Entries(cconfig.Parameters) []format.Entry {
 	var entries []format.Entry
 	for line := range e.All() {
@@ -199,63 +161,4 @@ func (e *editor) Entries(cconfig.Parameters) []format.Entry {
 		}
 	}
 	return entries
-}
-
-const (
-	gramLength = 4
-	// ScansBeforeIndex is about what building the index of grams costs, in scans.
-	ScansBeforeIndex = 64
-)
-
-// searcher finds lines by their text or by a pattern. Once patterns have cost
-// many scans, it looks only at the lines that hold a rare piece of a pattern's
-// literal text.
-type searcher struct {
-	file           *lines.File
-	byText, byGram *lines.Index
-	scans          int
-}
-
-func newSearcher(file *lines.File) *searcher {
-	return &searcher{file: file, byText: file.Index(func(text string, add func(string)) { add(text) })}
-}
-
-// matching gives the lines that match, in order; none for a nil pattern.
-func (s *searcher) matching(pattern *ere.Pattern) []*lines.Line {
-	if pattern == nil {
-		return nil
-	}
-	if s.scans++; s.scans == ScansBeforeIndex {
-		s.byGram = s.file.Index(grams)
-	}
-	if gram := s.rarestGram(pattern); gram != "" {
-		return slices.DeleteFunc(s.byGram.Lines(gram), func(line *lines.Line) bool { return !pattern.Match(line.Text()) })
-	}
-	var found []*lines.Line
-	for line := range s.file.All() {
-		if pattern.Match(line.Text()) {
-			found = append(found, line)
-		}
-	}
-	return found
-}
-
-func (s *searcher) rarestGram(pattern *ere.Pattern) (rarest string) {
-	if s.byGram == nil {
-		return ""
-	}
-	for _, literal := range pattern.Literals {
-		grams(literal, func(gram string) {
-			if rarest == "" || s.byGram.Estimate(gram) < s.byGram.Estimate(rarest) {
-				rarest = gram
-			}
-		})
-	}
-	return rarest
-}
-
-func grams(text string, add func(string)) {
-	for ; len(text) >= gramLength; text = text[1:] {
-		add(text[:gramLength])
-	}
 }

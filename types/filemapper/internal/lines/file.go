@@ -308,12 +308,17 @@ func (f *File) Index(keys func(text string, add func(key string))) *Index {
 }
 
 // Lines gives the lines that have the key, in file order, in a slice of its own.
-func (x *Index) Lines(key string) []*Line {
-	var found []*Line
-	for _, p := range x.postings(key) {
-		found = append(found, p.line)
+func (x *Index) Lines(key string) []*Line { return slices.Collect(x.All(key)) }
+
+// All yields the same lines. The file must not change meanwhile.
+func (x *Index) All(key string) iter.Seq[*Line] {
+	return func(yield func(*Line) bool) {
+		for _, p := range x.postings(key) {
+			if !yield(p.line) {
+				return
+			}
+		}
 	}
-	return found
 }
 
 // First gives the first line that has the key, or nil.
