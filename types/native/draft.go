@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/cconfig"
 	"cdist/internal/record"
 	"cdist/types/filemapper"
 )
@@ -38,6 +39,8 @@ type parsing struct {
 	// before lists the entries as parsed, and touched the keys that may differ since.
 	before  []filemapper.Entry
 	touched map[string]bool
+	// listed remembers the properties of entries by key, until an edit touches them.
+	listed map[string]cconfig.Parameters
 }
 
 func newDraft(content []byte, seen []*edit) *draft {
@@ -124,9 +127,9 @@ func (s *parsing) apply(e *edit) (filemapper.Change, error) {
 		return change, err
 	}
 	s.applied = append(s.applied, e)
-	s.touched[e.claim.Record] = true
-	for _, key := range change.Touched {
+	for _, key := range append(slices.Clip(change.Touched), e.claim.Record) {
 		s.touched[key] = true
+		delete(s.listed, key)
 	}
 	return change, nil
 }

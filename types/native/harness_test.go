@@ -172,6 +172,9 @@ func (b *bench) newDriver() plan.Driver {
 // explore asks until try lacks nothing.
 func (b *bench) explore(d plan.Driver, r *result, try func() error) error {
 	for {
+		if err := try(); !errors.Is(err, plan.ErrUnexplored) {
+			return err
+		}
 		var batch remote.Batch
 		if answered := d.Ask(&batch); answered != nil {
 			if r.requests++; r.requests > 100 {
@@ -179,9 +182,6 @@ func (b *bench) explore(d plan.Driver, r *result, try func() error) error {
 			}
 			check(b.session.Do(b.Context(), &batch))
 			check(answered())
-		}
-		if err := try(); !errors.Is(err, plan.ErrUnexplored) {
-			return err
 		}
 	}
 }

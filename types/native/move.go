@@ -43,10 +43,18 @@ func (v visit) properties() (cconfig.Parameters, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.document.Entries(e.wish.Parameters)
-	i := slices.IndexFunc(entries, func(entry filemapper.Entry) bool { return entry.Key == e.claim.Record })
-	if i < 0 {
-		return nil, err
+	if _, known := s.listed[e.claim.Record]; !known {
+		entries, err := s.document.Entries(e.wish.Parameters)
+		if err != nil {
+			return nil, err
+		}
+		s.listed = make(map[string]cconfig.Parameters, len(entries))
+		for _, entry := range slices.Backward(entries) {
+			s.listed[entry.Key] = entry.Properties
+		}
 	}
-	return e.format.kind.Properties(entries[i].Properties), err
+	if properties, found := s.listed[e.claim.Record]; found {
+		return e.format.kind.Properties(properties), nil
+	}
+	return nil, nil
 }

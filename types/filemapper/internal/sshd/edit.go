@@ -16,6 +16,8 @@ type matchBlock struct {
 	prev, next     *matchBlock
 	// examples holds the first commented-out line of each keyword.
 	examples map[string]*lines.Line
+	// values holds the lines of each keyword that accumulates.
+	values map[string][]*placedSetting
 }
 
 // placedSetting is a setting in its place.
@@ -99,6 +101,23 @@ func (e *editor) note(line *lines.Line, block *matchBlock, setting keywordSettin
 		key := recordKey(block.context, name)
 		e.byName[key] = append(e.byName[key], s)
 	}
+	if s.accumulates() {
+		if block.values == nil {
+			block.values = map[string][]*placedSetting{}
+		}
+		block.values[s.keyword] = append(block.values[s.keyword], s)
+	}
+}
+
+// oneOfEach gives, of a keyword that accumulates, one line from each block that has any.
+func oneOfEach(blocks []*matchBlock, keyword string) (found []*placedSetting) {
+	for _, b := range blocks {
+		for len(b.values[keyword]) > 0 && b.values[keyword][0].removed {
+			b.values[keyword] = b.values[keyword][1:]
+		}
+		found = append(found, b.values[keyword][:min(1, len(b.values[keyword]))]...)
+	}
+	return found
 }
 
 // find gives the lines that have one of the names, in file order.
@@ -128,17 +147,14 @@ func (e *editor) deciding(w request) (deciding []*placedSetting, hasOwn bool) {
 	return deciding, atTop || inMatch
 }
 
-// underMatchAll gives the lines of an option that accumulates which replace those at the top.
-func (e *editor) underMatchAll(w request) []*placedSetting {
-	if w.context != "" || len(e.blocks[""]) == 0 || !w.accumulates() || isGlobal(w.keyword) {
-		return nil
-	}
-	return format.Filter(e.find("", w.keyword), func(s *placedSetting) bool { return s.block != e.top })
+// underMatchAll reports whether lines of an option that accumulates replace those at the top.
+func (e *editor) underMatchAll(w request) bool {
+	return w.context == "" && len(oneOfEach(e.blocks[""], w.keyword)) > 0 && !isGlobal(w.keyword)
 }
 
 // holds reports whether the file has every value of an option that accumulates.
 func (e *editor) holds(w request) bool {
-	topCounts := len(e.underMatchAll(w)) == 0
+	topCounts := !e.underMatchAll(w)
 	return !slices.ContainsFunc(w.parts(), func(part string) bool {
 		return !slices.ContainsFunc(e.byName[recordKey(w.context, part)], func(s *placedSetting) bool { return !s.removed && (topCounts || s.block != e.top) })
 	})
@@ -249,7 +265,8 @@ func (e *editor) end(b *matchBlock) *lines.Line {
 // its commented-out example, or else the block's end, before any comments that
 // introduce the next block. An empty block is not used, since drop would take it.
 func (e *editor) place(w request) (*matchBlock, *lines.Line) {
-	if others := e.underMatchAll(w); len(others) > 0 {
+	if e.underMatchAll(w) {
+		others := e.find("", w.keyword)
 		return others[len(others)-1].block, others[len(others)-1].line
 	}
 	block := e.top

@@ -114,17 +114,19 @@ func (t *includeTree) walk(file string, outer scope, depth int) error {
 }
 
 // linesOf gives a file's Includes and its lines for the wish's keyword. In the
-// target, a line that the wish would add stands among them.
+// target, a line that the wish would add stands among them. Where lines accumulate,
+// one of each block stands for all that hold none of the wish's values.
 func (t *includeTree) linesOf(e *editor, isTarget bool) []reading {
 	names := append(t.names(), "include")
 	if t.accumulates() {
-		names = append(names, t.keyword)
+		names = append(names, t.parts()...)
 	}
-	var found []*placedSetting
+	found := oneOfEach([]*matchBlock{e.top}, t.keyword)
 	for _, context := range e.contextsCovering(t.context) {
-		found = append(found, e.find(context, names...)...)
+		found = slices.Concat(found, e.find(context, names...), oneOfEach(e.blocks[context], t.keyword))
 	}
 	slices.SortFunc(found, func(a, b *placedSetting) int { return a.line.Compare(b.line) })
+	found = slices.Compact(found)
 	var deciding []*placedSetting
 	present := true
 	if isTarget && t.value != "" && t.accumulates() {
