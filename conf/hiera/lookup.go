@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/internal/mask"
 	"cdist/internal/value"
 )
 
@@ -152,6 +153,9 @@ func (r *resolver) searchIn(sources *[]*source, want request) (Result, error) {
 			if v, err = r.interpolate(v); err != nil {
 				return Result{}, err
 			}
+		}
+		if options.sensitive {
+			mask.AddValue(v)
 		}
 		values, origins = append(values, candidate{v, s.level}), append(origins, v.Position().String())
 		if options.merge.Strategy == First {

@@ -15,6 +15,8 @@ type keyOptions struct {
 	merge   Merge
 	mergeAt value.Position // where lookup_options chose the merge, if they did
 	toList  bool
+	// sensitive values are secrets, also those that the merge drops.
+	sensitive bool
 }
 
 func (o keyOptions) String() string {
@@ -103,7 +105,9 @@ func parseKeyOptions(entry value.Value) (options keyOptions, err error) {
 		switch name, _, _ = strings.Cut(name, "["); name {
 		case "Array":
 			options.toList = true
-		case "Sensitive", "String", "Integer", "Float", "Numeric", "Boolean":
+		case "Sensitive":
+			options.sensitive = true
+		case "String", "Integer", "Float", "Numeric", "Boolean":
 			// A script gets a scalar's spelling, whichever of these it is.
 		default:
 			return options, target.Position().Errorf("convert_to %s is not supported; there are Array, Sensitive and the scalar types", target.JSON())

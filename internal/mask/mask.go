@@ -1,0 +1,84 @@
+// Package mask knows the secrets that the site's data has given out, and finds
+// them in text.
+//
+// A value is a secret from the moment that it is added, for all hosts and until
+// the process ends. Add it before it is returned to whoever asked for it. While
+// there is no secret, every search returns at once.
+package mask
+
+import (
+	"encoding/base64"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"cdist/internal/value"
+)
+
+// Hidden stands in for a secret.
+const Hidden = "[sensitive]"
+
+// secrets belongs to the process, as its output does.
+var secrets Set
+
+// Add makes a secret of the text, of each of its lines, and of their usual
+// quoted and encoded spellings.
+func Add(text string) {
+	whole := strings.TrimSpace(text)
+	secrets.insert(whole)
+	for line := range linesOf(whole) {
+		secrets.insert(line)
+		for _, quoted := range quotings(line) {
+			secrets.insert(quoted)
+		}
+	}
+	if len(whole) >= shortestPart {
+		// `cdist lookup KEY | base64` encodes a newline too.
+		for _, encoded := range []string{text, text + "\n"} {
+			secrets.insert(base64Start(encoded))
+		}
+	}
+}
+
+// AddValue adds each scalar of the value, at any depth. The keys of a map are
+// names, and a boolean is spelt like every other, so neither is a secret.
+func AddValue(v value.Value) {
+	if _, isBoolean := v.Boolean(); v.Kind() == value.Scalar && !isBoolean {
+		Add(v.Text())
+	}
+	for _, item := range v.Items() {
+		AddValue(item)
+	}
+	for _, pair := range v.Pairs() {
+		AddValue(pair.Value)
+	}
+}
+
+// Any reports whether there is a secret, and so whether text is worth fetching for a search.
+func Any() bool { return !secrets.IsEmpty() }
+
+// Holds reports whether the text contains a secret.
+func Holds(text string) bool { return secrets.Holds(text) }
+
+// Text replaces the secrets in the text.
+func Text(text string) string { return replace(text, secrets.find(text, nil)) }
+
+// quotings spells a line as it stands within quotes in sh, JSON and cdist's errors, and in a URL.
+func quotings(line string) []string {
+	escaped := url.QueryEscape(line)
+	if escaped == line {
+		return nil
+	}
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	return []string{
+		escaped, strings.ReplaceAll(escaped, "+", "%20"),
+		strings.ReplaceAll(line, "'", `'\''`), strings.ReplaceAll(line, "'", `'"'"'`),
+		inner(strconv.Quote(line)), inner(string(value.String(line).JSON())),
+	}
+}
+
+// base64Start encodes no more than fits the first line of the base64 program.
+func base64Start(text string) string {
+	const bytesPerLine = 57
+	return base64.StdEncoding.EncodeToString([]byte(text[:min(len(text), bytesPerLine)]))
+}
