@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"cdist/internal/rawfile"
 )
 
 // largestInMemory keeps the stdin of many thousand calls within a few megabytes.
@@ -58,16 +60,12 @@ func (c *Content) Bytes() ([]byte, error) {
 	return c.data, nil
 }
 
+// File names the file that holds long content; it is "" for content in memory.
+func (c *Content) File() string { return c.file }
+
 func (c *Content) store(path string) error {
 	if c.file == "" {
-		return writeFile(path, c.data, os.O_TRUNC)
+		return rawfile.WritePrivate(path, c.data, os.O_TRUNC)
 	}
-	if os.Link(c.file, path) == nil {
-		return nil
-	}
-	data, err := c.Bytes()
-	if err != nil {
-		return err
-	}
-	return writeFile(path, data, os.O_TRUNC)
+	return rawfile.LinkOrCopy(c.file, path)
 }

@@ -24,11 +24,11 @@ func (d Dir) Path(file string) string { return string(d) + "/" + file }
 
 // Create writes a directory that does not exist yet.
 func (d Dir) Create(schema Schema, values Values) error {
-	if err := makeDirs(string(d)); err != nil {
+	if err := rawfile.MakeDirs(string(d)); err != nil {
 		return err
 	}
 	for _, sub := range []string{"parameter", "stdout", "stderr"} {
-		if err := makeDirs(d.Path(sub)); err != nil {
+		if err := rawfile.MakeDirs(d.Path(sub)); err != nil {
 			return err
 		}
 	}
@@ -80,17 +80,27 @@ func (d Dir) Remove(root string) error {
 
 // Note records one more declaration in the list files and under meta/.
 func (d Dir) Note(declaration *Declaration, newParent bool) error {
-	meta := declaration.Meta
+	for file, lines := range declaration.Lists(newParent) {
+		if err := d.Append(file, lines...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Lists gives the lines that the declaration adds to the files of its object's directory.
+func (d *Declaration) Lists(newParent bool) map[string][]string {
+	meta := d.Meta
 	lists := map[string][]string{
-		"source":           {declaration.Manifest},
-		"require":          nameStrings(declaration.Require),
+		"source":           {d.Manifest},
+		"require":          nameStrings(d.Require),
 		"meta/notify":      nameStrings(meta.Notify),
 		"meta/subscribe":   nameStrings(meta.Subscribe),
 		"meta/required-by": nameStrings(meta.RequiredBy),
 		"meta/tag":         meta.Tags,
 	}
-	if newParent && declaration.Declarer != nil {
-		lists["parents"] = []string{declaration.Declarer.Name.String()}
+	if newParent && d.Declarer != nil {
+		lists["parents"] = []string{d.Declarer.Name.String()}
 	}
 	if meta.ConflictHandler != "" {
 		lists["meta/conflicthandler"] = []string{meta.ConflictHandler}
@@ -99,12 +109,7 @@ func (d Dir) Note(declaration *Declaration, newParent bool) error {
 	if meta.Sensitive {
 		lists["meta/sensitive"] = []string{"yes"}
 	}
-	for file, lines := range lists {
-		if err := d.Append(file, lines...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return lists
 }
 
 func nameStrings(names []Name) []string {
@@ -117,7 +122,7 @@ func nameStrings(names []Name) []string {
 
 // Write replaces a file, and makes its directory if need be.
 func (d Dir) Write(file string, content []byte) error {
-	return writeFile(d.Path(file), content, os.O_TRUNC)
+	return rawfile.WritePrivate(d.Path(file), content, os.O_TRUNC)
 }
 
 // Append adds lines to a list file, which exists only once it has some.
@@ -125,7 +130,7 @@ func (d Dir) Append(file string, lines ...string) error {
 	if len(lines) == 0 {
 		return nil
 	}
-	return writeFile(d.Path(file), []byte(strings.Join(lines, "\n")+"\n"), os.O_APPEND)
+	return rawfile.WritePrivate(d.Path(file), []byte(strings.Join(lines, "\n")+"\n"), os.O_APPEND)
 }
 
 // Read gives the values in a directory that a script has written.
@@ -161,26 +166,4 @@ func EncodeParameter(values []string, multiple bool) []byte {
 		return append(text, '\n')
 	}
 	return EndLine(text)
-}
-
-func makeDirs(path string) error {
-	err := os.Mkdir(path, 0o700)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = makeDirs(filepath.Dir(path)); err == nil {
-			err = os.Mkdir(path, 0o700)
-		}
-	}
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return err
-}
-
-// writeFile makes the file's directory if need be.
-func writeFile(path string, content []byte, flag int) error {
-	err := rawfile.Write(path, content, flag, 0o600)
-	if errors.Is(err, fs.ErrNotExist) && makeDirs(filepath.Dir(path)) == nil {
-		err = rawfile.Write(path, content, flag, 0o600)
-	}
-	return err
 }

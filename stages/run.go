@@ -45,7 +45,7 @@ type lack struct {
 func newRun(h *host.Host, exports *declare.ExportCache, selection catalog.Selection) *run {
 	r := &run{host: h, executor: execute.New(h), lacking: map[*catalog.Object]lack{}}
 	r.catalog = catalog.New(catalog.Config{
-		Root: h.Global.Path("object"), Selection: selection,
+		Tree: h.Tree, Selection: selection,
 		Warn: func(text string) { h.Log(report.Warning, text) },
 		Retract: func(object *plan.Object) {
 			if driver := h.Drivers.Of(object.Type); driver != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"cdist/cconfig"
+	"cdist/internal/lazydir"
 	"cdist/internal/record"
 	"cdist/remote"
 	"cdist/types"
@@ -72,6 +73,8 @@ type Object struct {
 	Type *types.Type
 	// Dir is $__object. Its file "stdin" is absent if the call had a terminal.
 	Dir string
+	// Files must be flushed before Dir is used on the disk. It is nil if Dir is always there.
+	Files *lazydir.Dir
 	// Identity is the value of the namevar, or else the id.
 	Identity   string
 	Parameters cconfig.Parameters

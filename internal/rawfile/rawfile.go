@@ -5,6 +5,8 @@ package rawfile
 import (
 	"errors"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -27,4 +29,39 @@ func Write(path string, content []byte, flag int, mode uint32) error {
 		return &fs.PathError{Op: "write", Path: path, Err: err}
 	}
 	return nil
+}
+
+// WritePrivate writes a file for its owner alone, and makes its directory if need be.
+func WritePrivate(path string, content []byte, flag int) error {
+	err := Write(path, content, flag, 0o600)
+	if errors.Is(err, fs.ErrNotExist) && MakeDirs(filepath.Dir(path)) == nil {
+		err = Write(path, content, flag, 0o600)
+	}
+	return err
+}
+
+// MakeDirs is os.MkdirAll with mode 0700, in one system call if the parent exists.
+func MakeDirs(path string) error {
+	err := os.Mkdir(path, 0o700)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = MakeDirs(filepath.Dir(path)); err == nil {
+			err = os.Mkdir(path, 0o700)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+// LinkOrCopy gives path the content of source.
+func LinkOrCopy(source, path string) error {
+	if os.Link(source, path) == nil {
+		return nil
+	}
+	content, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	return WritePrivate(path, content, os.O_TRUNC)
 }

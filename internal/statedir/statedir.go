@@ -1,6 +1,6 @@
 // Package statedir lays out what a run keeps on the controller for one host:
-// the cconfig tree and $__global. One run at a time owns them, and the earlier
-// run's are removed while it works.
+// the cconfig tree and $__global. One run at a time owns them. The earlier run's
+// are moved aside, and removed at the end.
 package statedir
 
 import (
@@ -41,10 +41,12 @@ type Dir struct {
 	Paths
 	// Scratch is removed by Close.
 	Scratch string
+	// EarlierTree is where the earlier run's tree lies until Close; "" if there is none.
+	EarlierTree string
 
 	lock *os.File
-	// sweep removes the earlier run's directories, once.
-	sweep   func()
+	// old holds what has been moved aside.
+	old     string
 	discard string
 }
 
@@ -78,16 +80,9 @@ func Open(ctx context.Context, root, host string, dryRun bool) (*Dir, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	dir := &Dir{Paths: PathsOf(root, host), lock: lock}
+	dir := &Dir{Paths: PathsOf(root, host), lock: lock, old: filepath.Join(root, "old", host)}
 	dir.Scratch = filepath.Join(dir.Global, ".scratch")
-	old := filepath.Join(root, "old", host)
-	err = dir.renew(old)
-	dir.sweep = sync.OnceFunc(func() {
-		_ = os.RemoveAll(old) // the next run tries again
-		_ = os.Remove(filepath.Dir(old))
-		sweptTemporary.Do(sweepTemporary)
-	})
-	if err != nil {
+	if err := dir.renew(); err != nil {
 		dir.Close()
 		return nil, err
 	}
@@ -108,17 +103,19 @@ func OpenTemporary(ctx context.Context, host string) (*Dir, error) {
 	return dir, nil
 }
 
-func (d *Dir) renew(old string) error {
+func (d *Dir) renew() error {
 	for _, path := range []string{d.Tree, d.Global} {
 		if _, err := os.Lstat(path); err != nil {
 			continue
 		}
 		// Renaming is quick, but a full disk may have no room even for that.
-		aside := filepath.Join(old, strconv.FormatInt(time.Now().UnixNano(), 36)+filepath.Base(filepath.Dir(path)))
-		if os.MkdirAll(old, 0o700) != nil || os.Rename(path, aside) != nil {
+		aside := filepath.Join(d.old, strconv.FormatInt(time.Now().UnixNano(), 36)+filepath.Base(filepath.Dir(path)))
+		if os.MkdirAll(d.old, 0o700) != nil || os.Rename(path, aside) != nil {
 			if err := os.RemoveAll(path); err != nil {
 				return err
 			}
+		} else if path == d.Tree {
+			d.EarlierTree = aside
 		}
 	}
 	for _, path := range []string{d.Tree, d.Scratch} {
@@ -155,14 +152,13 @@ func takeLock(ctx context.Context, path string, dryRun bool) (*os.File, error) {
 	return file, nil
 }
 
-// StartSweep removes the earlier run's directories in the background. Call it
-// when the controller is about to wait; Close does it otherwise.
-func (d *Dir) StartSweep() { go d.sweep() }
-
-// Close removes the scratch files and gives up the lock.
+// Close removes the scratch files and what is left of earlier runs, and gives up the lock.
 func (d *Dir) Close() {
-	_ = os.RemoveAll(d.Scratch) // the next run removes what is left
-	d.sweep()
+	// The next run removes what is left.
+	_ = os.RemoveAll(d.Scratch)
+	_ = os.RemoveAll(d.old)
+	_ = os.Remove(filepath.Dir(d.old))
+	sweptTemporary.Do(sweepTemporary)
 	d.lock.Close()
 	if d.discard != "" {
 		_ = os.RemoveAll(d.discard)

@@ -111,6 +111,12 @@ func (d *editDriver) newEdit(object *plan.Object) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A mapper reads stdin from the object's directory.
+	if object.Parameters.ReadStdin() {
+		if err := object.Files.Flush(); err != nil {
+			return nil, err
+		}
+	}
 	f.objects[object.Name] = object
 	e := &edit{object: object, format: f, declaredAt: len(d.index.all), sensitive: object.HoldsSecret(), wish: filemapper.Wish{
 		ID: object.Identity, Name: object.Name, Dir: object.Dir, Absent: object.Parameters.Get("state") == absent,

@@ -186,9 +186,9 @@ func (d *entryDriver) checkOccupant(e *entry, place targetfs.Place) error {
 func (e *entry) agrees(other *entry) bool {
 	compatible := func(a, b string) bool { return a == b || a == "" || b == "" }
 	if e.source == "-" && other.source == "-" && e.kind == nativeFile {
-		mine, _ := os.ReadFile(e.sourceFile())
-		theirs, _ := os.ReadFile(other.sourceFile())
-		if string(mine) != string(theirs) {
+		mine, _ := e.sourceContent()
+		theirs, _ := other.sourceContent()
+		if same, _ := mine.Equal(theirs); !same {
 			return false
 		}
 	}
@@ -196,11 +196,15 @@ func (e *entry) agrees(other *entry) bool {
 		compatible(e.owner, other.owner) && compatible(e.group, other.group) && compatible(e.mode, other.mode)
 }
 
-func (e *entry) sourceFile() string {
-	if e.source == "-" {
-		return filepath.Join(e.object.Dir, "stdin")
+func (e *entry) sourceContent() (targetfs.Content, error) {
+	if e.source != "-" {
+		return targetfs.Source(e.source)
+	} else if text, ok := e.object.Files.Unwritten("stdin"); ok {
+		return targetfs.Text(text), nil
+	} else if err := e.object.Files.Flush(); err != nil {
+		return targetfs.Content{}, err
 	}
-	return e.source
+	return targetfs.Source(filepath.Join(e.object.Dir, "stdin"))
 }
 
 func (e *entry) templateFile() string {
@@ -212,6 +216,11 @@ func (e *entry) templateFile() string {
 
 // content reads or renders what a __file gives; nothing if it gives none.
 func (d *target) content(e *entry) (targetfs.Content, error) {
+	if e.template == "-" {
+		if err := e.object.Files.Flush(); err != nil {
+			return targetfs.Content{}, err
+		}
+	}
 	if e.template != "" {
 		text, err := d.host.Render(e.object, e.templateFile())
 		return targetfs.Text(text), err
@@ -219,7 +228,7 @@ func (d *target) content(e *entry) (targetfs.Content, error) {
 	if e.source == "" {
 		return targetfs.Content{}, nil
 	}
-	content, err := targetfs.Source(e.sourceFile())
+	content, err := e.sourceContent()
 	switch {
 	case err == nil:
 		return content, nil

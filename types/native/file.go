@@ -218,7 +218,7 @@ func (d *entryDriver) noteOldContentOf(e *entry) error {
 	if err != nil || place.Node.Kind != targetfs.File || !d.wantsOldContent(e, place) {
 		return err
 	}
-	if source, err := targetfs.Source(e.sourceFile()); err == nil && e.dictates() {
+	if source, err := e.sourceContent(); err == nil && e.dictates() {
 		if same, _ := d.fs.Holds(place, source); same {
 			return nil
 		}

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -146,5 +147,5 @@ func (p purge) stray(owner *plan.Object, listing plan.Listing, number int) (*pla
 	return &plan.Object{
 		Name: cconfig.Name{Type: p.kind.Name, ID: listing.ID}, Type: p.kind, Dir: string(dir), Order: owner.Order,
 		Identity: p.kind.Identity(listing.ID, parameters), Parameters: parameters, Sensitive: owner.Sensitive,
-	}, dir.Create(schema, cconfig.Values{Parameters: shown})
+	}, cmp.Or(owner.Files.Flush(), dir.Create(schema, cconfig.Values{Parameters: shown}))
 }

@@ -82,6 +82,9 @@ func (c change) store(provider *state) error {
 			files["explorer/"+attribute.Name] = strings.Join(c.found[0].Properties[attribute.Name], "\n")
 		}
 	}
+	if err := c.object.Files.Flush(); err != nil {
+		return err
+	}
 	for name, text := range files {
 		if err := c.dir().Write(name, cconfig.EndLine([]byte(text))); err != nil {
 			return err

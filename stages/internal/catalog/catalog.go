@@ -9,13 +9,14 @@ import (
 	"slices"
 
 	"cdist/cconfig"
+	"cdist/internal/lazydir"
 	"cdist/internal/plan"
 )
 
 // Config connects a catalog to its run.
 type Config struct {
-	// Root is the directory of the tree.
-	Root string
+	// Tree gets a directory for each object.
+	Tree *lazydir.Tree
 	Warn func(text string)
 	// Retract tells an admitted object's driver that this version of it is gone.
 	Retract   func(*plan.Object)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"cdist/cconfig"
+	"cdist/internal/lazydir"
 	"cdist/internal/plan"
 	"cdist/types"
 )
@@ -22,7 +23,7 @@ type tree struct {
 func name(id string) cconfig.Name { return cconfig.Name{Type: "__t", ID: id} }
 
 func newTree(t *testing.T, manifests map[string]string) tree {
-	c := tree{New(Config{Root: t.TempDir(), Warn: func(string) {}, Retract: func(*plan.Object) {}}), t, manifests}
+	c := tree{New(Config{Tree: lazydir.New(t.TempDir(), ""), Warn: func(string) {}, Retract: func(*plan.Object) {}}), t, manifests}
 	c.declare(nil, manifests[""])
 	return c
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"cdist/cconfig"
@@ -38,6 +37,9 @@ func (c *Catalog) Add(declarer *Object, d *cconfig.Declaration, kind *types.Type
 	from.calls = append(from.calls, call{d, o})
 	o.declarers[declarer]++
 	first := o.declarers[declarer] == 1
+	if len(o.Declarations) > 1 {
+		o.storeDeclaration(d, first)
+	}
 	if first && declarer != nil {
 		declarer.children = append(declarer.children, o)
 	}
@@ -50,13 +52,13 @@ func (c *Catalog) Add(declarer *Object, d *cconfig.Declaration, kind *types.Type
 	if first && (declarer == nil || declarer.wasOpened) {
 		c.Schedule.enter(declarer, len(from.calls)-1)
 	}
-	return o, o.Dir.Note(d, first)
+	return o, nil
 }
 
 func (c *Catalog) create(from *Object, d *cconfig.Declaration, kind *types.Type) (*Object, error) {
 	o := &Object{
 		Object: &cconfig.Object{Name: d.Name, Schema: plan.Schema{Type: kind}, Declarations: []*cconfig.Declaration{d}, Values: d.Values()},
-		Type:   kind, Dir: cconfig.DirOf(c.config.Root, d.Name), Selected: !kind.Install,
+		Type:   kind, Selected: !kind.Install,
 		order: append(slices.Clip(from.order), len(from.calls)), declarers: map[*Object]int{},
 	}
 	if len(o.order) > deepestNesting {
@@ -72,9 +74,8 @@ func (c *Catalog) create(from *Object, d *cconfig.Declaration, kind *types.Type)
 	if former := c.formerFindings[d.Name]; former != nil && maps.EqualFunc(former.Parameters, o.Parameters, slices.Equal) {
 		o.Findings = former.Findings
 	}
-	if err := cmp.Or(o.Dir.Create(o.Schema, o.Values), o.StoreFindings()); err != nil {
-		return nil, err
-	}
+	o.Dir = c.config.Tree.Dir(string(cconfig.DirOf("", d.Name)))
+	o.rewrite()
 	c.objects[d.Name] = o
 	c.Edges.byType[kind.Name] = append(c.Edges.byType[kind.Name], o)
 	c.renew(o, false)
@@ -133,12 +134,13 @@ func (c *Catalog) SetValues(o *Object, values cconfig.Values, sensitive bool) er
 	err := c.dropCalls(o, 0)
 	c.retract(o)
 	c.renew(o, sensitive)
-	return cmp.Or(err, o.rewrite())
+	o.rewrite()
+	return err
 }
 
 func (c *Catalog) renew(o *Object, sensitive bool) {
 	o.View = &plan.Object{
-		Name: o.Name, Type: o.Type, Dir: string(o.Dir), Identity: o.Type.Identity(o.Name.ID, o.Parameters),
+		Name: o.Name, Type: o.Type, Dir: o.Dir.String(), Files: o.Dir, Identity: o.Type.Identity(o.Name.ID, o.Parameters),
 		Parameters: o.Parameters, Order: o.order,
 		Sensitive: sensitive || slices.ContainsFunc(o.Declarations, func(d *cconfig.Declaration) bool { return d.Meta.Sensitive }),
 	}
@@ -172,12 +174,6 @@ func (c *Catalog) retract(o *Object) {
 	o.Relations = plan.Relations{}
 }
 
-// rewrite makes the directory anew, without anything that scripts put there.
-func (o *Object) rewrite() error {
-	o.context = ""
-	return cmp.Or(o.Dir.Reset(o.Object), o.StoreFindings())
-}
-
 // Withdraw takes back what the object's manifest has declared and written.
 func (c *Catalog) Withdraw(o *Object) error {
 	keep := 0
@@ -188,7 +184,8 @@ func (c *Catalog) Withdraw(o *Object) error {
 	if o.state == Expanded {
 		c.Move(o, Admitted)
 	}
-	return cmp.Or(err, o.rewrite())
+	o.rewrite()
+	return err
 }
 
 // WithdrawProvisional takes back the expansions that declare the object and may
@@ -243,7 +240,7 @@ func (c *Catalog) mergeRest(o *Object) error {
 		if c.Move(o, Withdrawn); o.Findings != nil {
 			c.formerFindings[o.Name] = o
 		}
-		return cmp.Or(err, o.Dir.Remove(c.config.Root))
+		return cmp.Or(err, o.Dir.Remove())
 	case !o.wasOpened && !o.Over() && o.Merged == nil:
 		values, err := o.Merge()
 		if err != nil {
@@ -253,11 +250,6 @@ func (c *Catalog) mergeRest(o *Object) error {
 		}
 	}
 	o.lostDeclarations = true
-	for _, list := range []string{"source", "require", "parents", "meta"} {
-		if err := os.RemoveAll(o.Dir.Path(list)); err != nil {
-			return err
-		}
-	}
-	o.context = ""
-	return o.Dir.NoteAll(o.Object)
+	o.storeDeclarations()
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cdist/cconfig"
+	"cdist/internal/lazydir"
 	"cdist/internal/plan"
 	"cdist/internal/report"
 	"cdist/stages/internal/queue"
@@ -19,7 +20,7 @@ import (
 type Object struct {
 	*cconfig.Object
 	Type *types.Type
-	Dir  cconfig.Dir
+	Dir  *lazydir.Dir
 	// View is replaced, never changed, when the values change.
 	View *plan.Object
 
@@ -185,45 +186,4 @@ func (o *Object) Closure(next func(*Object) []*Object) []*Object {
 		}
 	}
 	return objects
-}
-
-// StoreFindings writes them to $__object/explorer.
-func (o *Object) StoreFindings() error {
-	if o.Findings == nil {
-		return nil
-	}
-	for name, answer := range o.Findings.Answers {
-		if err := o.Dir.Write("explorer/"+name, answer); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// StoreContext writes the object's path and tags, if they have changed.
-func (o *Object) StoreContext() error {
-	var path strings.Builder
-	for _, link := range o.Declarations[0].Path() {
-		fmt.Fprintf(&path, "%s %s\n", link.Position, link.Object)
-	}
-	tags := strings.Join(o.Tags(), "\n") + "\n"
-	if o.context == path.String()+tags {
-		return nil
-	}
-	o.context = path.String() + tags
-	return cmp.Or(o.Dir.Write("meta/path", []byte(path.String())), o.Dir.Write("meta/tags", []byte(tags)))
-}
-
-// StoreChildren writes the lists of what its manifest has declared.
-func (o *Object) StoreChildren() error {
-	var names, called, awaited []string
-	for _, child := range o.children {
-		names = append(names, child.Name.String())
-	}
-	for _, c := range o.calls {
-		if called = append(called, c.object.Name.String()); !slices.Contains(c.declaration.Require, o.Name) {
-			awaited = append(awaited, c.object.Name.String())
-		}
-	}
-	return cmp.Or(o.Dir.Append("children", names...), o.Dir.Append("autorequire", awaited...), o.Dir.Append("typeorder", called...))
 }

@@ -72,7 +72,8 @@ func (e *Expander) Complete(o *catalog.Object) error {
 // admit checks an object as a whole, and learns its claims and automatic edges.
 func (e *Expander) admit(o *catalog.Object) error {
 	kind := o.Type
-	if err := cmp.Or(kind.CheckRequired(o.Parameters), o.StoreContext()); err != nil {
+	o.StoreContext()
+	if err := cmp.Or(kind.CheckRequired(o.Parameters), e.catalog.FlushNamed(o)); err != nil {
 		return err
 	}
 	if kind.Validate != "" {
@@ -186,6 +187,11 @@ func (e *Expander) check(o *catalog.Object) error {
 		return err
 	}
 	path := o.Relations.Template
+	if path == o.Dir.Path("stdin") {
+		if err := o.Dir.Flush(); err != nil {
+			return err
+		}
+	}
 	if _, err := os.Stat(path); err != nil || o.Over() || path != o.Dir.Path("stdin") && !strings.HasPrefix(path, e.host.Dir.Global+"/conf/") {
 		return nil //nolint:nilerr // See above.
 	}

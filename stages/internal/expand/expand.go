@@ -8,7 +8,6 @@
 package expand
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -160,7 +159,8 @@ func (e *Expander) conclude(o *catalog.Object, failure error) error {
 	o.Certain = o.Certain && !e.manifests.HoldsBack(o)
 	e.inputs[o] = input{o.Findings, e.host.Scripts.ImpureRuns()}
 	e.catalog.Move(o, catalog.Expanded)
-	return o.StoreChildren()
+	o.StoreChildren()
+	return nil
 }
 
 // isCertain reports whether the manifest would do in its turn what it does now.
@@ -201,24 +201,27 @@ func (e *Expander) Open(o *catalog.Object) error {
 		}
 	} else if !o.Expands() {
 		return nil
-	} else if err := o.StoreChildren(); err != nil {
-		return err
+	} else {
+		o.StoreChildren()
 	}
-	return o.Dir.Write("state", []byte("prepared\n"))
+	o.StoreState(false)
+	return nil
 }
 
 func (e *Expander) expandInTurn(o *catalog.Object) error {
 	defer e.host.Timer.Phase("expand")()
 	if o.State() == catalog.Expanded {
-		if err := cmp.Or(e.catalog.Withdraw(o), o.StoreContext()); err != nil {
+		if err := e.catalog.Withdraw(o); err != nil {
 			return err
 		}
+		o.StoreContext()
 	}
 	o.Certain = true
 	if err := e.manifests.Run(o, false); err != nil {
 		return err
 	}
-	return o.StoreChildren()
+	o.StoreChildren()
+	return nil
 }
 
 func (e *Expander) warnOfDeprecation(o *catalog.Object) {

@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,7 +31,8 @@ func (e *Expander) applyHandler(o *catalog.Object) error {
 	if !e.catalog.SettledBut(o) {
 		e.mergedEarly = append(e.mergedEarly, o)
 	}
-	return e.catalog.SetValues(o, values, false)
+	// The values may name the object's own stdin by its path.
+	return cmp.Or(e.catalog.SetValues(o, values, false), o.Dir.Flush())
 }
 
 // ConfirmMerges ends a run. An object that had to be merged from what manifests

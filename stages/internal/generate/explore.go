@@ -208,12 +208,11 @@ func (e *Explorer) ask(request *host.Request, o *catalog.Object, due bool, guard
 			findings.Answers[filepath.Base(explorer)] = cconfig.EndLine(command.Reply.Stdout)
 			findings.Failure = cmp.Or(findings.Failure, explorerFailure(explorer, command.Reply))
 		}
-		if o.Findings.Same(findings) {
-			o.Findings = findings
-			return nil
+		news := !o.Findings.Same(findings)
+		if o.Findings = findings; news {
+			o.StoreFindings()
 		}
-		o.Findings = findings
-		return o.StoreFindings()
+		return nil
 	}
 }
 

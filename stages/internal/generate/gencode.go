@@ -75,12 +75,11 @@ func (c *gencode) queueCode(o *catalog.Object, d dueScripts) error {
 		env = []string{"__contents_changed=yes"}
 	}
 	local, err := c.run(o, "gencode-local", d.local, env)
-	if err == nil && local != "" {
-		// As in cdist 7, the object's gencode-remote can read it.
-		err = o.Dir.Write("code-local", []byte(local))
-	}
 	if err != nil {
 		return err
+	} else if local != "" {
+		// As in cdist 7, the object's gencode-remote can read it.
+		o.Dir.Write("code-local", []byte(local))
 	}
 	remote, err := c.runRemote(o, d.remote, env)
 	if err != nil {

@@ -63,7 +63,7 @@ func New(h *host.Host, c *catalog.Catalog) *Generator {
 // Begin precedes each attempt at an object: it brings up what the object requires.
 func (g *Generator) Begin(o *catalog.Object) error {
 	g.Explorer.cursor = o
-	if err := g.Owed.payRequirements(o); err != nil {
+	if err := cmp.Or(g.Owed.payRequirements(o), g.catalog.FlushNamed(o)); err != nil {
 		return err
 	}
 	g.noteRequirements(o)
@@ -139,7 +139,8 @@ func (g *Generator) Generate(o *catalog.Object) error {
 		return err
 	}
 	g.catalog.Move(o, catalog.Generated)
-	return cmp.Or(storeCode(o, g.Steps.owners), g.Owed.payHeld())
+	storeCode(o, g.Steps.owners)
+	return g.Owed.payHeld()
 }
 
 // compare has the object's driver, if it has one, queue its steps.
@@ -166,10 +167,11 @@ func (g *Generator) compare(o *catalog.Object) error {
 	if err != nil {
 		return o.Errored("generate", err)
 	}
-	return g.takeOutcome(o, outcome)
+	g.takeOutcome(o, outcome)
+	return nil
 }
 
-func (g *Generator) takeOutcome(o *catalog.Object, outcome plan.Outcome) error {
+func (g *Generator) takeOutcome(o *catalog.Object, outcome plan.Outcome) {
 	kept := &g.progress[o].outcome
 	kept.Actions, kept.Differences = append(kept.Actions, outcome.Actions...), append(kept.Differences, outcome.Differences...)
 	if outcome.Recheck != plan.Never {
@@ -183,11 +185,8 @@ func (g *Generator) takeOutcome(o *catalog.Object, outcome plan.Outcome) error {
 		g.host.Log(report.Warning, o.Name.String()+": "+warning)
 	}
 	for name, finding := range outcome.Explorers {
-		if err := o.Dir.Write("explorer/"+name, cconfig.EndLine([]byte(finding))); err != nil {
-			return err
-		}
+		o.Dir.Write("explorer/"+name, cconfig.EndLine([]byte(finding)))
 	}
-	return nil
 }
 
 // HasRechecks reports whether objects wait for a second comparison at that time.

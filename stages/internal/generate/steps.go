@@ -1,7 +1,6 @@
 package generate
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -148,9 +147,8 @@ func (t *Steps) report(o *catalog.Object) {
 	if WasDropped(o) && object.Status == report.Changed {
 		object.Reason = "the rest of its code is left to the next run"
 	} else if o.State() == catalog.Generated && object.Status != report.Unknown && object.Status != report.Skipped {
-		// The tree is for people and later types; a failure to write it is no
-		// reason to withhold what has happened on the target.
-		_ = cmp.Or(storeCode(o, t.owners), markDone(o))
+		storeCode(o, t.owners)
+		o.StoreState(true)
 	}
 	if len(steps) == 0 || object.Status == report.Skipped {
 		return
@@ -207,9 +205,10 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 
 // storeCode writes $__object/code-remote from the steps that are rendered. Other
 // types read it to learn whether the object changes.
-func storeCode(o *catalog.Object, owners map[*queue.Step][]*catalog.Object) error {
+func storeCode(o *catalog.Object, owners map[*queue.Step][]*catalog.Object) {
 	if !o.HasCode() {
-		return markDone(o)
+		o.StoreState(true)
+		return
 	}
 	var code []byte
 	for _, s := range o.Steps {
@@ -221,10 +220,7 @@ func storeCode(o *catalog.Object, owners map[*queue.Step][]*catalog.Object) erro
 			code = append(code, cconfig.EndLine([]byte(s.Code.Shell))...)
 		}
 	}
-	if len(code) == 0 {
-		return nil
+	if len(code) > 0 {
+		o.Dir.Write("code-remote", code)
 	}
-	return o.Dir.Write("code-remote", code)
 }
-
-func markDone(o *catalog.Object) error { return o.Dir.Write("state", []byte("done\n")) }

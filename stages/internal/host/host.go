@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"cdist/cconfig"
+	"cdist/internal/lazydir"
 	"cdist/internal/report"
 	"cdist/internal/statedir"
 	"cdist/remote"
@@ -32,6 +33,8 @@ type Host struct {
 	Dir *statedir.Dir
 	// Global is $__global. It is empty until the directories are open.
 	Global cconfig.Dir
+	// Tree holds the objects' directories.
+	Tree *lazydir.Tree
 
 	Target   Target
 	Scripts  Scripts
@@ -83,7 +86,7 @@ func (h *Host) OpenOffline() (err error) {
 // furnishGlobal fills $__global as types expect it.
 func (h *Host) furnishGlobal() error {
 	h.Global = cconfig.Dir(h.Dir.Global)
-	h.Messages.global = h.Global
+	h.Messages.global, h.Tree = h.Global, lazydir.New(h.Global.Path("object"), h.Dir.EarlierTree)
 	errs := []error{
 		os.Symlink(h.view, h.Global.Path("conf")),
 		os.Symlink(h.runner.BinDir(), h.Global.Path("bin")),
@@ -101,6 +104,7 @@ func (h *Host) furnishGlobal() error {
 func (h *Host) Close() {
 	h.Target.disconnect()
 	if h.Dir != nil {
+		h.Tree.Wait()
 		h.Dir.Close()
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"cdist/cconfig"
 	"cdist/internal/plan"
 )
 
@@ -18,9 +17,9 @@ const (
 // KeepOutput stores what a script printed as stdout/NAME and stderr/NAME of its
 // object, or with none, of $__global.
 func (h *Host) KeepOutput(object *plan.Object, name string, output Output) error {
-	dir, label := h.Global, name
+	label := name
 	if object != nil {
-		dir, label = cconfig.Dir(object.Dir), object.Name.String()+": "+name
+		label = object.Name.String() + ": " + name
 	}
 	for i, printed := range [][]byte{output.Stdout, output.Stderr} {
 		if len(printed) == 0 {
@@ -31,7 +30,9 @@ func (h *Host) KeepOutput(object *plan.Object, name string, output Output) error
 		if h.ShowOutput && !strings.HasPrefix(name, "code-") {
 			h.Reporter.Output(h.Name, label, stream, text)
 		}
-		if err := dir.Write(stream+"/"+name, []byte(text)); err != nil {
+		if object != nil {
+			object.Files.Write(stream+"/"+name, []byte(text))
+		} else if err := h.Global.Write(stream+"/"+name, []byte(text)); err != nil {
 			return err
 		}
 	}

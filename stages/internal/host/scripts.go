@@ -90,6 +90,9 @@ func (s *Scripts) Run(ctx context.Context, script Script) (Output, error) {
 			return Output{}, err
 		}
 	}
+	if err := s.show(script); err != nil {
+		return Output{}, err
+	}
 	stdout, stderr := &boundedBuffer{limit: largestLog}, &boundedBuffer{limit: largestLog}
 	if script.PrintsCode {
 		stdout = &boundedBuffer{limit: largestCode, strict: true}
@@ -120,6 +123,17 @@ func (s *Scripts) Run(ctx context.Context, script Script) (Output, error) {
 		return output, s.explain(script, output, err)
 	}
 	return output, nil
+}
+
+// show brings to the disk what the script can look at: a pure one, only its own object.
+func (s *Scripts) show(script Script) error {
+	switch {
+	case script.Purity == nil || !script.Purity.Pure:
+		return s.host.Tree.Flush()
+	case script.Object != nil:
+		return script.Object.Files.Flush()
+	}
+	return nil
 }
 
 func (s *Scripts) explain(script Script, output Output, err error) error {
@@ -205,5 +219,10 @@ func (s *Scripts) serve(script Script, call localrun.Call) int {
 		fmt.Fprintf(call.Stderr, "%s: objects can be declared only in a manifest\n", call.Command)
 		return 1
 	}
-	return script.Declare(call)
+	status := script.Declare(call)
+	if err := s.show(script); err != nil {
+		fmt.Fprintf(call.Stderr, "%s: %v\n", call.Command, err)
+		return 1
+	}
+	return status
 }

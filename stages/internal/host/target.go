@@ -151,7 +151,6 @@ func (t *Target) first(compose func(*Request) error) (bool, error) {
 	if err := compose(request); err != nil {
 		return true, err
 	}
-	t.host.Dir.StartSweep()
 	if t.reached, t.reachErr = true, t.awaitSession(); t.reachErr == nil {
 		t.reachErr = t.gatherFacts(request, opening)
 	}

@@ -43,7 +43,7 @@ func Open(t testing.TB, files map[string]string) (*host.Host, *catalog.Catalog) 
 	h := host.New(t.Context(), site, "@local", nil)
 	t.Cleanup(h.Close)
 	Must(t, h.Open(false))
-	c := catalog.New(catalog.Config{Root: h.Global.Path("object"), Warn: func(string) {}, Retract: func(*plan.Object) {}})
+	c := catalog.New(catalog.Config{Tree: h.Tree, Warn: func(string) {}, Retract: func(*plan.Object) {}})
 	h.OpenDrivers(c)
 	return h, c
 }

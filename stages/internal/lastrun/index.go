@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 
 	"cdist/cconfig"
 	"cdist/internal/report"
@@ -55,32 +56,31 @@ func Write(h *host.Host, c *catalog.Catalog) (err error) {
 	defer h.Timer.Phase("finish")()
 	objects := c.Objects()
 	for _, o := range objects {
-		if o.View.HoldsSecret() {
-			err = cmp.Or(err, wipe(o))
-		} else if len(o.Steps) > 0 {
-			err = cmp.Or(err, h.Secrets.MaskFile(o.Dir, "code-remote"), h.Secrets.MaskFile(o.Dir, "code-local"))
+		if o.StoreContext(); o.View.HoldsSecret() {
+			wipe(o)
 		}
-		err = cmp.Or(err, o.StoreContext())
 	}
-	return cmp.Or(err, h.Messages.Flush(), h.Secrets.MaskFile(h.Global, "messages"),
-		h.Global.Append("typeorder", c.CallOrder()...), writeIndex(h, c, objects))
+	var flushing sync.WaitGroup
+	flushing.Go(func() { err = h.Tree.Flush() })
+	indexErr := writeIndex(h, c, objects)
+	flushing.Wait()
+	for _, o := range objects {
+		if dir := cconfig.Dir(o.View.Dir); len(o.Steps) > 0 {
+			err = cmp.Or(err, h.Secrets.MaskFile(dir, "code-remote"), h.Secrets.MaskFile(dir, "code-local"))
+		}
+	}
+	return cmp.Or(err, indexErr, h.Messages.Flush(), h.Secrets.MaskFile(h.Global, "messages"), h.Global.Append("typeorder", c.CallOrder()...))
 }
 
 // wipe leaves of a sensitive object only what says where it came from.
-func wipe(o *catalog.Object) error {
-	entries, err := os.ReadDir(string(o.Dir))
+func wipe(o *catalog.Object) {
 	kept := []string{"parameter", "meta", "source", "require", "parents", "children", "autorequire", "typeorder", "state"}
-	for _, entry := range entries {
-		if !slices.Contains(kept, entry.Name()) {
-			err = cmp.Or(err, os.RemoveAll(o.Dir.Path(entry.Name())))
-		}
-	}
+	o.Dir.Delete(func(name string) bool { return !slices.Contains(kept, name) })
 	for name := range o.Parameters {
 		if o.View.Sensitive || o.Schema.Sensitive(name) {
-			err = cmp.Or(err, o.Dir.Write("parameter/"+name, []byte(host.Hidden+"\n")))
+			o.Dir.Write("parameter/"+name, []byte(host.Hidden+"\n"))
 		}
 	}
-	return err
 }
 
 func writeIndex(h *host.Host, c *catalog.Catalog, objects []*catalog.Object) error {

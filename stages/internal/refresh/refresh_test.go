@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"cdist/cconfig"
+	"cdist/internal/lazydir"
 	"cdist/internal/plan"
 	"cdist/stages/internal/catalog"
 	"cdist/stages/internal/queue"
@@ -70,7 +71,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 
 // run has a file that notifies a daemon, and the notes of earlier runs.
 func run(t *testing.T, notes map[string]string) (l *Ledger, file, daemon *catalog.Object) {
-	c := catalog.New(catalog.Config{Root: t.TempDir()})
+	c := catalog.New(catalog.Config{Tree: lazydir.New(t.TempDir(), "")})
 	name := cconfig.Name{Type: "__daemon", ID: "d"}
 	daemon, _ = c.Add(nil, &cconfig.Declaration{Name: name}, &types.Type{GencodeRefresh: []string{"script"}})
 	file, _ = c.Add(nil, &cconfig.Declaration{Name: cconfig.Name{Type: "__file", ID: "f"}, Meta: cconfig.Meta{Notify: []cconfig.Name{name}}}, &types.Type{})
