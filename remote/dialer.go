@@ -18,6 +18,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"cdist/internal/memo"
+	"cdist/internal/prompt"
 	"cdist/remote/internal/keys"
 	"cdist/remote/internal/sshconfig"
 )
@@ -25,7 +26,7 @@ import (
 // Dialer holds what the sessions of one run share: the SSH configuration, keys,
 // answers to prompts, and connections to bastions. It is safe for concurrent use.
 type Dialer struct {
-	prompts  *prompter
+	prompts  *prompt.Prompter
 	config   func() *sshconfig.Config
 	lookups  gate // bounds how many "ssh -G" run at once
 	keys     *keys.Ring
@@ -36,11 +37,15 @@ type Dialer struct {
 
 // NewDialer returns a Dialer. It does no work until a session is opened.
 func NewDialer() *Dialer {
-	prompts := newPrompter()
-	d := &Dialer{prompts: prompts, keys: &keys.Ring{Ask: prompts.once}, lookups: make(gate, 8)}
+	prompts := prompt.New()
+	d := &Dialer{prompts: prompts, keys: &keys.Ring{Prompts: prompts}, lookups: make(gate, 8)}
 	d.config = sync.OnceValue(func() *sshconfig.Config { return sshconfig.Read(d.runSSH) })
 	return d
 }
+
+// Prompts lets the rest of a run share the user's answers, so that the passphrase
+// of a key that both logs in and decrypts is asked for once.
+func (d *Dialer) Prompts() *prompt.Prompter { return d.prompts }
 
 // Close ends the connections to bastions and agents. Close the sessions first.
 func (d *Dialer) Close() error {
@@ -87,7 +92,7 @@ func (d *Dialer) resolve(ctx context.Context, target Target, options Options, fa
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeoutError(limit))
 	defer cancel()
 	e, err := d.config().Resolve(ctx, sshconfig.Target{User: target.User, Host: target.Host, Port: target.Port},
-		sshconfig.Overrides{AcceptNew: options.AcceptNew, Family: options.Family, Timeout: options.Timeout}, fallbackUser)
+		sshconfig.Overrides{AcceptNew: options.AcceptNew, AskPass: options.AskPass, Family: options.Family, Timeout: options.Timeout}, fallbackUser)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -176,7 +181,7 @@ func (d *Dialer) attempt(ctx context.Context, e *sshconfig.Endpoint, via *bastio
 		abort(fmt.Errorf("connecting to %s %w", e.Address(), timeoutError(e.ConnectTimeout)))
 	})}
 	defer clock.timer.Stop()
-	offers := &login{ctx: ctx, keys: d.keys, endpoint: e, clock: clock}
+	offers := &login{ctx: ctx, keys: d.keys, prompts: d.prompts, endpoint: e, clock: clock}
 	go offers.prepare() // while the network is busy
 
 	conn, err := dial(ctx, e, tunnel)

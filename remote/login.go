@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,15 +12,17 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"cdist/internal/prompt"
 	"cdist/remote/internal/keys"
 	"cdist/remote/internal/sshconfig"
 )
 
 // login offers one server its keys, one attempt each, so that a key that cannot
-// sign does not keep the next from being tried.
+// sign does not keep the next from being tried; and the password, if it may.
 type login struct {
 	ctx      context.Context
 	keys     *keys.Ring
+	prompts  *prompt.Prompter
 	endpoint *sshconfig.Endpoint
 	clock    *watchdog
 
@@ -29,6 +32,9 @@ type login struct {
 	problems []string
 	refused  bool // the server has answered a request to log in
 	methods  []string
+
+	triedPassword, sentPassword bool
+	passwordErr                 error // ends the login, since the server may still wait for an answer
 }
 
 // identity is one thing to offer. Without a public key it must be unlocked first.
@@ -126,6 +132,14 @@ var errNoMoreKeys = errors.New("no more keys")
 func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 	l.prepare()
 	l.refused, l.methods = true, state.AllowedMethods
+	if l.passwordErr != nil {
+		return nil, errNoMoreKeys
+	}
+	if len(l.offered) >= keysBeforePassword {
+		if method := l.passwordMethod(); method != nil {
+			return method, nil
+		}
+	}
 	for len(l.queue) > 0 && slices.Contains(state.AllowedMethods, "publickey") {
 		offer := lazySigner{l.queue[0], l}
 		l.queue = l.queue[1:]
@@ -151,6 +165,9 @@ func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 		l.offered = append(l.offered, offer.name)
 		return ssh.PublicKeys(offer), nil
 	}
+	if method := l.passwordMethod(); method != nil {
+		return method, nil
+	}
 	return nil, errNoMoreKeys
 }
 
@@ -160,10 +177,11 @@ func (l *login) explain(cause error) error {
 	if !errors.Is(cause, errNoMoreKeys) {
 		text += " (" + printable(cause.Error()) + ")"
 	}
+	advice := l.passwordAdvice()
 	switch {
 	case !slices.Contains(l.methods, "publickey"):
-		return fmt.Errorf("%s: the server wants %s, and cdist logs in only with keys\nuse --remote-exec ssh",
-			text, printable(strings.Join(l.methods, " or ")))
+		return fmt.Errorf("%s: the server wants %s\n%w", text, printable(strings.Join(l.methods, " or ")),
+			cmp.Or(advice, errors.New("cdist cannot log in that way; use --remote-exec ssh")))
 	case len(l.offered) == 0:
 		text += ": there is no key to offer"
 	default:
@@ -172,7 +190,10 @@ func (l *login) explain(cause error) error {
 	for _, problem := range l.problems {
 		text += "\n" + problem
 	}
-	return fmt.Errorf("%s\nadd your public key to that user's authorized_keys, name the key with IdentityFile, or choose another user with --user", text)
+	if !l.triedPassword {
+		text += "\nadd your public key to that user's authorized_keys, name the key with IdentityFile, or choose another user with --user"
+	}
+	return errors.Join(errors.New(text), advice)
 }
 
 // lazySigner gets at the private key only when the server wants a signature.

@@ -28,11 +28,12 @@ type bastion struct {
 
 // bastionFor returns the last of the hops, or nil if there are none. As for
 // ssh, only the first hop may have a proxy of its own, and a hop's default user
-// is the local one.
+// is the local one. The targets' password is not for a hop.
 func (d *Dialer) bastionFor(hops []Target, options Options, depth int) *bastion {
 	if len(hops) == 0 {
 		return nil
 	}
+	options.AskPass = false
 	route := fmt.Sprint(hops, options.AcceptNew, depth)
 	return d.bastions.Get(route, func() *bastion {
 		last, before := hops[len(hops)-1], slices.Clone(hops[:len(hops)-1])

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"cdist/internal/prompt"
 	"cdist/internal/shell"
 	"cdist/remote/internal/scp"
 )
@@ -33,7 +34,7 @@ var (
 type Session struct {
 	target    Target
 	options   Options
-	prompts   *prompter
+	prompts   *prompt.Prompter
 	transport transport
 
 	resident       *process

@@ -137,6 +137,7 @@ type Options struct {
 	Port      int    // applies where the Target has none
 	Become    string // "", "sudo" or "doas"
 	AcceptNew bool   // record the key of an unknown host instead of refusing it
+	AskPass   bool   // ask for a password, once, for the targets that take no key
 	Family    int    // 4 or 6 restricts the address family
 
 	// Timeout bounds connecting and each Command. With zero, connecting has a
@@ -160,6 +161,8 @@ func (o Options) check() error {
 		return fmt.Errorf("--become takes sudo or doas, not %q", o.Become)
 	case o.Port < 0 || o.Port > 65535:
 		return fmt.Errorf("port %d is not between 1 and 65535", o.Port)
+	case o.AskPass && strings.TrimSpace(o.RemoteExec) != "":
+		return errors.New("--ask-pass is for the built-in SSH client, which --remote-exec replaces; leave out one of them")
 	case o.User != "":
 		return checkUser(o.User)
 	}

@@ -78,6 +78,15 @@ func TestAbbreviationsOfCdist7(t *testing.T) {
 	}
 }
 
+func TestNewFlagKeepsOldAbbreviation(t *testing.T) {
+	command, path, _ := descend(rootCommand(commands()), []string{"facts"})
+	for word, want := range map[string]string{"--a": "accept-new", "--as": "ask-pass"} {
+		if line, err := syntaxOf(command, path).Parse([]string{word}); err != nil || !line.Has(want) {
+			t.Errorf("%s should be --%s; got %q, %v", word, want, line.Words(), err)
+		}
+	}
+}
+
 func TestManualCoversCommandsAndConfigFlags(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "command-line.md"))
 	if err != nil {

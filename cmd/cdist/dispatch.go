@@ -83,7 +83,7 @@ func syntaxOf(command *cli.Command, path []string) argv.Syntax {
 	syntax := argv.Syntax{Flags: []argv.Flag{{Long: "help", Short: "h", Senior: true}}}
 	for _, declared := range command.Flags {
 		flag := describeFlag(declared).Flag
-		flag.Senior = inCdist7(flag.Long)
+		flag.Senior, flag.Junior = inCdist7(flag.Long), isJunior(flag.Long)
 		syntax.Flags = append(syntax.Flags, flag)
 	}
 	switch strings.Join(path[1:], " ") {
@@ -103,3 +103,6 @@ func inCdist7(long string) bool {
 		host-only initial-manifest inventory jobs log-level log-server out-dir parallel quiet remote-copy
 		remote-exec remote-out-dir sequential shell tag tag-file taglist timestamp types use-archiving verbose`), long)
 }
+
+// isJunior reports whether the flag was added after another that starts like it.
+func isJunior(long string) bool { return long == "ask-pass" }

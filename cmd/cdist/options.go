@@ -116,7 +116,7 @@ func optionsFrom(c *cli.Context, s conf.Settings) (stages.Options, error) {
 		OutDir: s.OutDir, ExportsDir: s.ExportsDir, RemoteOutDir: s.RemoteOutDir,
 		LocalShell: s.LocalShell, RemoteShell: s.RemoteShell,
 		Connection: remote.Options{
-			User: c.String("user"), Become: c.String("become"), AcceptNew: c.Bool("accept-new"),
+			User: c.String("user"), Become: c.String("become"), AcceptNew: c.Bool("accept-new"), AskPass: c.Bool("ask-pass"),
 			Family: family, Timeout: timeout, RemoteExec: s.RemoteExec, RemoteCopy: s.RemoteCopy,
 		},
 		DryRun: c.Bool("dry-run"), Diff: c.Bool("dry-run") || c.Bool("diff"),

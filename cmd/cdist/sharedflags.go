@@ -33,6 +33,7 @@ func connectionFlags() []cli.Flag {
 		textFlag("user", "", "Log in as `USER` where a host names none"),
 		choiceFlag("become", "Become root through `TOOL`: sudo or doas", "sudo", "doas"),
 		switchFlag("accept-new", "", "Record the keys of unknown hosts; changed keys are still refused"),
+		switchFlag("ask-pass", "", "Ask once for a password, for the hosts that take no key"),
 		textFlag("timeout", "", "Limit connecting, and each script, to `DURATION`, such as 90s"),
 		switchFlag("force-ipv4", "4", "Use IPv4 only"),
 		switchFlag("force-ipv6", "6", "Use IPv6 only"),

@@ -9,21 +9,20 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
 	"cdist/internal/memo"
+	"cdist/internal/prompt"
 )
 
 // Ring reads each key file and asks each agent once for all hosts.
 type Ring struct {
-	// Ask puts a question to the user once, or again while check refuses the answer.
-	Ask    func(ctx context.Context, question, helper string, check func(string) error) (string, error)
-	files  memo.Map[string, *File]
-	agents memo.Map[string, *Agent]
+	Prompts *prompt.Prompter
+	files   memo.Map[string, *File]
+	agents  memo.Map[string, *Agent]
 }
 
 // File is a private key on disk. Of an encrypted one, or one that only an
@@ -36,8 +35,7 @@ type File struct {
 	Encrypted bool
 	Err       error // why the file itself cannot sign
 
-	mutex    sync.Mutex
-	unlocked ssh.Signer
+	unlocked ssh.Signer // written once, in the turn of a question
 }
 
 func (k *Ring) File(path string) *File {
@@ -73,34 +71,16 @@ func (f *File) Missing() bool { return errors.Is(f.Err, fs.ErrNotExist) }
 
 // Unlock asks for the passphrase, unless it was asked for already.
 func (k *Ring) Unlock(ctx context.Context, f *File) (ssh.Signer, error) {
-	_, err := k.Ask(ctx, "Passphrase for "+f.Path+": ", askpassProgram(), func(passphrase string) error {
-		signer, err := ssh.ParsePrivateKeyWithPassphrase(f.content, []byte(passphrase))
-		f.mutex.Lock()
-		defer f.mutex.Unlock()
-		f.unlocked = signer
+	err := k.Prompts.Passphrase(ctx, f.Path, func(passphrase string) (err error) {
+		if f.unlocked == nil {
+			f.unlocked, err = ssh.ParsePrivateKeyWithPassphrase(f.content, []byte(passphrase))
+		}
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("it is encrypted, and %w; load it with ssh-add", err)
 	}
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
 	return f.unlocked, nil
-}
-
-// askpassProgram follows ssh in preferring a terminal to $SSH_ASKPASS.
-func askpassProgram() string {
-	switch os.Getenv("SSH_ASKPASS_REQUIRE") {
-	case "never":
-		return ""
-	case "force", "prefer":
-	default:
-		if tty, err := os.Open("/dev/tty"); err == nil {
-			tty.Close()
-			return ""
-		}
-	}
-	return os.Getenv("SSH_ASKPASS")
 }
 
 type Agent struct {

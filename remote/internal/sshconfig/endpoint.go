@@ -35,6 +35,7 @@ type Endpoint struct {
 	OwnIdentities            bool // configured, as opposed to the default names
 	IdentitiesOnly           bool
 	AgentSocket              string
+	SendsPassword            bool
 
 	Algorithms
 
@@ -54,6 +55,7 @@ func (e *Endpoint) KeyNames() []string { return slices.Compact([]string{e.KeyNam
 // Overrides are the options of a run that take precedence over the configuration.
 type Overrides struct {
 	AcceptNew bool
+	AskPass   bool
 	Family    int
 	Timeout   time.Duration
 }
@@ -77,7 +79,12 @@ func (c *Config) Resolve(ctx context.Context, target Target, options Overrides, 
 		Network:        "tcp",
 		Algorithms:     c.algorithms(found),
 		IdentitiesOnly: is("identitiesonly", "yes", "true"),
-		AcceptNew:      options.AcceptNew || is("stricthostkeychecking", "accept-new", "no", "false", "off"),
+		AcceptNew:      options.AcceptNew || is("stricthostkeychecking", "accept-new"),
+		SendsPassword:  options.AskPass,
+	}
+	// "no" says that host keys are not looked at, which will not do for a host that gets a password.
+	if is("stricthostkeychecking", "no", "false", "off") && !e.SendsPassword {
+		e.AcceptNew = true
 	}
 	if name := found.first("hostname"); name != "" {
 		e.host = strings.ReplaceAll(name, "%h", target.Host)

@@ -25,6 +25,8 @@ type Flag struct {
 	Bare    string
 	// Senior flags win abbreviations, so that a new flag breaks no old one.
 	Senior bool
+	// Junior flags lose them to every other flag, for the same reason.
+	Junior bool
 }
 
 // Syntax declares the flags and arguments of a command.
@@ -194,9 +196,12 @@ func (s Syntax) findLong(name string) (Flag, error) {
 			}
 		}
 	}
+	elders := slices.DeleteFunc(slices.Clone(matches), func(flag Flag) bool { return flag.Junior })
 	switch {
 	case len(seniors) == 1:
 		return seniors[0], nil
+	case len(elders) == 1:
+		return elders[0], nil
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(matches) > 1:
