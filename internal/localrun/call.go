@@ -30,7 +30,7 @@ const (
 type Call struct {
 	Command  string // "__file", "cdist", "remote-exec" or "remote-copy"
 	Args     []string
-	Dir      string // the caller's working directory
+	Dir      string // the caller's working directory, but not for a type
 	Position cconfig.Position
 	Getenv   func(name string) (string, bool) // the caller's exported variables
 	Stdin    io.Reader                        // nil on a terminal, and for "cdist"
@@ -46,6 +46,7 @@ type Call struct {
 type activation struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
+	ended   context.Context // done once the script's process is gone
 	file    string
 	handler func(Call) int
 	calls   sync.WaitGroup

@@ -25,19 +25,20 @@ const (
 	callerReply   = 9
 )
 
-// A reply is lines: "1" or "2" and a printf format for that descriptor, and
-// at last "s" and the status, or runCommand.
+// A reply is lines: "1" or "2" and a printf format for that descriptor, "k" and
+// the descriptors of kept pipes, and at last "s" and the status, or runCommand.
 const runCommand = "command\n"
 
 // A caller is a shell that waits in __cdist_exchange.
 type caller struct {
 	pid        int
-	onTerminal bool
-	request    *os.File // hangs up when the shell leaves the function or dies
+	isSubshell bool
+	request    *os.File // hangs up when the shell dies, or a subshell leaves the function
 	reply      *os.File
 }
 
 func (f *fastPath) answer(c caller, address string) {
+	a := f.runner.activation(address)
 	// These two block: the shell is quick, and Go's poller would cost more than the wait.
 	var err error
 	if c.reply, err = c.reopenPipe(callerReply, os.O_WRONLY); err == nil {
@@ -46,21 +47,47 @@ func (f *fastPath) answer(c caller, address string) {
 	}
 	if err != nil {
 		// Unless it has died, a shell that we cannot reach would wait for ever.
-		if a := f.runner.activation(address); a != nil && !errors.Is(err, os.ErrNotExist) {
+		if a != nil && !errors.Is(err, os.ErrNotExist) {
 			a.cancel(fmt.Errorf("answering a type call: %w; try CDIST_TYPE_CALLS=command", err))
 		}
 		return
 	}
 	defer c.request.Close()
-	_, _ = c.reply.WriteString(c.serve(f.runner)) // fails only if the shell is gone
+	if !c.isSubshell && a != nil {
+		c.keepPipes(a)
+	}
+	in := bufio.NewReader(c.request)
+	_, _ = in.Discard(1) // the here-document's newline
+	for {
+		// A write fails only if the shell is gone.
+		_, _ = c.reply.WriteString(c.serve(f.runner, in))
+		if _, err := in.Peek(1); err != nil || c.isSubshell {
+			return
+		}
+	}
 }
 
-func (c caller) serve(r *Runner) (lastLine string) {
-	call, ok := c.readRequest()
-	if !ok || call.Command == "cdist" && !isQuery(call.Args) {
+// keepPipes offers the pipes for the shell's later calls. It finds them by their
+// numbers here, which must not pass to other files while it lives; so a writer
+// holds off the request's end until then.
+func (c caller) keepPipes(a *activation) {
+	writer, err := c.reopenPipe(callerRequest, os.O_WRONLY)
+	if err != nil {
+		return
+	}
+	context.AfterFunc(a.ended, func() { writer.Close() })
+	fmt.Fprintf(c.reply, "k%d %d\n", c.request.Fd(), c.reply.Fd())
+}
+
+func (c caller) serve(r *Runner, in *bufio.Reader) (lastLine string) {
+	input, _ := readField(in)
+	words, _ := readList(in)
+	listing, ok := readField(in)
+	if !ok || len(words) == 0 || words[0] == "cdist" && !isQuery(words[1:]) {
 		return runCommand
 	}
-	if takesStdin(call.Command) && !c.onTerminal {
+	call := Call{Command: words[0], Args: words[1:], Getenv: parseExports(listing).lookup, Context: context.Background()}
+	if takesStdin(call.Command) && input != "terminal" {
 		stdin, release, err := c.stdin()
 		if err != nil {
 			return runCommand
@@ -71,22 +98,11 @@ func (c caller) serve(r *Runner) (lastLine string) {
 	stdout, stderr := &callerOutput{caller: c, fd: callerStdout, tag: '1'}, &callerOutput{caller: c, fd: callerStderr, tag: '2'}
 	defer stdout.close()
 	defer stderr.close()
-	call.Stdout, call.Stderr, call.Context = stdout, stderr, context.Background()
-	call.Dir, _ = os.Readlink(c.path("cwd"))
-	return "s" + strconv.Itoa(r.dispatch(call, c.hangUp)) + "\n"
-}
-
-func (c caller) readRequest() (Call, bool) {
-	in := bufio.NewReader(c.request)
-	_, _ = in.Discard(1) // the here-document's newline
-	words, ok := readList(in)
-	if !ok || len(words) == 0 {
-		return Call{}, false
+	call.Stdout, call.Stderr = stdout, stderr
+	if !isTypeName(call.Command) {
+		call.Dir, _ = os.Readlink(c.path("cwd"))
 	}
-	listing, ok := readField(in)
-	env := parseExports(listing)
-	getenv := func(name string) (string, bool) { return lookupEnv(env, name) }
-	return Call{Command: words[0], Args: words[1:], Getenv: getenv}, ok
+	return "s" + strconv.Itoa(r.dispatch(call, c.hangUp)) + "\n"
 }
 
 // hangUp makes the request pipe readable, which ends borrowed streams.
@@ -109,6 +125,10 @@ func (c caller) reopenPipe(fd, flags int) (*os.File, error) {
 	} else if !strings.HasPrefix(target, "pipe:") {
 		return nil, os.ErrNotExist
 	}
+	return openPipe(path, flags)
+}
+
+func openPipe(path string, flags int) (*os.File, error) {
 	for pause := time.Millisecond; ; pause *= 2 {
 		opened, err := unix.Open(path, flags|unix.O_CLOEXEC, 0)
 		switch {
@@ -122,14 +142,18 @@ func (c caller) reopenPipe(fd, flags int) (*os.File, error) {
 }
 
 func (c caller) stdin() (stdin io.Reader, release func(), err error) {
-	if target, _ := os.Readlink(c.descriptorPath(callerStdin)); target == os.DevNull {
+	var file *os.File
+	path := c.descriptorPath(callerStdin)
+	switch target, _ := os.Readlink(path); {
+	case target == os.DevNull:
 		return strings.NewReader(""), func() {}, nil
+	case strings.HasPrefix(target, "pipe:"):
+		file, err = openPipe(path, os.O_RDONLY|unix.O_NONBLOCK)
+	default:
+		file, err = c.duplicate(callerStdin)
 	}
-	file, err := c.reopenPipe(callerStdin, os.O_RDONLY|unix.O_NONBLOCK)
 	if err != nil {
-		if file, err = c.duplicate(callerStdin); err != nil {
-			return nil, nil, err
-		}
+		return nil, nil, err
 	}
 	return borrowed{file, c.request}, func() { file.Close() }, nil
 }
@@ -183,72 +207,4 @@ func (o *callerOutput) close() {
 	if o.pipe != nil {
 		o.pipe.Close()
 	}
-}
-
-// parseExports turns the output of `export -p` into NAME=value entries. It
-// leaves out what a command would not inherit: unset variables and arrays.
-func parseExports(listing string) (env []string) {
-	for listing != "" {
-		// Before the first "=" stand `export NAME` or `declare -FLAGS NAME`.
-		end := strings.IndexAny(listing, "=\n")
-		if end < 0 {
-			break
-		}
-		head, assigned := listing[:end], listing[end] == '='
-		if listing = listing[end+1:]; !assigned {
-			continue
-		}
-		var value string
-		value, listing = unquoteLine(listing)
-		if space := strings.LastIndexByte(head, ' '); space >= 0 {
-			if _, flags, _ := strings.Cut(head[:space], " -"); !strings.ContainsAny(flags, "aA") {
-				env = append(env, head[space+1:]+"="+value)
-			}
-		}
-	}
-	return env
-}
-
-// unquoteLine removes the quoting up to the first newline outside quotes.
-func unquoteLine(text string) (value, rest string) {
-	var out []byte
-	var quote byte // ', " or, for $'...', $
-	for i := 0; i < len(text); i++ {
-		switch c, more := text[i], i+1 < len(text); {
-		case quote == 0 && c == '\n':
-			return string(out), text[i+1:]
-		case quote == 0 && (c == '\'' || c == '"'):
-			quote = c
-		case quote == 0 && strings.HasPrefix(text[i:], "$'"):
-			quote = '$'
-			i++
-		case c == '"' && quote == '"', c == '\'' && (quote == '\'' || quote == '$'):
-			quote = 0
-		case c == '\\' && more && quote == '$':
-			b, length := unescape(text[i+1:])
-			out = append(out, b)
-			i += length
-		case c == '\\' && more && (quote == 0 || quote == '"' && strings.IndexByte("$`\"\\", text[i+1]) >= 0):
-			i++
-			out = append(out, text[i])
-		default:
-			out = append(out, c)
-		}
-	}
-	return string(out), ""
-}
-
-// unescape decodes what bash writes after a backslash in $'...'.
-func unescape(text string) (b byte, length int) {
-	for length < min(3, len(text)) && text[length] >= '0' && text[length] <= '7' {
-		b = b<<3 | (text[length] - '0')
-		length++
-	}
-	if length > 0 {
-		return b, length
-	}
-	if i := strings.IndexByte("abeEfnrtv", text[0]); i >= 0 {
-		return "\a\b\x1b\x1b\f\n\r\t\v"[i], 1
-	}
-	return text[0], 1
 }

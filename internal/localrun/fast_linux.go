@@ -62,7 +62,7 @@ func (f *fastPath) listen() {
 	for lines := bufio.NewScanner(f.bell); lines.Scan() && lines.Text() != lastRing; {
 		ring := strings.SplitN(lines.Text(), " ", 3)
 		if pid, err := strconv.Atoi(ring[0]); err == nil && len(ring) == 3 {
-			f.busy.Go(func() { f.answer(caller{pid: pid, onTerminal: ring[1] == "terminal"}, ring[2]) })
+			f.busy.Go(func() { f.answer(caller{pid: pid, isSubshell: ring[1] != "own"}, ring[2]) })
 		}
 	}
 }

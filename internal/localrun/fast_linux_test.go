@@ -99,10 +99,10 @@ func TestTerminal(t *testing.T) {
 
 func TestParseExports(t *testing.T) {
 	const listing = "export unset\ndeclare -ax list=([0]=\"a\nb\")\ndeclare -rx a=\"\\$\\n\"\nexport b=$'\\E\\001\\'x'\nexport c=''\"'\"'\n'\n"
-	expect(t, "entries", strings.Join(parseExports(listing), "|"), "a=$\\n|b=\x1b\x01'x|c='\n")
+	expect(t, "entries", fmt.Sprint(parseExports(listing)), "[{a $\\n} {b \x1b\x01'x} {c '\n}]")
 	rapid.Check(t, func(t *rapid.T) {
 		value := string(rapid.SliceOf(rapid.SampledFrom([]byte("a='\"\\$\n \xff"))).Draw(t, "value"))
-		if got := parseExports("export a=" + shell.Quote(value) + "\nexport b=1\n"); !slices.Equal(got, []string{"a=" + value, "b=1"}) {
+		if got := parseExports("export a=" + shell.Quote(value) + "\nexport b=1\n"); !slices.Equal(got, exports{{"a", value}, {"b", "1"}}) {
 			t.Fatalf("got %q", got)
 		}
 	})

@@ -113,7 +113,7 @@ func (o *outcome) handle(c Call) int {
 		fmt.Fprintln(c.Stdout, "fact "+c.Args[1])
 	case "render":
 		fmt.Fprint(c.Stdout, strings.Repeat(allBytes(), 300))
-	case "pwd":
+	case "lookup":
 		fmt.Fprintln(c.Stdout, filepath.Base(c.Dir))
 	}
 	return 0

@@ -89,6 +89,9 @@ func (r *Runner) Run(ctx context.Context, s Script) error {
 func (r *Runner) run(ctx context.Context, argv []string, s Script) error {
 	a := &activation{file: s.Path, handler: s.Handler}
 	a.ctx, a.cancel = context.WithCancelCause(ctx)
+	var end context.CancelFunc
+	a.ended, end = context.WithCancel(context.Background())
+	defer end()
 	token := rand.Text()
 	r.running.Store(token, a)
 	defer r.running.Delete(token)
