@@ -69,34 +69,27 @@ func TestUpgradeKeepsToDeclarations(t *testing.T) {
 }
 
 func TestRPMKeepsToDeclarations(t *testing.T) {
-	for manager, kind := range map[string]string{"dnf": "__package_yum ", "zypper": "__package_zypper "} {
-		t.Run(manager, func(t *testing.T) {
-			t.Parallel()
-			testhost.Need(t, manager, "rpmbuild", "createrepo_c")
-			s := debian(t)
-			s.prepare("rpm.sh")
-			const installed = "rpm -qa | sort"
-			s.Apply(kind+"cow --state absent", kind+"calf").Exits(1).Contains("change to calf would install cow.noarch")
-			s.change(kind+"calf", kind+"mimic")
-			s.changeOnce(kind + "ant --version 1.0")
-			s.Apply(kind+"cow --state absent", kind+"calf").Exits(1).Contains("change to cow would remove calf.noarch")
-			s.Apply(kind+"ant-1.0", kind+"hen").Exits(1).Contains("would take ant.noarch to 2.0-1")
-			s.PrintsWords(installed, "ant-1.0-1.noarch calf-1.0-1.noarch cow-1.0-1.noarch mimic-1.0-1.noarch")
-			if manager == "dnf" {
-				// dnf would take the dependency along.
-				s.changeOnce(kind+"calf --state absent", kind+"cow")
-				s.Apply(kind+"cow", kind+"ox").Exits(1).Contains("change to ox would remove cow.noarch")
-				s.changeOnce(kind+"@herd", kind+"'@Big Herd'")
-			}
-			e2e.Contains(t, s.changeOnce(kind+"cow --state absent", kind+"ant --state absent"), "also removed calf.noarch)")
-			s.PrintsWords(installed, "mimic-1.0-1.noarch")
-			if runtime.GOARCH == "amd64" && manager == "dnf" {
-				s.change(kind+"elk.i686", kind+"elk.x86_64")
-				s.changeOnce(kind+"elk", kind+"elk.i686 --state absent")
-				s.PrintsWords("rpm -q elk", "elk-1-1.x86_64")
-			}
-		})
-	}
+	forEachRPMManager(t, func(s *site, manager, kind string) {
+		s.Apply(kind+" cow --state absent", kind+" calf").Exits(1).Contains("change to calf would install cow.noarch")
+		s.change(kind+" calf", kind+" mimic")
+		s.changeOnce(kind + " ant --version 1.0")
+		s.Apply(kind+" cow --state absent", kind+" calf").Exits(1).Contains("change to cow would remove calf.noarch")
+		s.Apply(kind+" ant-1.0", kind+" hen").Exits(1).Contains("would take ant.noarch to 2.0-1")
+		s.PrintsWords(installedRPMs, "ant-1.0-1.noarch calf-1.0-1.noarch cow-1.0-1.noarch mimic-1.0-1.noarch")
+		if manager == "dnf" {
+			// dnf would take the dependency along.
+			s.changeOnce(kind+" calf --state absent", kind+" cow")
+			s.Apply(kind+" cow", kind+" ox").Exits(1).Contains("change to ox would remove cow.noarch")
+			s.changeOnce(kind+" @herd", kind+" '@Big Herd'")
+		}
+		e2e.Contains(s.T, s.changeOnce(kind+" cow --state absent", kind+" ant --state absent"), "also removed calf.noarch)")
+		s.PrintsWords(installedRPMs, "mimic-1.0-1.noarch")
+		if runtime.GOARCH == "amd64" && manager == "dnf" {
+			s.change(kind+" elk.i686", kind+" elk.x86_64")
+			s.changeOnce(kind+" elk", kind+" elk.i686 --state absent")
+			s.PrintsWords("rpm -q elk", "elk-1-1.x86_64")
+		}
+	})
 }
 
 func TestPacmanKeepsToDeclarations(t *testing.T) {

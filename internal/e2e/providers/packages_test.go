@@ -85,33 +85,40 @@ func TestTypeDelegates(t *testing.T) {
 	s.PrintsWords("cat /tmp/wheel; "+installedDebs, "present 3 iiant=2.0-1 iibee=1.0-1")
 }
 
-func TestRPM(t *testing.T) {
+const installedRPMs = "rpm -qa | sort"
+
+func forEachRPMManager(t *testing.T, test func(s *site, manager, kind string)) {
 	for manager, kind := range map[string]string{"dnf": "__package_yum", "zypper": "__package_zypper"} {
 		t.Run(manager, func(t *testing.T) {
 			t.Parallel()
 			testhost.Need(t, manager, "rpmbuild", "createrepo_c")
 			s := debian(t)
 			s.prepare("rpm.sh")
-			const installed = "rpm -qa | sort"
-			s.changeOnce(kind+" ant", kind+" 'perl(Cattle)'")
-			s.PrintsWords(installed, "ant-2.0-1.noarch cow-1.0-1.noarch")
-			s.Check(kind+" ant.noarch", kind+" cow-1.0", kind+" file --name /srv/cow", kind+" ant --version 2.0").Exits(0)
-			s.changeOnce(kind+" ant --version 1.0-1", kind+" 'perl(Cattle)' --state absent")
-			s.PrintsWords(installed, "ant-1.0-1.noarch")
-			e2e.Matches(s.T, s.resource(kind), "^"+kind+" ant --version 1.0-1$")
-			s.Apply(kind+" cow", kind+" nothing").Exits(1).Matches("nothing")
-			if manager == "zypper" {
-				// Debian's zypper knows no patterns, so only their listing can be tried.
-				s.changeOnce(kind + " patterns-farm")
-				s.Check(kind+" farm --ptype pattern", kind+" ant --ptype pattern --state absent").Exits(0)
-				e2e.Matches(s.T, s.resource(kind, "farm"), "--state absent")
-			} else {
-				s.changeOnce(kind + " cow --url /srv/repo/noarch/cow-1.0-1.noarch.rpm")
-			}
-			s.changeOnce(kind+" ant.noarch", "__purge all --type "+kind)
-			s.PrintsWords(installed, "ant-1.0-1.noarch")
+			test(s, manager, kind)
 		})
 	}
+}
+
+func TestRPM(t *testing.T) {
+	forEachRPMManager(t, func(s *site, manager, kind string) {
+		s.changeOnce(kind+" ant", kind+" 'perl(Cattle)'")
+		s.PrintsWords(installedRPMs, "ant-2.0-1.noarch cow-1.0-1.noarch")
+		s.Check(kind+" ant.noarch", kind+" cow-1.0", kind+" file --name /srv/cow", kind+" ant --version 2.0").Exits(0)
+		s.changeOnce(kind+" ant --version 1.0-1", kind+" 'perl(Cattle)' --state absent")
+		s.PrintsWords(installedRPMs, "ant-1.0-1.noarch")
+		e2e.Matches(s.T, s.resource(kind), "^"+kind+" ant --version 1.0-1$")
+		s.Apply(kind+" cow", kind+" nothing").Exits(1).Matches("nothing")
+		if manager == "zypper" {
+			// Debian's zypper knows no patterns, so only their listing can be tried.
+			s.changeOnce(kind + " patterns-farm")
+			s.Check(kind+" farm --ptype pattern", kind+" ant --ptype pattern --state absent").Exits(0)
+			e2e.Matches(s.T, s.resource(kind, "farm"), "--state absent")
+		} else {
+			s.changeOnce(kind + " cow --url /srv/repo/noarch/cow-1.0-1.noarch.rpm")
+		}
+		s.changeOnce(kind+" ant.noarch", "__purge all --type "+kind)
+		s.PrintsWords(installedRPMs, "ant-1.0-1.noarch")
+	})
 }
 
 func TestPacman(t *testing.T) {
