@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"cdist/internal/atomicfile"
@@ -34,6 +35,9 @@ type Export struct {
 	ConflictHandler string   `json:"conflicthandler,omitempty"`
 	Order           *int     `json:"order,omitempty"`
 	Sensitive       bool     `json:"sensitive,omitempty"`
+
+	Retries    *int           `json:"retries,omitempty"`
+	RetryDelay *time.Duration `json:"retry_delay_ns,omitempty"`
 }
 
 // NewExport captures a declaration with the values that travel with it.
@@ -43,7 +47,7 @@ func NewExport(d *Declaration, values Values, tags []string) (Export, error) {
 		Name: Text(d.Name.String()), Position: d.Position, Tags: tags, Parameters: map[string][]Text{}, Stdin: Text(stdin),
 		After: nameStrings(d.Require), Notify: nameStrings(d.Meta.Notify), Subscribe: nameStrings(d.Meta.Subscribe),
 		RequiredBy: nameStrings(d.Meta.RequiredBy), ConflictHandler: d.Meta.ConflictHandler, Order: d.Meta.Order,
-		Sensitive: d.Meta.Sensitive,
+		Sensitive: d.Meta.Sensitive, Retries: d.Meta.Retries, RetryDelay: d.Meta.RetryDelay,
 	}
 	for name, list := range values.Parameters {
 		export.Parameters[name] = convert[Text](list)
@@ -67,6 +71,7 @@ func (e Export) Declaration(exporter string) (*Declaration, error) {
 		Meta: Meta{
 			Notify: parse(e.Notify...), Subscribe: parse(e.Subscribe...), RequiredBy: parse(e.RequiredBy...),
 			Tags: e.Tags, ConflictHandler: e.ConflictHandler, Order: e.Order, Sensitive: e.Sensitive,
+			Retries: e.Retries, RetryDelay: e.RetryDelay,
 		},
 	}
 	for name, list := range e.Parameters {

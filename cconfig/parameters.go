@@ -3,6 +3,7 @@ package cconfig
 import (
 	"maps"
 	"slices"
+	"time"
 )
 
 // Parameters are an object's values by name. A single parameter has one value,
@@ -37,4 +38,7 @@ type Meta struct {
 	Order     *int
 	Export    bool
 	Sensitive bool
+	// Retries and RetryDelay are nil unless given; see Object.Retries.
+	Retries    *int
+	RetryDelay *time.Duration
 }

@@ -106,6 +106,12 @@ func (d *Declaration) Lists(newParent bool) map[string][]string {
 		lists["meta/conflicthandler"] = []string{meta.ConflictHandler}
 		lists["meta/order"] = []string{strconv.Itoa(meta.order())}
 	}
+	if meta.Retries != nil {
+		lists["meta/retries"] = []string{strconv.Itoa(*meta.Retries)}
+	}
+	if meta.RetryDelay != nil {
+		lists["meta/retry-delay"] = []string{meta.RetryDelay.String()}
+	}
 	if meta.Sensitive {
 		lists["meta/sensitive"] = []string{"yes"}
 	}

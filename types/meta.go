@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"cdist/cconfig"
 )
 
 func metaNames() []string {
-	return []string{"notify", "subscribe", "required-by", "tag", "conflicthandler", "order", "export", "sensitive"}
+	return []string{"notify", "subscribe", "required-by", "tag", "conflicthandler", "order", "export", "sensitive", "retries", "retry-delay"}
 }
 
 func isMeta(name string) bool { return slices.Contains(metaNames(), name) }
@@ -42,12 +43,33 @@ func setMeta(meta *cconfig.Meta, name, value string) (err error) {
 			return fmt.Errorf("%q is not an integer, such as 10", value)
 		}
 		meta.Order = &order
+	case "retries":
+		count, err := strconv.Atoi(value)
+		if err != nil || count < 0 {
+			return fmt.Errorf("%q is not a number of further tries, such as 3", value)
+		}
+		meta.Retries = &count
+	case "retry-delay":
+		meta.RetryDelay, err = parseDelay(value)
 	case "export":
 		meta.Export = true
 	case "sensitive":
 		meta.Sensitive = true
 	}
 	return err
+}
+
+// parseDelay takes a duration, or a number of seconds.
+func parseDelay(value string) (*time.Duration, error) {
+	text := value
+	if isUnsignedNumber(value) {
+		text += "s"
+	}
+	delay, err := time.ParseDuration(text)
+	if err != nil || delay < 0 {
+		return nil, fmt.Errorf("%q is not a time, such as 10, 0.5s or 2m", value)
+	}
+	return &delay, nil
 }
 
 // appendNames takes one object name, whose id may hold spaces, or a list of

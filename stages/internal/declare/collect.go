@@ -139,6 +139,7 @@ func (e *Exports) localize(d *cconfig.Declaration, c *collection, files map[stri
 	d.Meta.Notify = append(d.Meta.Notify, call.Meta.Notify...)
 	d.Meta.Subscribe = append(d.Meta.Subscribe, call.Meta.Subscribe...)
 	d.Meta.RequiredBy = append(d.Meta.RequiredBy, call.Meta.RequiredBy...)
+	d.Meta.Retries, d.Meta.RetryDelay = cmp.Or(call.Meta.Retries, d.Meta.Retries), cmp.Or(call.Meta.RetryDelay, d.Meta.RetryDelay)
 	d.Meta.ConflictHandler = cmp.Or(call.Meta.ConflictHandler, d.Meta.ConflictHandler)
 	if d.Meta.Sensitive = d.Meta.Sensitive || call.Meta.Sensitive; d.Meta.Sensitive {
 		h.Secrets.LearnAll(c.kind, d.Given, d.Stdin)

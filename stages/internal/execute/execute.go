@@ -106,7 +106,7 @@ func (e *Executor) runLocal(s *queue.Step) error {
 	case err != nil && h.Ctx.Err() != nil:
 		s.State = queue.Unknown
 	case err != nil:
-		s.End(queue.Failed, host.InStage(stage, err))
+		e.retryOrFail(s, host.InStage(stage, err))
 	default:
 		s.State = queue.Succeeded
 		if err := e.writeNotes(s.Part.OnSuccess); err != nil {
@@ -143,7 +143,7 @@ func (e *Executor) settle(s *queue.Step, status int) error {
 		})
 	default:
 		failure := &report.Failure{Stage: "code-remote", Message: fmt.Sprintf("the code exited with status %d", status), Stderr: string(s.Stderr)}
-		if s.End(queue.Failed, failure); s.Context != nil {
+		if e.retryOrFail(s, failure); s.Context != nil {
 			failure.Hint = fmt.Sprintf("`cdist explain %s %s` shows its code", e.host.Name, shell.Quote(s.Context.Name.String()))
 		}
 	}
@@ -161,7 +161,7 @@ func (e *Executor) reread(s *queue.Step, rereader plan.Rereader) error {
 	if errors.Is(err, remote.ErrLost) || h.Ctx.Err() != nil {
 		return fatal(s, "explore", cmp.Or(err, h.Ctx.Err()))
 	} else if err == nil {
-		s.Code = nil
+		s.Code, s.Uploaded = nil, 0
 		err = s.Render()
 	}
 	if err != nil {

@@ -86,7 +86,7 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 		}
 		s.Stdout, s.Stderr = result.Stdout, result.Stderr
 		if i == watch.expired {
-			s.End(queue.Failed, &report.Failure{
+			e.retryOrFail(s, &report.Failure{
 				Stage: "code-remote", Message: fmt.Sprintf("the code timed out after %v and was ended with its children", h.Timeout),
 				Stderr: string(result.Stderr), Hint: "if it needs more time, raise --timeout",
 			})
@@ -110,8 +110,8 @@ func (e *Executor) send(request *host.Request, path string, text []byte, steps [
 		if s.Code.Foreign {
 			authors = append(authors, s.Context)
 		}
-		for ; len(s.Code.Uploads) > 0 && !h.Interrupted(); s.Code.Uploads = s.Code.Uploads[1:] {
-			if err := upload(h, s.Code.Uploads[0]); err != nil && !h.Interrupted() {
+		for ; s.Uploaded < len(s.Code.Uploads) && !h.Interrupted(); s.Uploaded++ {
+			if err := upload(h, s.Code.Uploads[s.Uploaded]); err != nil && !h.Interrupted() {
 				return fatal(s, "upload", err)
 			}
 		}

@@ -49,6 +49,10 @@ func (t *Steps) Take(last bool) []*queue.Step {
 		owners := t.owners[s]
 		s.Context, s.Part.Heading = owners[0].View, catalog.Names(owners)
 		s.Part.Sensitive = slices.ContainsFunc(owners, func(o *catalog.Object) bool { return o.View.HoldsSecret() })
+		for _, o := range owners {
+			count, delay := o.Retries()
+			s.Retries, s.RetryDelay = max(s.Retries, count), max(s.RetryDelay, delay)
+		}
 		if t.render(s); s.State == queue.Queued {
 			g.ledger.Note(s, owners)
 		}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"cdist/cconfig"
 	"cdist/internal/lazydir"
@@ -111,6 +112,16 @@ func (h *Host) Close() {
 
 // Interrupted reports whether no further work may start.
 func (h *Host) Interrupted() bool { return h.Ctx.Err() != nil || h.StopRequested() }
+
+// Pause waits, and reports false if an interrupt has ended that.
+func (h *Host) Pause(duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+	case <-h.Stop:
+	case <-h.Ctx.Done():
+	}
+	return !h.Interrupted()
+}
 
 // Log masks the secrets in the text.
 func (h *Host) Log(level report.Level, text string) {

@@ -3,6 +3,8 @@
 package queue
 
 import (
+	"time"
+
 	"cdist/internal/plan"
 	"cdist/internal/report"
 	"cdist/internal/script"
@@ -47,12 +49,17 @@ type Step struct {
 
 	// Code is nil until the step has been rendered.
 	Code *plan.Code
+	// Uploaded counts those of its uploads that are on the target.
+	Uploaded int
 	// Context gives an author's code its $__object.
 	Context *plan.Object
 	// Part holds the heading and the notes; execution adds the code.
 	Part script.Part
 	// Owes is set if the notes name a command or a refresh, which a failure must take back.
 	Owes bool
+	// Retries is how often failed code may run again, and Retried how often it has.
+	Retries, Retried int
+	RetryDelay       time.Duration
 
 	State          State
 	Stdout, Stderr []byte
