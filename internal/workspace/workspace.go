@@ -20,6 +20,12 @@ import (
 //go:embed open.sh
 var openScript string
 
+//go:embed process.sh
+var processScript string
+
+// ProcessFunctions defines cdist_birth_of and cdist_alive, by which a lock ends with its holder.
+func ProcessFunctions() string { return shell.Compact(processScript) }
+
 const (
 	lockedStatus = 73
 	unsafeStatus = 77
@@ -46,7 +52,7 @@ func Open(batch *remote.Batch, root string, dryRun bool) Opening {
 		root = trimmed
 	}
 	return Opening{batch.Setup(fmt.Sprintf("cdist_root=%s cdist_dry=%s cdist_holder=%s cdist_locked_status=%d cdist_unsafe_status=%d\n%s",
-		shell.Quote(root), dry, shell.Quote(holder()), lockedStatus, unsafeStatus, writepath.ForLinks()+shell.Compact(openScript)))}
+		shell.Quote(root), dry, shell.Quote(holder()), lockedStatus, unsafeStatus, writepath.ForLinks()+ProcessFunctions()+shell.Compact(openScript)))}
 }
 
 func holder() string {
