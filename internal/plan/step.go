@@ -92,14 +92,27 @@ type Code struct {
 	Messages []string
 }
 
-// Simple is a step that is cheaper when it is done with others of its kind.
+// Simple is a step that is cheaper when it is done with its neighbours.
 type Simple interface {
-	// Rank orders the work of a shortcut: lower ones are done first.
-	Rank() int
-	// Shortcut gives code for all of the steps, this one among them, that runs as
-	// Code.Shell does. If it fails, each step's own code runs instead.
-	Shortcut(all []Simple) string
+	// NewShortcut gives a shortcut that holds only this step.
+	NewShortcut() Shortcut
 }
+
+// Shortcut does several simple steps with shared processes. If it fails, the steps
+// that it has not done run their own code, which finds the cause.
+type Shortcut interface {
+	// Add takes the next step if it fits. after names the members that it must follow,
+	// and sameOwner says that it belongs to the same objects as the first.
+	Add(step Simple, after []Simple, sameOwner bool) bool
+	// Render gives code that runs the notes just before its first change. It ends
+	// with UndoneStatus if it has run them and then changed nothing.
+	Render(notes string) (Code, error)
+	// Done tells from the output of code that has failed whether it has done a member.
+	Done(step Simple, output []byte) bool
+}
+
+// UndoneStatus is explained at Shortcut.Render.
+const UndoneStatus = 76
 
 // Upload is content that is too large to stand in the script.
 type Upload struct {

@@ -76,11 +76,6 @@ func (p *Progress) handle(event []string) {
 		result.Started, p.stream = true, &result.Stderr
 		pid, _ := strconv.Atoi(event[len(event)-1]) // 0 names no process
 		p.onBegin(part, pid)
-	case "done":
-		last, _ := strconv.Atoi(event[len(event)-1]) // 0 if it is no number
-		for i := part; i <= min(last, len(p.Results)-1); i++ {
-			p.Results[i].Started, p.Results[i].Ended, p.stream = true, true, nil
-		}
 	case "stdout":
 		p.stream = &result.Stdout
 	case "stderr":

@@ -30,12 +30,6 @@ part_end() {
 	exit 0
 }
 
-# part_shortcut STATUS FIRST LAST: reports the parts as done, if their shortcut was.
-part_shortcut() {
-	[ "$1" -eq 0 ] || return 1
-	printf '\n%s done %s %s\n' "$script_tag" "$2" "$3" || exit
-}
-
 part_copy() {
 	while IFS= read -r part_line; do
 		cdist_literal "$part_line" && echo || return

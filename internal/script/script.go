@@ -21,8 +21,9 @@ var runner string
 type Part struct {
 	// Heading is the comment above the part.
 	Heading string
-	// Code runs under set -e, and Library holds the functions that it calls.
-	Code, Library string
+	// Code runs under set -e, and Libraries hold the functions that it calls.
+	Code      string
+	Libraries []string
 	// Before runs ahead of Code, as part of it. OnSuccess and OnFailure follow
 	// outside its subshell, with its status in $part_status.
 	Before, OnSuccess, OnFailure string
@@ -30,9 +31,6 @@ type Part struct {
 	MayStartDaemons bool
 	// Sensitive code is left out of the copy that is kept.
 	Sensitive bool
-	// Shortcut, if it succeeds, stands in for ShortcutParts parts from this one on.
-	Shortcut      string
-	ShortcutParts int
 }
 
 // Script is a combined script.
@@ -67,12 +65,13 @@ func (s *Script) text(redact bool) []byte {
 		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.PrintFunctions+shell.Compact(runner))
 	var libraries []string
 	for _, part := range s.Parts {
-		if part.Library != "" && !slices.Contains(libraries, part.Library) {
-			libraries = append(libraries, part.Library)
-			text.WriteString("\n" + part.Library + "\n")
+		for _, library := range part.Libraries {
+			if library != "" && !slices.Contains(libraries, library) {
+				libraries = append(libraries, library)
+				text.WriteString("\n" + library + "\n")
+			}
 		}
 	}
-	last := -1
 	for i, part := range s.Parts {
 		code, output := strings.TrimSuffix(part.Code, "\n"), "2>&1"
 		if redact && part.Sensitive {
@@ -81,19 +80,11 @@ func (s *Script) text(redact bool) []byte {
 		if part.MayStartDaemons {
 			output = `>"$part_out" 2>"$part_err"`
 		}
-		if part.Shortcut != "" {
-			last = i + part.ShortcutParts - 1
-			fmt.Fprintf(&text, "\n# Parts %d to %d at once; if that fails, one by one.\npart_begin %[1]d\n(\nset -e\n%[3]s) </dev/null >/dev/null 2>&1\n"+
-				"if ! part_shortcut $? %[1]d %[2]d; then\n", i, last, part.Shortcut)
-		}
 		fmt.Fprintf(&text, "\n%s\npart_begin %d\n(\nset -e\n%s\n) </dev/null %s\n", comment(part.Heading), i, part.Before+code, output)
 		if part.OnSuccess+part.OnFailure == "" {
 			text.WriteString("part_end $?\n")
 		} else {
 			fmt.Fprintf(&text, "part_status=$?\nif [ $part_status -eq 0 ]; then :\n%selse :\n%sfi\npart_end $part_status\n", part.OnSuccess, part.OnFailure)
-		}
-		if i == last {
-			text.WriteString("fi\n")
 		}
 	}
 	return text.Bytes()

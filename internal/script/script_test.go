@@ -51,7 +51,7 @@ func TestPartsAreIsolatedAndAFailureEndsTheScript(t *testing.T) {
 	eachShell(t, func(t *testing.T, run func(...Part) []Result) {
 		got := run(
 			Part{Heading: "one\nexit 9", Code: "name=set; cd /; cat; printf out; exit 0"},
-			Part{Code: `printf %s "${name-unset}"; [ -d payload ]; cdist_greet >&2`, Library: "cdist_greet() { echo hello; }", MayStartDaemons: true},
+			Part{Code: `printf %s "${name-unset}"; [ -d payload ]; cdist_greet >&2`, Libraries: []string{"cdist_greet() { echo hello; }"}, MayStartDaemons: true},
 			Part{Code: "echo why >&2; (exit 3); echo went on"},
 			Part{Code: "echo never"})
 		want := []Result{

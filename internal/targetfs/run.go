@@ -1,5 +1,7 @@
 package targetfs
 
+import "fmt"
+
 // run is what stays true for a whole run.
 type run struct {
 	workDir, stateDir string
@@ -20,6 +22,12 @@ func (r *run) SetDirs(workDir, stateDir string) { r.workDir, r.stateDir = workDi
 
 // StateDir is where the target keeps what outlives a run.
 func (r *run) StateDir() string { return r.stateDir }
+
+// newPayload names a file for an upload.
+func (r *run) newPayload() string {
+	r.payloads++
+	return fmt.Sprintf("%s/payload/%s-%d", r.workDir, r.token, r.payloads)
+}
 
 // Blank returns a picture of the same target without findings or predictions.
 func (r *run) Blank() *FS { return blank(r) }

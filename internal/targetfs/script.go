@@ -31,10 +31,9 @@ type Script struct {
 	fs      *FS
 	text    strings.Builder
 	uploads []plan.Upload
-	// expected is the length of the text while it holds only one Expect, and
-	// created its length after the creation that followed that.
-	expected, created int
-	creation          *creation
+	// simple describes the text while that has the length simpleEnd.
+	simple    *simple
+	simpleEnd int
 }
 
 // NewScript starts a step's code. The target must have answered a request.
@@ -46,8 +45,8 @@ func (s *Script) Code() plan.Code {
 		return plan.Code{}
 	}
 	code := plan.Code{Shell: s.fs.system.assignments() + s.text.String(), Library: library(), Uploads: s.uploads}
-	if s.creation != nil && s.created == s.text.Len() {
-		code.Simple = s.creation
+	if s.isSimple() && s.simple.action != onlyExpect {
+		code.Simple = s.simple
 	}
 	return code
 }
@@ -80,7 +79,7 @@ type Old struct {
 // The other methods work on the path that was last expected.
 func (s *Script) Expect(old Old) {
 	if s.text.Len() == 0 {
-		defer func() { s.expected = s.text.Len() }()
+		defer s.beginSimple(old)
 	}
 	s.CheckWay(old.Place)
 	switch {
@@ -112,6 +111,12 @@ type Attributes struct{ Owner, Mode string }
 // Set changes the attributes of what exists. It comes last in a step.
 func (s *Script) Set(attributes Attributes) {
 	if attributes != (Attributes{}) {
+		if s.isSimple() && s.simple.action == makeDirectory {
+			s.simple.attributes = attributes
+			defer s.endSimple()
+		} else if s.isSimple() && s.simple.canSetByName(attributes) {
+			defer s.mayBeSimple(simple{action: adjust, attributes: attributes})()
+		}
 		s.call("cdist_adjust", attributes.Owner, attributes.Mode)
 	}
 }
@@ -141,6 +146,9 @@ func keepExecutable(mode string) string {
 // Remove deletes what is there; a regular file goes to the bucket first. A
 // directory must be empty unless withEntries is set.
 func (s *Script) Remove(old Old, withEntries bool) {
+	if old.Node.Kind == Symlink || old.isPlainFile() {
+		defer s.mayBeSimple(simple{action: remove})()
+	}
 	switch kind := old.Node.Kind; {
 	case kind == Directory && withEntries:
 		s.call("cdist_refuse_mounts", old.Path)
@@ -175,7 +183,7 @@ func (s *Script) stagedIn(dir string) string { return path.Join(dir, ".cdist-sta
 
 // MakeDirectory creates a directory where nothing is; an empty mode is the umask's.
 func (s *Script) MakeDirectory(old Old, mode string) {
-	defer s.mayBeSimple(old, creation{kind: Directory, attributes: Attributes{Mode: mode}})()
+	defer s.mayBeSimple(simple{action: makeDirectory, text: mode})()
 	command := []string{"mkdir"}
 	if old.Unreachable {
 		command = append(command, "-p")
@@ -191,11 +199,11 @@ func (s *Script) Link(old Old, source string, symbolic, force bool) {
 	command := []string{"ln", "--", source}
 	if symbolic {
 		command = []string{"ln", "-s", "--", source}
+		if old.Node.Kind == Missing || old.Node.Kind == Symlink {
+			defer s.mayBeSimple(simple{action: makeLink, text: source})()
+		}
 	}
 	if old.Node.Kind == Missing {
-		if symbolic {
-			defer s.mayBeSimple(old, creation{kind: Symlink, text: source})()
-		}
 		if s.fs.system.flavor != posix {
 			// Without -n, ln would enter a link to a directory that has just appeared.
 			command = slices.Insert(command, 1, "-n")
@@ -242,15 +250,11 @@ func (s *Script) Write(old Old, w Write) error {
 	if elsewhere {
 		staged = s.stagedIn(s.fs.workDir + "/payload")
 	}
+	replaceable := old.Node.Kind == Missing || old.Node.Kind == Symlink || old.isPlainFile()
+	if replaceable && !elsewhere && w.CopyOf == "" && len(w.Validators) == 0 && size <= largeContent {
+		defer s.mayBeSimple(simple{action: writeFile, attributes: w.Attributes, write: w})()
+	}
 	if !elsewhere && inline && old.Node.Kind == Missing && !old.exposed && s.fs.system.isOurs(old.Parent) {
-		// BusyBox's mkdir would cost the staged files an inherited group.
-		if size <= tinyContent && len(w.Validators) == 0 && old.Parent.Mode&SetGID == 0 {
-			data, err := w.Content.Bytes()
-			if err != nil {
-				return err
-			}
-			defer s.mayBeSimple(old, creation{kind: File, text: string(data), attributes: w.Attributes})()
-		}
 		s.call("cdist_stage", staged)
 	} else if elsewhere {
 		s.call("cdist_stage_elsewhere", staged)
@@ -312,8 +316,7 @@ func (s *Script) fill(w Write, inline bool) error {
 		return err
 	}
 	checksum, err := sum("cksum", content)
-	s.fs.payloads++
-	payload := fmt.Sprintf("%s/payload/%s-%d", s.fs.workDir, s.fs.token, s.fs.payloads)
+	payload := s.fs.newPayload()
 	s.uploads = append(s.uploads, plan.Upload{Path: payload, Size: content.Size(), Open: content.Open, Sensitive: w.Sensitive})
 	how := "cat"
 	if content.Size() > largeContent {

@@ -51,7 +51,7 @@ func parseSystem(text string) (*system, error) {
 
 // assignments tells the shell libraries which utilities to use.
 func (s *system) assignments() string {
-	return "cdist_flavor=" + string(s.flavor) + " cdist_summer=" + s.summer + "\n"
+	return fmt.Sprintf("cdist_flavor=%s cdist_summer=%s cdist_login=%d:%d\n", s.flavor, s.summer, s.uid, s.gid)
 }
 
 // parseStat reads the hexadecimal mode, uid, gid, links, size, inode and the

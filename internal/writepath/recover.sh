@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# A write notes its staged path in staging.1, a shortcut its many in
-# staging-many.1, and a write in place its backup in torn.1.
+# A write notes its staged path in staging.1, and a write in place its backup in
+# torn.1. Earlier releases noted several staged paths in staging-many.1.
 # The digit is the version of the note's format.
 
 # cdist_slurp FILE: puts the exact content in $cdist_text.

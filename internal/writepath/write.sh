@@ -5,6 +5,11 @@
 # unless the path is still what was explored, and still leads through no symlink.
 cdist_expect() {
 	cdist_approach "$1" || cdist_stale
+	cdist_expect_kind "$2"
+	[ $# -lt 3 ] || cdist_expect_digest "$cdist_here" "$3"
+}
+
+cdist_expect_kind() {
 	if [ -h "$cdist_here" ]; then
 		cdist_kind=symlink
 	elif [ -f "$cdist_here" ]; then
@@ -16,8 +21,7 @@ cdist_expect() {
 	else
 		cdist_kind=none
 	fi
-	[ "$cdist_kind" = "$2" ] || cdist_stale
-	[ $# -lt 3 ] || cdist_expect_digest "$cdist_here" "$3"
+	[ "$cdist_kind" = "$1" ] || cdist_stale
 }
 
 # cdist_expect_way cdist_locate|cdist_resolve NAME PATH: the links may be
@@ -118,12 +122,17 @@ cdist_validate() {
 		cdist_fail "the new content of $cdist_path did not pass validation; the file is unchanged"
 }
 
-# cdist_inspect FILE: sets $cdist_mode, $cdist_links, $cdist_owner and $cdist_size.
+# cdist_inspect FILE...: puts a line for each in $cdist_listing, and reads the first.
 cdist_inspect() {
-	cdist_text=$(LC_ALL=C LS_BLOCK_SIZE=1 ls -dln "$1") || exit
+	cdist_listing=$(LC_ALL=C LS_BLOCK_SIZE=1 ls -dln "$@") || exit
+	cdist_read_listing "$cdist_listing"
+}
+
+# cdist_read_listing LINE: sets $cdist_mode, $cdist_links, $cdist_owner and $cdist_size.
+cdist_read_listing() {
 	set -f
 	# shellcheck disable=SC2086
-	set -- $cdist_text
+	set -- $1
 	set +f
 	cdist_letters=$1 cdist_links=$2 cdist_owner=$3:$4 cdist_size=$5 cdist_mode='' cdist_digit=0
 	case $1 in ???[sS]*) cdist_digit=4 ;; esac
@@ -142,35 +151,59 @@ cdist_inspect() {
 # of $cdist_path in the bucket.
 cdist_backup() {
 	cdist_inspect "$1"
-	cdist_bucket=$cdist_state/bucket cdist_number=0 cdist_keep=10
-	umask 077
-	[ -d "$cdist_bucket/$3" ] || mkdir -p "$cdist_bucket/$3" || cdist_no_backup
-	[ -s "$cdist_bucket/format" ] || echo 1 >"$cdist_bucket/format" || cdist_no_backup
-	read -r cdist_text <"$cdist_bucket/format" || :
-	[ "$cdist_text" = 1 ] || cdist_fail "$cdist_bucket has format $cdist_text, which is newer than this cdist knows; upgrade cdist"
-	for cdist_text in "$cdist_bucket/$3"/*.about; do
-		cdist_text=${cdist_text##*/}
-		[ "$cdist_text" = '*.about' ] || [ "${cdist_text%.*}" -le "$cdist_number" ] || cdist_number=${cdist_text%.*}
-	done
-	cdist_number=$((cdist_number + 1))
-	cdist_version=$3/$cdist_number
-	if ! { cat "$1" >"$cdist_bucket/$cdist_version" &&
-		printf '%s\n%s' "$2 $4 $cdist_mode $cdist_owner $cdist_size" "$cdist_path" >"$cdist_bucket/$cdist_version.about"; }; then
+	cdist_open_bucket "$3"
+	cdist_next_version "$3"
+	if ! { cat "$1" >"$cdist_bucket/$cdist_version" && cdist_file_version "$2" "$4"; }; then
 		rm -f "$cdist_bucket/$cdist_version" "$cdist_bucket/$cdist_version.about"
 		cdist_no_backup
 	fi
-	[ "$cdist_size" -le 16777216 ] || cdist_keep=2
-	for cdist_text in "$cdist_bucket/$3"/*.about; do
-		cdist_text=${cdist_text%.about}
-		[ "${cdist_text##*/}" -gt $((cdist_number - cdist_keep)) ] || rm -f "$cdist_text.about" "$cdist_text"
-	done
 	cdist_expire
+}
+
+# cdist_open_bucket KEY...
+cdist_open_bucket() {
+	cdist_bucket=$cdist_state/bucket cdist_outdated='' cdist_text=''
+	umask 077
+	for cdist_name; do
+		[ -d "$cdist_bucket/$cdist_name" ] || cdist_text="$cdist_text \"\$cdist_bucket/$cdist_name\""
+	done
+	[ -z "$cdist_text" ] || eval "mkdir -p $cdist_text" || cdist_no_backup
+	[ -s "$cdist_bucket/format" ] || echo 1 >"$cdist_bucket/format" || cdist_no_backup
+	read -r cdist_text <"$cdist_bucket/format" || :
+	[ "$cdist_text" = 1 ] || cdist_fail "$cdist_bucket has format $cdist_text, which is newer than this cdist knows; upgrade cdist"
+}
+
+# cdist_next_version KEY: sets $cdist_version to a free name in the bucket.
+cdist_next_version() {
+	cdist_number=0
+	for cdist_text in "$cdist_bucket/$1"/*.about; do
+		cdist_text=${cdist_text##*/}
+		[ "$cdist_text" = '*.about' ] || [ "${cdist_text%.*}" -le "$cdist_number" ] || cdist_number=${cdist_text%.*}
+	done
+	cdist_version=$1/$((cdist_number + 1))
+}
+
+# cdist_file_version file|output TIME: describes the copy at $cdist_version, which
+# makes it count, and adds the versions that are too old to $cdist_outdated.
+cdist_file_version() {
+	printf '%s\n%s' "$1 $2 $cdist_mode $cdist_owner $cdist_size" "$cdist_path" >"$cdist_bucket/$cdist_version.about" || return
+	if [ "$cdist_size" -le 16777216 ]; then cdist_keep=10; else cdist_keep=2; fi
+	cdist_number=$((${cdist_version#*/} - cdist_keep))
+	[ "$cdist_number" -gt 0 ] || return 0
+	for cdist_text in "$cdist_bucket/${cdist_version%/*}"/*.about; do
+		cdist_text=${cdist_text#"$cdist_bucket/"}
+		cdist_text=${cdist_text%.about}
+		[ "${cdist_text#*/}" -gt "$cdist_number" ] || cdist_outdated="$cdist_outdated $cdist_text.about $cdist_text"
+	done
 }
 
 cdist_no_backup() { cdist_fail "cannot back up $cdist_path to $cdist_bucket: is that disk full or read-only? The file is unchanged"; }
 
-# cdist_expire: once a run, drops the paths that have had no backup for a year.
+# cdist_expire: drops the outdated versions and, once a run, the paths that have
+# had no backup for a year.
 cdist_expire() {
+	# shellcheck disable=SC2086
+	[ -z "$cdist_outdated" ] || (cd "$cdist_bucket" && exec rm -f $cdist_outdated) || :
 	[ ! -e "$cdist_work/payload/bucket-expired" ] || return 0
 	true >"$cdist_work/payload/bucket-expired"
 	find "$cdist_bucket/." ! -name . -prune -type d -mtime +365 -exec rm -rf {} + 2>/dev/null || :
@@ -238,24 +271,38 @@ cdist_swap() {
 
 # cdist_inherit: gives the new content the old file's metadata, or fails.
 cdist_inherit() {
-	chown "$cdist_owner" "$cdist_new" || return
+	cdist_inherit_owner "$cdist_new" && cdist_inherit_rest "$cdist_new" "$cdist_here" && cdist_inherit_mode "$cdist_new"
+}
+
+# cdist_inherit_owner NEW...: for files that were made in one directory.
+cdist_inherit_owner() {
+	# shellcheck disable=SC3067
+	[ "$cdist_owner" = "${cdist_login-}" ] && [ -O "$1" ] && [ -G "$1" ] || chown "$cdist_owner" "$@"
+}
+
+# cdist_inherit_rest DESTINATION OLD...: copies ACLs, attributes and labels, as cp
+# would files. Where that is not possible, it fails if there are any.
+cdist_inherit_rest() {
+	cdist_name=$1
+	shift
 	if [ "$cdist_flavor" = gnu ]; then
 		cdist_text=mode,xattr
 		[ ! -e /sys/fs/selinux/enforce ] || cdist_text=$cdist_text,context
-		cp --attributes-only --preserve="$cdist_text" "$cdist_here" "$cdist_new"
+		cp --attributes-only --preserve="$cdist_text" "$@" "$cdist_name"
 		return
 	fi
 	case $cdist_letters in ??????????[+@.]) return 1 ;; esac
 	[ ! -e /sys/fs/selinux/enforce ] || return 1
 	if command -v getfattr >/dev/null; then
-		[ -z "$(getfattr -m - "$cdist_here")" ] || return 1
+		[ -z "$(getfattr -m - "$@")" ]
 	elif command -v lsextattr >/dev/null; then
-		[ -z "$(lsextattr -q user "$cdist_here")" ] || return 1
+		[ -z "$(lsextattr -q user "$@")" ]
 	elif [ "$cdist_flavor" != bsd ] && command -v getfacl >/dev/null; then
-		[ -z "$(getfacl -s "$cdist_here")" ] || return 1
+		[ -z "$(getfacl -s "$@")" ]
 	fi
-	chmod "$cdist_mode" "$cdist_new"
 }
+
+cdist_inherit_mode() { [ "$cdist_flavor" = gnu ] || chmod "$cdist_mode" "$@"; }
 
 # cdist_overwrite OWNER MODE: writes in place, with a note that lets cdist_recover
 # undo half a write. Owner and mode are set before the content goes in.
@@ -282,22 +329,4 @@ cdist_hook() {
 
 cdist_unless_halted() {
 	[ ! -e "$cdist_work/payload/halted$1" ] || cdist_fail "$2 is not written, because a hook of $1 has failed"
-}
-
-# cdist_stage_many DIRECTORY...: like cdist_stage_privately for several at once,
-# all in directories that only we can write to.
-cdist_stage_many() {
-	umask 077
-	printf '%s\n' "$@" >>"$cdist_state/staging-many.1" && mkdir -m 700 "$@" || exit
-}
-
-# cdist_end_many DIRECTORY...: the exit trap of a shortcut. After a failure it
-# removes the directories that it made, so that the steps find what they expect.
-cdist_end_many() {
-	cdist_status=$?
-	if [ "$cdist_status" -ne 0 ]; then
-		cdist_recover || :
-		[ $# -eq 0 ] || rmdir "$@" || :
-	fi
-	exit "$cdist_status"
 }

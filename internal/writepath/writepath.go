@@ -19,6 +19,8 @@ var (
 	recovery string
 	//go:embed write.sh
 	write string
+	//go:embed shortcut.sh
+	shortcut string
 	//go:embed install.sh
 	install string
 )
@@ -31,6 +33,9 @@ func ForProbes() string { return shell.Compact(digest + reach + mounts + recover
 
 // ForDrivers defines the whole write path.
 func ForDrivers() string { return ForProbes() + shell.Compact(write) }
+
+// ForShortcuts defines what a shortcut needs besides ForDrivers.
+func ForShortcuts() string { return shell.Compact(shortcut) }
 
 // ForTypes adds what the code of a type's gencode needs.
 func ForTypes() string { return ForDrivers() + shell.Compact(install) }

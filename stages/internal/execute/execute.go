@@ -29,10 +29,15 @@ type Executor struct {
 	// Scripts counts the combined scripts so far.
 	Scripts int
 	rereads map[*queue.Step]int
+	// alone holds the steps of the shortcuts that have failed, and failedShortcuts counts those.
+	alone           map[*queue.Step]bool
+	failedShortcuts int
 }
 
 // New returns an executor for a host that has been reached.
-func New(h *host.Host) *Executor { return &Executor{host: h, rereads: map[*queue.Step]int{}} }
+func New(h *host.Host) *Executor {
+	return &Executor{host: h, rereads: map[*queue.Step]int{}, alone: map[*queue.Step]bool{}}
+}
 
 // Follow adds questions to the request of the last script. Each command must start
 // with guard. The function that it returns is called if the script has run whole.
@@ -86,7 +91,7 @@ func (e *Executor) pretend(steps []*queue.Step) error {
 	if steps = slices.DeleteFunc(steps, func(s *queue.Step) bool { return s.Local || !s.Acts() }); len(steps) == 0 {
 		return nil
 	}
-	_, err := e.assemble(steps)
+	_, err := e.assemble(e.divide(steps))
 	return err
 }
 

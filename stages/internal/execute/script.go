@@ -22,25 +22,15 @@ import (
 const largestInlineScript = 1 << 20
 
 // assemble builds a combined script and keeps a copy in $__global/script.
-func (e *Executor) assemble(steps []*queue.Step) (*script.Script, error) {
+func (e *Executor) assemble(parts []*part) (*script.Script, error) {
 	h := e.host
 	e.Scripts++
 	combined := &script.Script{
 		Title: fmt.Sprintf("cdist: script %d for %s", e.Scripts, h.Name), Number: e.Scripts,
 		WorkDir: h.Target.Workspace.WorkDir, StateDir: h.Target.Workspace.StateDir,
 	}
-	for _, s := range steps {
-		part := s.Part
-		part.Code, part.Library, part.MayStartDaemons = s.Code.Shell, s.Code.Library, !s.Planned.Predicted()
-		if s.Code.Foreign {
-			part.Code = h.Target.CodeRemote(s.Context, s.Code.Shell)
-		}
-		part.Sensitive = part.Sensitive || h.Secrets.Mask(s.Code.Shell) != s.Code.Shell
-		combined.Parts = append(combined.Parts, part)
-	}
-	// Under --timeout each part has its own limit.
-	if h.Timeout == 0 {
-		addShortcuts(combined.Parts, steps)
+	for _, p := range parts {
+		combined.Parts = append(combined.Parts, p.Part)
 	}
 	return combined, h.Global.Write(fmt.Sprintf("script/%d.sh", e.Scripts), combined.KeptText())
 }
@@ -48,13 +38,14 @@ func (e *Executor) assemble(steps []*queue.Step) (*script.Script, error) {
 // runScript runs steps until one fails. Those that it does not reach stay queued.
 func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 	h := e.host
-	combined, err := e.assemble(steps)
+	parts := e.divide(steps)
+	combined, err := e.assemble(parts)
 	if err != nil {
 		return err
 	}
 	request := h.Target.NewRequest()
 	path := fmt.Sprintf("%s/payload/%d.sh", combined.WorkDir, combined.Number)
-	if err := e.send(request, path, combined.Text(), steps); err != nil || h.Interrupted() {
+	if err := e.send(request, path, combined.Text(), parts); err != nil || h.Interrupted() {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(h.Ctx)
@@ -71,18 +62,18 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 			return err
 		}
 	}
-	h.Log(report.Verbose, fmt.Sprintf("running script %d, with %d parts", e.Scripts, len(steps)))
+	h.Log(report.Verbose, fmt.Sprintf("running script %d, with %d parts", e.Scripts, len(parts)))
 	go watch.watch(ctx)
 	runErr := request.Do(ctx)
 	watch.finish()
 
 	for i, result := range progress.Results {
-		s := steps[i]
+		p, s := parts[i], parts[i].steps[0]
 		switch {
 		case !result.Started && runErr == nil && watch.stopped:
 			return nil
 		case !result.Ended:
-			return e.cutShort(steps[i:], result.Started, runErr, reply)
+			return e.cutShort(parts[i:], result.Started, runErr, reply)
 		}
 		s.Stdout, s.Stderr = result.Stdout, result.Stderr
 		if i == watch.expired {
@@ -92,7 +83,12 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 			})
 			return runErr
 		}
-		if err := e.settle(s, result.Status); err != nil || result.Status != 0 {
+		if p.shortcut != nil {
+			e.settleShortcut(p, result)
+		} else {
+			err = e.settle(s, result.Status)
+		}
+		if err != nil || result.Status != 0 {
 			return cmp.Or(err, runErr)
 		}
 	}
@@ -103,15 +99,17 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 }
 
 // send uploads the large payloads, and adds all else that the script needs to the request.
-func (e *Executor) send(request *host.Request, path string, text []byte, steps []*queue.Step) error {
+func (e *Executor) send(request *host.Request, path string, text []byte, parts []*part) error {
 	h := e.host
 	var authors []*plan.Object
-	for _, s := range steps {
+	for _, p := range parts {
+		s := p.steps[0]
 		if s.Code.Foreign {
 			authors = append(authors, s.Context)
 		}
-		for ; s.Uploaded < len(s.Code.Uploads) && !h.Interrupted(); s.Uploaded++ {
-			if err := upload(h, s.Code.Uploads[s.Uploaded]); err != nil && !h.Interrupted() {
+		p.learnSecrets(h)
+		for ; *p.uploaded < len(p.code.Uploads) && !h.Interrupted(); *p.uploaded++ {
+			if err := upload(h, p.code.Uploads[*p.uploaded]); err != nil && !h.Interrupted() {
 				return fatal(s, "upload", err)
 			}
 		}
@@ -126,9 +124,6 @@ func (e *Executor) send(request *host.Request, path string, text []byte, steps [
 }
 
 func upload(h *host.Host, payload plan.Upload) error {
-	if payload.Sensitive {
-		h.Secrets.LearnContent(payload)
-	}
 	content, err := payload.Open()
 	if err != nil {
 		return err
@@ -158,10 +153,10 @@ func (m *meter) Read(buffer []byte) (int, error) {
 }
 
 // cutShort explains a script that ended without a failing part. rest starts with
-// the first step that did not report its end.
-func (e *Executor) cutShort(rest []*queue.Step, started bool, err error, reply *remote.Reply) error {
+// the first part that did not report its end.
+func (e *Executor) cutShort(rest []*part, started bool, err error, reply *remote.Reply) error {
 	var setup *remote.SetupError
-	first := rest[0]
+	first := rest[0].steps[0]
 	switch {
 	case errors.As(err, &setup) && !reply.Done:
 		return &report.Failure{
@@ -172,18 +167,18 @@ func (e *Executor) cutShort(rest []*queue.Step, started bool, err error, reply *
 		return nil
 	case reply.Done && e.host.Ctx.Err() == nil:
 		if started {
-			first.State = queue.Unknown
+			rest[0].markUnknown()
 		}
 		return fatal(first, "execute", &report.Failure{
 			Message: fmt.Sprintf("script %d ended unexpectedly, with status %d", e.Scripts, reply.Status), Stderr: string(reply.Stderr),
 		})
 	case e.host.Ctx.Err() != nil:
-		first.State = queue.Unknown
+		rest[0].markUnknown()
 		return err
 	}
 	// The script outlives a lost connection, and its reports do not.
-	for _, s := range rest {
-		s.State = queue.Unknown
+	for _, p := range rest {
+		p.markUnknown()
 	}
 	return fatal(first, "execute", &report.Failure{
 		Message: fmt.Sprintf("the outcome is unknown: the code of this object and the following ones may or may not have run: %v", err),
