@@ -58,7 +58,7 @@ func (r *resolver) rewrite(v value.Value, expand func(text) (value.Value, error)
 			}
 		}
 		return value.Map(pairs...).At(at), nil
-	case strings.Contains(v.Text(), "%{"):
+	case strings.Contains(v.Text(), "%{") && !v.IsCiphertext():
 		t, err := parseText(v)
 		if err != nil {
 			return v, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/conf/secrets"
 	"cdist/internal/mask"
 	"cdist/internal/value"
 )
@@ -17,6 +18,8 @@ type Host struct {
 	Facts value.Value
 	// Call runs a back end's function and returns its output.
 	Call func(name string, args []string, stdin []byte) ([]byte, error)
+	// Keys may be nil, which leaves ciphertext as it is.
+	Keys *secrets.Keys
 }
 
 // Query asks for one key.
@@ -35,12 +38,17 @@ type Result struct {
 	Found bool
 	// Origin names the file and line, or the function, of each value that went into it.
 	Origin string
+	// Secrets are the secret values that the lookup has drawn on, also by interpolation.
+	// Value need not hold them.
+	Secrets []value.Value
 }
 
 // Lookup answers a query. A host's answers are remembered.
 func (s *Store) Lookup(host Host, q Query) (Result, error) {
-	r := resolver{store: s, view: s.view(&host), call: host.Call, explain: q.Explain}
-	return r.dig(q.Key, q.Merge, value.Position{})
+	r := resolver{store: s, view: s.view(&host), call: host.Call, keys: host.Keys, explain: q.Explain}
+	result, err := r.dig(q.Key, q.Merge, value.Position{})
+	result.Secrets = r.secrets
+	return result, err
 }
 
 const (
@@ -56,9 +64,17 @@ type resolver struct {
 	store   *Store
 	view    *view
 	call    func(name string, args []string, stdin []byte) ([]byte, error)
+	keys    *secrets.Keys
 	explain io.Writer
 	chain   []string // the keys being resolved, outermost first
 	size    int
+	secrets []value.Value
+}
+
+// reveal notes that the lookup draws on a secret.
+func (r *resolver) reveal(secret value.Value) {
+	mask.AddValue(secret)
+	r.secrets = append(r.secrets, secret)
 }
 
 type request struct {
@@ -81,11 +97,13 @@ func (r *resolver) dig(key []string, merge Merge, from value.Position) (Result, 
 		r.note("%q has no member %s", key[0], strings.Join(key[1:], "."))
 		return Result{}, nil
 	}
-	return result, nil
+	result.Value, err = secrets.Reveal(result.Value, key, r.decrypt)
+	return result, err
 }
 
 func (r *resolver) resolve(want request, from value.Position) (Result, error) {
 	if known, ok := r.view.results.get(want); ok && !r.explaining() {
+		r.secrets = append(r.secrets, known.Secrets...)
 		return known.Result, r.grow(known.size, from)
 	}
 	if slices.Contains(r.chain, want.key) {
@@ -95,8 +113,9 @@ func (r *resolver) resolve(want request, from value.Position) (Result, error) {
 		return Result{}, from.Errorf("interpolation of %q leads through more than %d keys", r.chain[0], maxChain)
 	}
 	r.chain = append(r.chain, want.key)
-	before := r.size
+	before, secretsBefore := r.size, len(r.secrets)
 	result, err := r.search(want)
+	result.Secrets = slices.Clip(r.secrets[secretsBefore:])
 	r.chain = r.chain[:len(r.chain)-1]
 	if err == nil {
 		r.view.results.put(want, resolved{result, r.size - before})
@@ -154,8 +173,11 @@ func (r *resolver) searchIn(sources *[]*source, want request) (Result, error) {
 				return Result{}, err
 			}
 		}
-		if options.sensitive {
-			mask.AddValue(v)
+		if v, err = r.decryptCompared(v, want.key, options.merge); err != nil {
+			return Result{}, err
+		}
+		if options.sensitive || s.data.IsCiphertext() {
+			r.reveal(v)
 		}
 		values, origins = append(values, candidate{v, s.level}), append(origins, v.Position().String())
 		if options.merge.Strategy == First {
@@ -201,6 +223,8 @@ func (r *resolver) noteOutcome(s *source, v value.Value, found bool) {
 	case r.explain == nil:
 	case s.absent:
 		r.note("      %s: no such file", s)
+	case found && (v.IsCiphertext() || s.data.IsCiphertext()):
+		r.note("      %s: found a secret", v.Position())
 	case found:
 		r.note("      %s: found %s", v.Position(), v.JSON())
 	default:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"cdist/conf/secrets"
 	"cdist/internal/value"
 )
 
@@ -170,7 +171,9 @@ func (r *resolver) fetch(s *source, key string) (v value.Value, found bool, err 
 	switch {
 	case s.absent:
 	case !s.level.callsFunction():
-		v, found = s.data.Get(key)
+		data, err := r.contentOf(s)
+		v, found = data.Get(key)
+		return v, found, err
 	case s.level.style == lookupKey:
 		a, err := r.ask(question{s, key})
 		return a.value.At(value.Position{File: s.String()}), a.found, err
@@ -211,6 +214,7 @@ func (r *resolver) ask(q question) (answer, error) {
 	if err != nil {
 		return answer{}, l.backend.Position().Errorf("level %q: %w", l.name, err)
 	}
+	a.value = secrets.MarkCiphertext(a.value)
 	r.view.answers.put(q, a)
 	return a, nil
 }
@@ -227,6 +231,6 @@ func parseAnswer(l *level, output []byte) (answer, error) {
 	if l.style == lookupKey {
 		return answer{value.String(strings.TrimRight(string(output), "\r\n")), len(output) > 0}, nil
 	}
-	data, err := asData(value.ParseYAML(name, output))
+	data, err := asData(value.ParseYAMLWithVault(name, output))
 	return answer{data, true}, err
 }

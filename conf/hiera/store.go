@@ -15,6 +15,7 @@ import (
 	"sync"
 	"syscall"
 
+	"cdist/conf/secrets"
 	"cdist/internal/memo"
 	"cdist/internal/value"
 )
@@ -33,12 +34,13 @@ type Layout struct {
 
 // Store is a site's data. It is safe for concurrent use.
 type Store struct {
-	layout   Layout
-	site     func() ([]*config, error)
-	modules  memo.Results[string, *config]
-	files    memo.Results[dataFile, value.Value]
-	globs    memo.Results[string, []string]
-	patterns memo.Results[string, *regexp.Regexp]
+	layout    Layout
+	site      func() ([]*config, error)
+	modules   memo.Results[string, *config]
+	files     memo.Results[dataFile, value.Value]
+	decrypted cache[dataFile, value.Value]
+	globs     memo.Results[string, []string]
+	patterns  memo.Results[string, *regexp.Regexp]
 
 	mu    sync.RWMutex
 	views map[string]*view
@@ -115,21 +117,25 @@ func levelsOf(configs []*config) (levels []*level) {
 
 type dataFile struct{ path, backend string }
 
-// load returns a data file's map, or null if there is no such file.
+// load returns a data file's map, its ciphertext if it is encrypted whole, or
+// null if there is no such file.
 func (s *Store) load(file dataFile) (value.Value, error) {
 	return s.files.Get(file, func() (value.Value, error) {
-		parse := value.ParseYAML
-		if file.backend == jsonData {
-			parse = value.ParseJSON
-		}
 		content, err := os.ReadFile(file.path)
 		if isAbsent(err) {
 			return value.Value{}, nil
 		} else if err != nil {
 			return value.Value{}, err
 		}
-		return asData(parse(file.path, content))
+		if secrets.IsEncryptedFile(content) {
+			return value.Ciphertext(string(content)).At(value.Position{File: file.path}), nil
+		}
+		return file.parse(content)
 	})
+}
+
+func (f dataFile) parse(content []byte) (value.Value, error) {
+	return asData(secrets.ParseData(f.path, content, f.backend == jsonData))
 }
 
 // asData takes a parser's result, and refuses anything but a map or nothing.

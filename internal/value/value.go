@@ -36,6 +36,7 @@ const (
 	formString form = iota
 	formNumber
 	formBool
+	formCiphertext
 )
 
 // Value is null, a scalar, a list or an ordered map. The zero Value is null.
@@ -67,6 +68,12 @@ func Number(spelling string) Value { return Value{kind: Scalar, form: formNumber
 
 // Bool returns the scalar true or false.
 func Bool(b bool) Value { return Value{kind: Scalar, form: formBool, text: strconv.FormatBool(b)} }
+
+// Ciphertext returns a scalar that must be decrypted before it is used.
+func Ciphertext(text string) Value { return Value{kind: Scalar, form: formCiphertext, text: text} }
+
+// IsCiphertext reports whether the value was made by Ciphertext.
+func (v Value) IsCiphertext() bool { return v.form == formCiphertext }
 
 // List returns a list of the items.
 func List(items ...Value) Value { return Value{kind: Sequence, members: &members{items: items}} }

@@ -26,10 +26,18 @@ const (
 
 // ParseYAML reads one document. A file without one, such as an empty file, is
 // null. Errors start with file and line.
-func ParseYAML(file string, content []byte) (Value, error) {
+func ParseYAML(file string, content []byte) (Value, error) { return parseYAML(file, content, false) }
+
+// ParseYAMLWithVault is ParseYAML for a caller that decrypts: it takes a value
+// with Ansible's tag !vault for Ciphertext.
+func ParseYAMLWithVault(file string, content []byte) (Value, error) {
+	return parseYAML(file, content, true)
+}
+
+func parseYAML(file string, content []byte, takesVault bool) (Value, error) {
 	content = textfile.Decode(content)
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	reader := yamlReader{file: file, anchors: map[*yaml.Node]anchor{}}
+	reader := yamlReader{file: file, takesVault: takesVault, anchors: map[*yaml.Node]anchor{}}
 	var result Value
 	for {
 		var document yaml.Node
@@ -75,10 +83,11 @@ func yamlError(file string, content []byte, err error) error {
 }
 
 type yamlReader struct {
-	file    string
-	anchors map[*yaml.Node]anchor // those that have been read to their end
-	size    int                   // of all that was read, with aliases expanded
-	aliased int                   // the part of size that aliases added
+	file       string
+	takesVault bool
+	anchors    map[*yaml.Node]anchor // those that have been read to their end
+	size       int                   // of all that was read, with aliases expanded
+	aliased    int                   // the part of size that aliases added
 }
 
 type anchor struct {
@@ -126,6 +135,9 @@ func (r *yamlReader) alias(node *yaml.Node) (Value, error) {
 func (r *yamlReader) scalar(node *yaml.Node) (Value, error) {
 	if blank, found := blankAsSyntax(node.Value); found && node.Style == 0 {
 		return Value{}, r.at(node).Errorf("this line or the next has %s, which to YAML is a letter; type a plain space, or quote the text if it is meant", lookalike.Name(blank))
+	}
+	if r.takesVault && node.Tag == "!vault" {
+		return Ciphertext(node.Value), nil
 	}
 	switch tag := node.ShortTag(); tag {
 	case "!!null":

@@ -9,6 +9,7 @@ import (
 
 	"cdist/conf"
 	"cdist/conf/facts"
+	"cdist/conf/secrets"
 	"cdist/internal/localrun"
 	"cdist/internal/purity"
 	"cdist/internal/report"
@@ -24,6 +25,7 @@ type Site struct {
 	Reporter report.Reporter
 	Conf     *conf.Site
 	Library  *types.Library
+	Keys     *secrets.Keyring
 
 	facts  *facts.Catalog
 	data   *query.Service
@@ -52,11 +54,12 @@ func OpenSite(options Options, reporter report.Reporter) (*Site, error) {
 	if s.stateRoot = root; s.DryRun {
 		s.stateRoot = dryRoot
 	}
+	s.dialer = remote.NewDialer()
+	s.Keys = secrets.NewKeyring(s.dialer.Prompts())
 	if err := s.load(filepath.Join(root, "cache")); err != nil {
 		return nil, err
 	}
 	s.environment = slices.DeleteFunc(os.Environ(), setByOuterRun)
-	s.dialer = remote.NewDialer()
 	return s, nil
 }
 
@@ -69,7 +72,7 @@ func (s *Site) load(cacheDir string) error {
 	if err != nil {
 		return err
 	}
-	s.Library, s.data = types.NewLibrary(s.Conf), query.NewService(s.Conf)
+	s.Library, s.data = types.NewLibrary(s.Conf), query.NewService(s.Conf, s.Keys)
 	if err := s.data.Check(); err != nil {
 		return err
 	}

@@ -14,12 +14,14 @@ import (
 	"cdist/conf"
 	"cdist/conf/functions"
 	"cdist/conf/hiera"
+	"cdist/conf/secrets"
 	"cdist/internal/value"
 )
 
 // Service serves all hosts of a process. It is safe for concurrent use.
 type Service struct {
 	data      *hiera.Store
+	keys      *secrets.Keyring
 	functions *functions.Library
 	templates sync.Map // path to *parsedTemplate
 }
@@ -45,12 +47,12 @@ type Scope struct {
 const typePrefix = "__"
 
 // NewService returns a Service that reads nothing until it is asked.
-func NewService(site *conf.Site) *Service {
+func NewService(site *conf.Site, keys *secrets.Keyring) *Service {
 	dirs := slices.Clone(site.Dirs())
 	slices.Reverse(dirs)
 	typeDir := func(namespace string) (string, bool) { return site.TypeDir(typePrefix + namespace) }
 	library := functions.NewLibrary(dirs, typeDir)
-	return &Service{functions: library, data: hiera.NewStore(hiera.Layout{
+	return &Service{keys: keys, functions: library, data: hiera.NewStore(hiera.Layout{
 		Global:        site.Home(),
 		Environment:   slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == site.Home() }),
 		Module:        typeDir,
@@ -88,7 +90,7 @@ func (s *Service) lookup(ctx context.Context, scope Scope, key string, q hiera.Q
 
 func (s *Service) search(ctx context.Context, scope Scope, q hiera.Query) (hiera.Result, error) {
 	return s.data.Lookup(hiera.Host{
-		Name: scope.Host, Tags: scope.Tags, Facts: scope.Facts,
+		Name: scope.Host, Tags: scope.Tags, Facts: scope.Facts, Keys: s.keys.In(ctx),
 		Call: func(name string, args []string, stdin []byte) ([]byte, error) {
 			return s.call(ctx, scope, name, args, stdin)
 		},

@@ -14,6 +14,8 @@ import (
 
 	"cdist/cconfig"
 	"cdist/conf"
+	"cdist/conf/secrets"
+	"cdist/internal/prompt"
 	"cdist/internal/value"
 )
 
@@ -31,7 +33,7 @@ func open(t testing.TB, files map[string]string) (*Service, Scope) {
 		t.Fatal(err)
 	}
 	family := value.Map(value.Pair{Key: "family", Value: value.String("Debian")})
-	return NewService(site), Scope{
+	return NewService(site, secrets.NewKeyring(prompt.New())), Scope{
 		Host: "web1", Tags: []string{"eu"}, Facts: value.Map(value.Pair{Key: "os", Value: family}), Dir: root,
 		Exec: func(ctx context.Context, path string, args []string, stdin []byte, _ int) ([]byte, error) {
 			cmd := exec.CommandContext(ctx, "sh", append([]string{"-e", path}, args...)...)

@@ -9,6 +9,7 @@ import (
 	"cdist/conf/facts"
 	"cdist/conf/functions"
 	"cdist/conf/hiera"
+	"cdist/conf/secrets"
 	"cdist/internal/stat"
 	"cdist/internal/value"
 )
@@ -26,6 +27,7 @@ func (c *checker) checkData() {
 	c.reportError(siteErr)
 	for _, dir := range c.site.Dirs() {
 		c.readDataDirs(dir)
+		c.checkRecipients(secrets.RecipientsFile(dir))
 	}
 	host := hiera.Host{Name: "localhost", Call: func(string, []string, []byte) ([]byte, error) { return nil, nil }}
 	for _, name := range c.site.TypeNames() {
@@ -85,13 +87,18 @@ func (c *checker) readDataDirs(dir string) bool {
 	return true
 }
 
+// checkRecipients takes "" for no file.
+func (c *checker) checkRecipients(file string) {
+	if filepath.Base(file) == secrets.RecipientsName {
+		_, err := secrets.ReadRecipients(file)
+		c.reportError(err)
+	}
+}
+
 func (c *checker) readDataFile(file string) {
-	parse := value.ParseYAML
-	switch filepath.Ext(file) {
-	case ".yaml", ".yml":
-	case ".json":
-		parse = value.ParseJSON
-	default:
+	c.checkRecipients(file)
+	extension := filepath.Ext(file)
+	if !slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
 		return
 	}
 	content, err := os.ReadFile(file)
@@ -99,7 +106,11 @@ func (c *checker) readDataFile(file string) {
 		c.reportError(err)
 		return
 	}
-	data, err := parse(file, content)
+	if secrets.IsEncryptedFile(content) {
+		c.computesData = true
+		return
+	}
+	data, err := secrets.ParseData(file, content, extension == ".json")
 	c.reportError(err)
 	if data.Kind() != value.Null && data.Kind() != value.Mapping && !c.hasFindingIn(file) {
 		c.report(file, data.Position().Line, "a data file must hold keys and values, such as \"port: 80\"")
