@@ -10,9 +10,10 @@ type exports []variable
 
 type variable struct{ name, value string }
 
+// lookup copies the value, which would else keep the whole listing in memory.
 func (e exports) lookup(name string) (string, bool) {
 	if i := slices.IndexFunc(e, func(v variable) bool { return v.name == name }); i >= 0 {
-		return e[i].value, true
+		return strings.Clone(e[i].value), true
 	}
 	return "", false
 }
