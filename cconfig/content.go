@@ -28,7 +28,7 @@ func NewContent(data []byte) *Content { return &Content{data: data, sum: sha256.
 func ReadContent(from io.Reader, spoolDir string) (*Content, error) {
 	head, err := io.ReadAll(io.LimitReader(from, largestInMemory+1))
 	if err != nil || len(head) <= largestInMemory {
-		return NewContent(head), err
+		return NewContent(bytes.Clone(head)), err // without the room that was left for more
 	}
 	file, err := os.CreateTemp(spoolDir, "stdin")
 	if err != nil {
@@ -42,11 +42,13 @@ func ReadContent(from io.Reader, spoolDir string) (*Content, error) {
 func (c *Content) empty() bool { return c == nil || c.file == "" && len(c.data) == 0 }
 
 // Equal compares the bytes.
-func (c *Content) Equal(other *Content) bool {
-	if c.empty() || other.empty() {
-		return c.empty() == other.empty()
+func (c *Content) Equal(other *Content) bool { return c.digest() == other.digest() }
+
+func (c *Content) digest() (sum [sha256.Size]byte) {
+	if c.empty() {
+		return sum
 	}
-	return c.sum == other.sum
+	return c.sum
 }
 
 // Bytes returns the whole content.

@@ -3,6 +3,7 @@ package cconfig
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -13,11 +14,13 @@ const defaultOrder = 50
 // Contributions returns the declarations that a conflict handler merges, sorted
 // by path. A call that one declarer repeats exactly counts once.
 func (o *Object) Contributions() []*Declaration {
-	byPlace := map[string][]*Declaration{}
+	byPlace, alike := map[string][]*Declaration{}, map[string][]*Declaration{}
 	for _, d := range o.standing() {
 		place := d.Path().String() + "\x00" + d.Exporter
-		if !slices.ContainsFunc(byPlace[place], d.Same) {
-			byPlace[place] = append(byPlace[place], d)
+		// A loop may make thousands of calls from one place, too many to compare in pairs.
+		key := fmt.Sprint(place, d.Meta.order(), d.Values().Parameters, d.Stdin.digest())
+		if !slices.ContainsFunc(alike[key], d.Same) {
+			byPlace[place], alike[key] = append(byPlace[place], d), append(alike[key], d)
 		}
 	}
 	var sorted []*Declaration
@@ -55,7 +58,7 @@ func (d *Declaration) Same(other *Declaration) bool {
 	sameDeclarer := d.Declarer == other.Declarer ||
 		d.Declarer != nil && other.Declarer != nil && d.Declarer.Name == other.Declarer.Name
 	return sameDeclarer && d.Position == other.Position && d.Exporter == other.Exporter &&
-		d.Meta.order() == other.Meta.order() && d.Values().Equal(other.Values()) && d.Stdin.Equal(other.Stdin)
+		d.Meta.order() == other.Meta.order() && d.Stdin.Equal(other.Stdin) && d.Values().Equal(other.Values())
 }
 
 func (m Meta) order() int {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -73,5 +74,26 @@ func TestContributionsAreSortedByPathAndCountedOnce(t *testing.T) {
 	}
 	if want := []int{9, 10, 100}; !slices.Equal(lines, want) {
 		t.Errorf("got lines %v, want %v", lines, want)
+	}
+}
+
+func TestContributionsFromOneLoopAreNotComparedInPairs(t *testing.T) {
+	allocations := func(count int) float64 {
+		object := &Object{}
+		for n := range count {
+			given := Parameters{"line": {fmt.Sprint(n)}}
+			for _, name := range strings.Fields("a b c d e f g h") { // so many that a copy is allocated
+				given[name] = nil
+			}
+			object.Declarations = append(object.Declarations, &Declaration{Given: given}, &Declaration{Given: given})
+		}
+		return testing.AllocsPerRun(1, func() {
+			if got := len(object.Contributions()); got != count {
+				t.Errorf("got %d contributions, want %d", got, count)
+			}
+		})
+	}
+	if small, large := allocations(50), allocations(200); large > 5*small {
+		t.Errorf("50 contributions take %.0f allocations, and 200 take %.0f", small, large)
 	}
 }
