@@ -41,6 +41,7 @@ func Configure(ctx context.Context, options Options, hosts []Host, reporter repo
 	if batch <= 0 {
 		batch = max(len(hosts), 1)
 	}
+	f.fitOpenFiles(min(batch, len(hosts)))
 	for group := range slices.Chunk(f.members, batch) {
 		f.each(group, func(m *member) { f.configure(ctx, m) })
 	}
