@@ -78,8 +78,9 @@ func (r *run) configure(manifest initialManifest, openErr error) {
 	if err != nil {
 		r.abort(err)
 	}
+	h.ReleaseReports()
 	if h.Global != "" {
-		if err := lastrun.Write(h, r.catalog); err != nil && len(r.failures) == 0 {
+		if err := lastrun.Write(h, r.catalog, len(r.failures) == 0 && !r.interrupted); err != nil && len(r.failures) == 0 {
 			r.abort(err)
 		}
 	}

@@ -21,36 +21,38 @@ const Hidden = "[sensitive]"
 // secrets belongs to the process, as its output does.
 var secrets Set
 
-// Add makes a secret of the text, of each of its lines, and of their usual
-// quoted and encoded spellings.
-func Add(text string) {
+// Add makes a secret of the text.
+func Add(text string) { secrets.Add(text) }
+
+// AddValue makes a secret of each scalar of the value.
+func AddValue(v value.Value) { secrets.AddValue(v) }
+
+// Add adds the text, each of its lines, and their usual quoted and encoded spellings.
+func (s *Set) Add(text string) {
 	whole := strings.TrimSpace(text)
-	secrets.insert(whole)
+	s.insert(whole)
 	for line := range linesOf(whole) {
-		secrets.insert(line)
-		for _, quoted := range quotings(line) {
-			secrets.insert(quoted)
-		}
+		s.insertLine(line)
 	}
 	if len(whole) >= shortestPart {
 		// `cdist lookup KEY | base64` encodes a newline too.
 		for _, encoded := range []string{text, text + "\n"} {
-			secrets.insert(base64Start(encoded))
+			s.insert(base64Start(encoded))
 		}
 	}
 }
 
 // AddValue adds each scalar of the value, at any depth. The keys of a map are
 // names, and a boolean is spelt like every other, so neither is a secret.
-func AddValue(v value.Value) {
+func (s *Set) AddValue(v value.Value) {
 	if _, isBoolean := v.Boolean(); v.Kind() == value.Scalar && !isBoolean {
-		Add(v.Text())
+		s.Add(v.Text())
 	}
 	for _, item := range v.Items() {
-		AddValue(item)
+		s.AddValue(item)
 	}
 	for _, pair := range v.Pairs() {
-		AddValue(pair.Value)
+		s.AddValue(pair.Value)
 	}
 }
 

@@ -41,10 +41,22 @@ type node struct {
 // span is where a text was found.
 type span struct{ start, end int }
 
-// AddLines adds each line that is long enough to be told from other text.
+// AddLines adds the first lines that are long enough to be told from other text.
 func (s *Set) AddLines(text string) {
+	const mostLines = 1000
+	count := 0
 	for line := range linesOf(text) {
-		s.insert(line)
+		if count++; count > mostLines {
+			return
+		}
+		s.insertLine(line)
+	}
+}
+
+func (s *Set) insertLine(line string) {
+	s.insert(line)
+	for _, spelling := range slices.Concat(quotings(line), urlParts(line)) {
+		s.insert(spelling)
 	}
 }
 
@@ -69,13 +81,24 @@ func (s *Set) Holds(text string) bool {
 	return false
 }
 
-// Mask replaces the set's texts, and the process's secrets with them: replacing
-// one after the other would leave a part of those that overlap.
-func (s *Set) Mask(text string) string {
-	return replace(text, s.find(text, secrets.find(text, nil)))
+// Mask replaces the set's texts, and with them the process's secrets and the lines
+// of more: replacing one after the other would leave a part of those that overlap.
+func (s *Set) Mask(text string, more ...string) string {
+	found := s.find(text, secrets.find(text, nil))
+	if len(more) > 0 && text != "" {
+		var others Set
+		for _, other := range more {
+			others.AddLines(other)
+		}
+		found = others.find(text, found)
+	}
+	return replace(text, found)
 }
 
 func (s *Set) find(text string, found []span) []span {
+	if s.IsEmpty() {
+		return found
+	}
 	return slices.AppendSeq(found, s.matches(text))
 }
 

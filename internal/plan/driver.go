@@ -168,6 +168,11 @@ type Host struct {
 	DryRun bool
 	// WantDiffs asks steps for their diffs.
 	WantDiffs bool
+	Secrets   Secrets
+	// SecretFiles takes the paths, as spelt and as resolved, whose content may be secret.
+	SecretFiles map[string]bool
+	// WasSecret reports whether an earlier run has left a secret at one of those paths.
+	WasSecret func(path string) bool
 	// Fact returns a fact by its dotted name.
 	Fact func(name string) (string, bool)
 	// Load gives a type with its driver, which is nil for a type of scripts alone.
@@ -181,6 +186,17 @@ type Host struct {
 	// Run runs one of a type's scripts on the controller and returns its output.
 	// Its error shows the script's stderr.
 	Run func(script Script) ([]byte, error)
+}
+
+// Secrets knows the secrets that the site's data has given a host.
+type Secrets interface {
+	// Any reports whether there is one, and so whether text is worth a search.
+	Any() bool
+	Holds(text string) bool
+	// Mark makes an object sensitive, since its content holds a secret.
+	Mark(object cconfig.Name)
+	// Covers is Object.HoldsSecret with all that the run has learnt since the declaration.
+	Covers(object *Object) bool
 }
 
 // Script is one run of a type's script on the controller.

@@ -88,6 +88,8 @@ type Code struct {
 	Uploads []Upload
 	// Diff is a unified diff, given only if Host.WantDiffs is set.
 	Diff string
+	// DiffOf names its file, as in Host.SecretFiles.
+	DiffOf []string
 	// Messages are those that were not known before rendering, as "name:line".
 	Messages []string
 }

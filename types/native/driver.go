@@ -45,7 +45,7 @@ type target struct {
 	absentDirs map[string]*entry
 	// compared holds the objects that have had their turn.
 	compared map[*plan.Object]bool
-	// secret holds the paths, as spelt and as resolved, that sensitive objects touch.
+	// secret is Host.SecretFiles.
 	secret map[string]bool
 	// written holds the last content that this run has given each resolved path.
 	written map[string]targetfs.Content
@@ -84,7 +84,7 @@ func NewDriver(host plan.Host) plan.EarlyDriver {
 	t := &target{
 		host: host, fs: targetfs.New(host.WorkDir, host.StateDir, host.DryRun),
 		absentDirs: map[string]*entry{}, compared: map[*plan.Object]bool{},
-		declaredPaths: map[string]int{}, secret: map[string]bool{}, written: map[string]targetfs.Content{}, lastValidated: -1,
+		declaredPaths: map[string]int{}, secret: host.SecretFiles, written: map[string]targetfs.Content{}, lastValidated: -1,
 	}
 	editor := &editDriver{target: t, edits: map[*plan.Object]*edit{}, formats: map[*types.Type]*format{}, histories: map[string]*history{}}
 	return &driver{
@@ -172,7 +172,7 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 		return plan.Outcome{}, err
 	}
 	d.compared[object] = true
-	if object.HoldsSecret() {
+	if d.host.Secrets.Covers(object) {
 		outcome.Differences = nil
 	}
 	for _, path := range d.fs.TakeRepaired() {

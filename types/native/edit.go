@@ -161,7 +161,7 @@ func (d *editDriver) declareEdit(object *plan.Object) (relations plan.Relations,
 	d.edits[object] = e
 	d.index.all = append(d.index.all, e)
 	d.declaredPaths[e.spelt]++
-	if e.sensitive {
+	if e.hidesFile() {
 		d.secret[e.spelt] = true
 	}
 	if e.claim.Record != "" {

@@ -45,6 +45,7 @@ func (d *entryDriver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, er
 	}
 	w := &write{target: d.target, name: e.path, owner: e}
 	rewrites, err := d.compareFile(w, place)
+	d.noteSecret(w, place)
 	isFile := place.Node.Kind == targetfs.File
 	if err == nil && rewrites && isFile && e.dictates() && !queue.TreeKnown() {
 		var composed bool

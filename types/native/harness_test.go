@@ -51,6 +51,14 @@ type result struct {
 	err                         error
 }
 
+// noSecrets is a site without data.
+type noSecrets struct{}
+
+func (noSecrets) Any() bool                       { return false }
+func (noSecrets) Holds(string) bool               { return false }
+func (noSecrets) Mark(cconfig.Name)               {}
+func (noSecrets) Covers(object *plan.Object) bool { return object.HoldsSecret() }
+
 func newBench(t testing.TB, options remote.Options) *bench {
 	dialer := remote.NewDialer()
 	b := &bench{TB: t, root: must(filepath.EvalSymlinks(t.TempDir())), site: t.TempDir()}
@@ -58,6 +66,7 @@ func newBench(t testing.TB, options remote.Options) *bench {
 	t.Cleanup(func() { b.session.Close(); dialer.Close() })
 	b.host = plan.Host{
 		StateDir: t.TempDir(), ScratchDir: t.TempDir(),
+		Secrets: noSecrets{}, SecretFiles: map[string]bool{}, WasSecret: func(string) bool { return false },
 		Fact:   func(string) (string, bool) { return "", false },
 		OfType: func(string) []*plan.Object { return nil },
 		Render: func(_ *plan.Object, path string) ([]byte, error) { return []byte("rendered " + path), nil },

@@ -120,6 +120,7 @@ func (d *editDriver) generateEdit(e *edit, queue plan.Queue) (outcome plan.Outco
 		if err := d.commit(&visits[i], queue); err != nil {
 			return outcome, err
 		}
+		d.hideOldValues(&visits[i])
 		visits[i].report(&outcome)
 	}
 	if pending != nil && len(outcome.Actions) == 0 {
@@ -214,7 +215,7 @@ func (v *visit) after() []plan.Step {
 
 func (d *editDriver) commit(v *visit, queue plan.Queue) error {
 	e, l, w := v.edit, v.history, v.step
-	if e.sensitive && !e.evicts {
+	if (e.hidesFile() || d.host.Secrets.Covers(e.object)) && !e.evicts {
 		d.secret[v.place.Path] = true
 	}
 	l.hasLateEdits = l.hasLateEdits || l.activeOwner() != nil && e.declaredAt >= l.editsKnown && !e.purged
@@ -268,7 +269,7 @@ func (w *write) take(e *edit, handling filemapper.Handling, l *history) {
 	if cmp.Or(hooks.Before, hooks.After) != "" && !slices.Contains(w.hooks, hooks) {
 		w.hooks = append(w.hooks, hooks)
 	}
-	if e.sensitive {
+	if e.hidesFile() {
 		w.target.secret[w.old.Path] = true
 	}
 }

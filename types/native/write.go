@@ -194,7 +194,8 @@ func (w *write) Render() (plan.Code, error) {
 		// Nothing of it is kept, the bucket gets whatever is there, and hashing takes long.
 		old.Digest = ""
 	}
-	secret := d.secret[w.name] || d.secret[old.Path] || w.owner != nil && w.owner.sensitive
+	secret := d.secret[w.name] || d.secret[old.Path] || w.owner != nil && w.owner.sensitive || d.holdsSecret(content) ||
+		w.before != nil && d.holdsSecret(*w.before)
 	script := d.fs.NewScript()
 	switch removes := w.removes(content); {
 	case removes && old.Node.Kind != targetfs.File:
@@ -225,7 +226,7 @@ func (w *write) Render() (plan.Code, error) {
 	}
 	code := script.Code()
 	if d.host.WantDiffs && !secret {
-		code.Diff = diff(old, w.before, content, w.removes(content))
+		code.Diff, code.DiffOf = diff(old, w.before, content, w.removes(content)), []string{old.Path, w.name}
 	}
 	return code, err
 }

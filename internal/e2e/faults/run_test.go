@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"testing"
 
 	"cdist/internal/e2e"
 )
@@ -43,6 +44,16 @@ func kill(r *e2e.Run) {
 
 // interrupt signals the whole process group, as a terminal does.
 func interrupt(r *e2e.Run) { _ = syscall.Kill(-r.Cmd.Process.Pid, syscall.SIGINT) }
+
+// interruptAndAwait returns when a further signal would count as the second.
+func interruptAndAwait(t testing.TB, r *e2e.Run, printed *progress) {
+	interrupt(r)
+	eventually(t, "the interrupt is answered", func() bool { return ended(r) || strings.Contains(printed.String(), "again") })
+	// Signals that follow each other closely count as one, and a third would kill.
+	for range 30 {
+		pause()
+	}
+}
 
 func ended(r *e2e.Run) bool {
 	select {

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"encoding/base64"
 	"os"
 	"slices"
 	"strconv"
@@ -28,7 +29,6 @@ func (s *site) withSecrets() {
 	}
 	s.put("$T/stdin", "old-"+secret+"\n")
 	s.put("$T/settings", "key=old-"+secret+"\n")
-	s.Write("data/common.yaml", "account::token: looked-up-"+secret)
 	s.Write("hiera.yaml", "version: 5", "hierarchy:", "  - name: all", "    path: common.yaml")
 	s.Write("files/template", `{{lookup "account::token"}}-rendered`)
 	s.Write("type/__account/attributes/password", "The password.", "", "Sensitive: yes")
@@ -42,7 +42,7 @@ func (s *site) withSecrets() {
 		`echo "tee $T/$__object_id <<'END'"; cat "$__object/parameter/password" "$__object/parameter/token"; echo END`,
 		`echo 'cat $T/$__object_id >&2'`, `cat <<'END'`, snoop, `[ ! -e $C/fail.code ]`, `END`)
 	validate := `--validate '` + snoop + `; cat %s; [ ! -e $C/fail.validate ]'`
-	s.Manifest(
+	s.Manifest(append(s.withSecretData(validate),
 		"__file $T/stdin --source - --sensitive "+validate+" <$S/files/stdin",
 		"__file $T/source --source $S/files/source --sensitive "+validate,
 		"__line public --file $T/source --line public",
@@ -54,7 +54,7 @@ func (s *site) withSecrets() {
 		`[ ! -e $C/fail.conflict ] || __key_value key --file $T/settings --delimiter = --value "other-$(cat $S/files/value)" --sensitive`,
 		`[ ! -e $C/fail.claim ] || __key_value twin --key key --file $T/settings --delimiter = --value "other-$(cat $S/files/value)" --sensitive`,
 		`[ ! -e $C/fail.value ] || __file $T/odd --mode "$(cat $S/files/value)" --sensitive`,
-		`[ ! -e $C/fail.usage ] || __file $T/odd --sensitive --password="$(cat $S/files/token)"`)
+		`[ ! -e $C/fail.usage ] || __file $T/odd --sensitive --password="$(cat $S/files/token)"`)...)
 }
 
 // keepsSecrets looks wherever a secret must not be once a run is over.
@@ -62,7 +62,8 @@ func (s *site) keepsSecrets(runs ...*e2e.Run) {
 	s.T.Helper()
 	check := func(place, text string) {
 		s.T.Helper()
-		if at := strings.Index(text, secret); at >= 0 {
+		text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString([]byte(secretOf("encoded")+"\n")), secret)
+		if at := strings.Index(strings.ToLower(text), secret); at >= 0 {
 			s.T.Errorf("%s shows a secret: %q", place, text[max(at-200, 0):min(at+50, len(text))])
 		}
 	}
@@ -88,9 +89,13 @@ func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
 	s.withSecrets()
-	s.keepsSecrets(s.Config("--dry-run", "-vvv").Exits(0), s.Config("--dry-run", "--json", "-vvv").Exits(0))
-	s.keepsSecrets(s.Config("--diff", "-vvv", "-S").Exits(0), s.Cdist("explain", s.Name, "__account/ann").Exits(0),
-		s.Cdist("explain", s.Name, "__key_value/key").Exits(0), s.Cdist("explain", s.Name, "__key_value/open").Exits(0))
+	s.keepsSecrets(s.Config("--dry-run", "-vvvv").Exits(0), s.Config("--dry-run", "--json", "-vvvv").Exits(0))
+	s.keepsSecrets(s.Config("--diff", "-vvvv", "-S").Exits(0), s.Cdist("graph", s.Name).Exits(0))
+	for _, object := range []string{"__account/ann", "__key_value/key", "__key_value/open", "__key_value/parameter", "__login/given", "__writer/a", "__exec/command"} {
+		s.keepsSecrets(s.Cdist("explain", s.Name, object).Exits(0))
+	}
+	s.Cdist("explain", s.Name, "__file$T/data.template").Contains("the object is sensitive")
+	s.hasSecretData()
 	s.has("$T/ann", "pass'wörd-"+secret+"\nlooked-up-"+secret+"\n")
 	s.has("$T/settings", "key=value-"+secret+"\nopen=1\n")
 	s.has("$T/source", "source-"+secret+"\npublic\n")
@@ -98,18 +103,43 @@ func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
 	// Only the public neighbours of secrets change now.
 	s.put("$C/public", "2")
 	s.put("$T/source", "source-"+secret+"\n")
-	s.keepsSecrets(s.Config("--dry-run").Exits(0), s.Config("--diff", "--json", "-vvv").Exits(0))
+	s.keepsSecrets(s.Config("--dry-run").Exits(0), s.Config("--diff", "--json", "-vvvv").Exits(0))
+
+	// The site no longer knows the secrets that the files lose now.
+	s.Manifest("echo none | __file $T/data.template --source -", "__file $T/data.pipe --state absent", "__key_value parameter --file $T/data.settings --delimiter = --state absent")
+	s.keepsSecrets(s.Config("--dry-run").Exits(0).Says("the last run left a secret"), s.Config("--diff").Exits(0))
+	s.Manifest("echo other | __file $T/data.template --source -")
+	s.Config("--dry-run").Contains("-none", "+other")
+}
+
+func TestSensitiveValuesAfterAnInterrupt(t *testing.T) {
+	t.Parallel()
+	for _, twice := range []bool{false, true} {
+		s := onServer(t, testhost.ServerOptions{})
+		s.withSecrets()
+		s.put("$C/wait", "")
+		printed := &progress{}
+		r := s.watch(printed, "--diff", "-vvvv", "-S")
+		s.awaitGate("login")
+		if interruptAndAwait(t, r, printed); twice {
+			interrupt(r)
+		} else {
+			s.open("login")
+		}
+		s.keepsSecrets(r.Exits(130))
+	}
 }
 
 func TestSensitiveValuesAfterAFailure(t *testing.T) {
 	t.Parallel()
-	for _, stage := range []string{"explorer", "manifest", "gencode", "code", "validate", "conflict", "claim", "value", "usage"} {
+	for _, stage := range []string{"explorer", "manifest", "gencode", "code", "validate", "conflict", "claim", "value", "usage",
+		"login", "function", "mode", "part", "stdin", "git", "download"} {
 		t.Run(stage, func(t *testing.T) {
 			s := onServer(t, testhost.ServerOptions{})
 			s.withSecrets()
 			s.put("$C/fail."+stage, "")
-			s.keepsSecrets(s.Config("--diff", "-vvv").Exits(1))
-			s.keepsSecrets(s.Config("--keep-going", "--json", "-vvv").Exits(1))
+			s.keepsSecrets(s.Config("--diff", "-vvvv").Exits(1))
+			s.keepsSecrets(s.Config("--keep-going", "--json", "-vvvv").Exits(1))
 		})
 	}
 }
@@ -120,10 +150,12 @@ func TestSensitiveValuesAfterACutConnection(t *testing.T) {
 	for request := 1; ; request++ {
 		s.withSecrets()
 		s.Server.SetHook(at(request, func() testhost.Action { return testhost.CutReply }))
-		r := s.Config("--diff", "-vvv")
+		r := s.Config("--diff", "-vvvv")
 		status := r.Status()
 		if s.keepsSecrets(r); status == 0 || t.Failed() {
 			return
+		} else if s.Server.Requests() < request {
+			t.Fatalf("the run fails without a cut:\n%s", r.Output())
 		}
 	}
 }

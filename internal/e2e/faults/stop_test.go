@@ -81,12 +81,7 @@ func TestSecondInterruptStopsAtOnce(t *testing.T) {
 		printed := &progress{}
 		r := s.watch(printed)
 		s.await("$C/pids")
-		interrupt(r)
-		eventually(s.T, "the interrupt is answered", func() bool { return ended(r) || strings.Contains(printed.String(), "again") })
-		// Signals that follow each other closely count as one, and a third would kill.
-		for range 30 {
-			pause()
-		}
+		interruptAndAwait(s.T, r, printed)
 		interrupt(r)
 		r.Exits(130).Says("interrupted")
 		if strings.Contains(s.T.Name(), "/code-") {

@@ -38,7 +38,7 @@ func (r *run) serve(manifest string, call localrun.Call) int {
 		return 0
 	}
 	failure := refusal(d, err)
-	fmt.Fprintln(call.Stderr, r.host.Secrets.Mask(failure.Error()))
+	fmt.Fprintln(call.Stderr, r.host.Secrets.MaskFailure(host.AsFailure(failure)).Error())
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.refused, r.tooEarly = append(r.refused, failure), r.tooEarly || errors.Is(err, host.ErrTooEarly)
@@ -154,11 +154,12 @@ func (r *run) readCallEnvironment(d *cconfig.Declaration, call localrun.Call) er
 
 // takeValues checks the given values, and adds looked-up ones and defaults.
 func (r *run) takeValues(ctx context.Context, d *cconfig.Declaration, kind *types.Type, given cconfig.Parameters) (err error) {
-	r.host.Secrets.Learn(kind, given)
+	r.host.Secrets.Learn(d.Name, kind, given)
 	if d.Meta.Sensitive {
-		r.host.Secrets.LearnAll(kind, given, d.Stdin)
+		r.host.Secrets.LearnAll(d.Name, kind, given, d.Stdin)
 	}
-	d.Meta.Sensitive = d.Meta.Sensitive || r.view != nil && r.view.HoldsSecret()
+	d.Meta.Sensitive = d.Meta.Sensitive || r.view != nil && r.view.HoldsSecret() ||
+		r.host.Secrets.In(cconfig.Values{Parameters: given, Stdin: d.Stdin})
 	object := &plan.Object{Name: d.Name, Type: kind, Parameters: given}
 	if d.Given, err = kind.Normalize(given, r.host.Data.Evaluator(ctx, object)); err != nil {
 		if refused := new(*types.ValueError); errors.As(err, refused) && d.Meta.Sensitive {

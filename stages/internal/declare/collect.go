@@ -142,7 +142,7 @@ func (e *Exports) localize(d *cconfig.Declaration, c *collection, files map[stri
 	d.Meta.Retries, d.Meta.RetryDelay = cmp.Or(call.Meta.Retries, d.Meta.Retries), cmp.Or(call.Meta.RetryDelay, d.Meta.RetryDelay)
 	d.Meta.ConflictHandler = cmp.Or(call.Meta.ConflictHandler, d.Meta.ConflictHandler)
 	if d.Meta.Sensitive = d.Meta.Sensitive || call.Meta.Sensitive; d.Meta.Sensitive {
-		h.Secrets.LearnAll(c.kind, d.Given, d.Stdin)
+		h.Secrets.LearnAll(d.Name, c.kind, d.Given, d.Stdin)
 	}
 	return e.declarer.checkHandler(d.Meta.ConflictHandler)
 }

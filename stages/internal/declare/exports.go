@@ -2,11 +2,14 @@ package declare
 
 import (
 	"crypto/sha256"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
+	"cdist/stages/internal/host"
 )
 
 // Exports is what a host exports and collects in one run.
@@ -28,11 +31,21 @@ func (e *Exports) Store() error {
 	var exports []cconfig.Export
 	stored := map[[sha256.Size]byte]bool{}
 	for _, export := range e.own {
+		// Only now are all of the host's secrets known.
+		export.Sensitive = export.Sensitive || holdsSecret(export, &h.Secrets)
 		if digest := digestOf([]hostExport{{Export: export}}); !stored[digest] {
 			stored[digest], exports = true, append(exports, export)
 		}
 	}
 	return e.cache.replace(exporterName(h.Name), exports, h.DryRun)
+}
+
+func holdsSecret(export cconfig.Export, secrets *host.Secrets) bool {
+	texts := slices.AppendSeq([]cconfig.Text{export.Stdin}, maps.Values(export.Files))
+	for _, values := range export.Parameters {
+		texts = append(texts, values...)
+	}
+	return slices.ContainsFunc(texts, func(text cconfig.Text) bool { return secrets.Holds(string(text)) })
 }
 
 // export keeps what the call says and what this host's data adds; defaults are
@@ -41,12 +54,13 @@ func (e *Exports) export(call typeCall) error {
 	d, values, roles := call.declaration, call.declaration.Values(), call.kind.Roles()
 	if values.Parameters.Has(roles.Template) && roles.ContentFile != "" {
 		asker := e.declarer.catalog.Asker(d, &plan.Object{Name: d.Name, Type: call.kind, Parameters: d.Values().Parameters})
-		content, err := e.declarer.host.Data.Content(values, roles, asker)
+		content, err := e.declarer.host.Data.Content(d.Name, values, roles, asker)
 		if err != nil {
 			return err
 		}
 		delete(values.Parameters, roles.Template)
 		values.Parameters[roles.ContentFile], values.Stdin = []string{"-"}, cconfig.NewContent(content)
+		d.Meta.Sensitive = d.Meta.Sensitive || e.declarer.host.Secrets.Marked(d.Name)
 	}
 	for name := range d.Implied {
 		if d.Origins[name] == "" {

@@ -24,7 +24,7 @@ func (d *Declarer) lookUp(ctx context.Context, declaration *cconfig.Declaration,
 		}
 		raw, err := parameterFromData(attribute, found)
 		if err == nil {
-			d.host.Secrets.Learn(kind, raw)
+			d.host.Secrets.Learn(declaration.Name, kind, raw)
 			raw, err = kind.Normalize(raw, d.host.Data.Evaluator(ctx, object))
 		}
 		if err != nil {
@@ -74,6 +74,8 @@ func (d *Declarer) imply(ctx context.Context, declaration *cconfig.Declaration, 
 	object.Parameters = declaration.Values().Parameters
 	defaults, err := kind.Defaults(declaration.Name.ID, object.Parameters, d.host.Data.Evaluator(ctx, object))
 	maps.Copy(declaration.Implied, defaults)
-	d.host.Secrets.Learn(kind, declaration.Values().Parameters)
+	values := declaration.Values()
+	d.host.Secrets.Learn(declaration.Name, kind, values.Parameters)
+	declaration.Meta.Sensitive = declaration.Meta.Sensitive || d.host.Secrets.In(values)
 	return err
 }

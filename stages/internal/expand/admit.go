@@ -195,5 +195,5 @@ func (e *Expander) check(o *catalog.Object) error {
 	if _, err := os.Stat(path); err != nil || o.Over() || path != o.Dir.Path("stdin") && !strings.HasPrefix(path, e.host.Dir.Global+"/conf/") {
 		return nil //nolint:nilerr // See above.
 	}
-	return e.host.Data.CheckTemplate(e.catalog.TemplateAskers(o.View)[0], path)
+	return e.host.Data.CheckTemplate(o.Name, e.catalog.TemplateAskers(o.View)[0], path)
 }

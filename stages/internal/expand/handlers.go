@@ -32,7 +32,7 @@ func (e *Expander) applyHandler(o *catalog.Object) error {
 		e.mergedEarly = append(e.mergedEarly, o)
 	}
 	// The values may name the object's own stdin by its path.
-	return cmp.Or(e.catalog.SetValues(o, values, false), o.Dir.Flush())
+	return cmp.Or(e.catalog.SetValues(o, values, e.host.Secrets.Marked(o.Name) || e.host.Secrets.In(values)), o.Dir.Flush())
 }
 
 // ConfirmMerges ends a run. An object that had to be merged from what manifests
@@ -92,7 +92,7 @@ func (e *Expander) concat(o *catalog.Object, contributions []*cconfig.Declaratio
 		own := d.Values()
 		fragments[i].Declaration = d
 		asker := e.catalog.Asker(d, &plan.Object{Name: d.Name, Type: o.Type, Parameters: own.Parameters})
-		if fragments[i].Content, err = e.host.Data.Content(own, roles, asker); err != nil {
+		if fragments[i].Content, err = e.host.Data.Content(o.Name, own, roles, asker); err != nil {
 			return values, &report.Failure{Position: d.Position.String(), Message: err.Error()}
 		}
 	}

@@ -206,6 +206,7 @@ func (e *Explorer) ask(request *host.Request, o *catalog.Object, due bool, guard
 			}
 			explorer := o.Type.Explorers[i]
 			findings.Answers[filepath.Base(explorer)] = cconfig.EndLine(command.Reply.Stdout)
+			e.generator.host.Secrets.LearnFinding(o.View, command.Reply.Stdout)
 			findings.Failure = cmp.Or(findings.Failure, explorerFailure(explorer, command.Reply))
 		}
 		news := !o.Findings.Same(findings)

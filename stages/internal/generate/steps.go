@@ -48,7 +48,7 @@ func (t *Steps) Take(last bool) []*queue.Step {
 	for _, s := range g.queue.Steps() {
 		owners := t.owners[s]
 		s.Context, s.Part.Heading = owners[0].View, catalog.Names(owners)
-		s.Part.Sensitive = slices.ContainsFunc(owners, func(o *catalog.Object) bool { return o.View.HoldsSecret() })
+		s.Part.Sensitive = slices.ContainsFunc(owners, func(o *catalog.Object) bool { return g.host.Secrets.Covers(o.View) })
 		for _, o := range owners {
 			count, delay := o.Retries()
 			s.Retries, s.RetryDelay = max(s.Retries, count), max(s.RetryDelay, delay)
@@ -130,6 +130,10 @@ func (t *Steps) Report(steps []*queue.Step) {
 	for _, s := range steps {
 		s.Release()
 	}
+	// Without secrets, only a manifest that is still to run could bring one.
+	if h := t.generator.host; t.generator.catalog.Settled() && !h.HasSecrets() {
+		h.ReleaseReports()
+	}
 }
 
 // WasDropped reports whether some of the object's code was taken for a script and did not start.
@@ -157,25 +161,29 @@ func (t *Steps) report(o *catalog.Object) {
 	if len(steps) == 0 || object.Status == report.Skipped {
 		return
 	}
+	var diffs []host.Diff
 	for _, s := range steps {
-		t.describe(&object, o, s)
+		if t.describe(&object, o, s) && s.Code.Diff != "" {
+			diffs = append(diffs, host.Diff{Text: s.Code.Diff, Paths: s.Code.DiffOf})
+		}
 	}
 	if o.Pending {
 		object.Reason = PendingReason
 	}
 	for _, difference := range r.outcome.Differences {
-		if o.View.Sensitive || o.Schema.Sensitive(difference.Property) {
+		if h.Secrets.CoversValues(o.View) || o.Schema.Sensitive(difference.Property) {
 			difference = record.Difference{Property: difference.Property, Old: []string{host.Hidden}, New: []string{host.Hidden}}
 		}
 		object.Differences = append(object.Differences, difference)
 	}
 	r.outcome = plan.Outcome{}
-	h.Reporter.Object(h.Name, h.Secrets.MaskObject(object))
+	h.Report(object, diffs)
 }
 
-func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step) {
+// describe reports whether the step's details are shown with this object.
+func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step) bool {
 	if s.Code == nil {
-		return
+		return false
 	}
 	byDriver := t.generator.host.Drivers.Of(o.Type) != nil
 	switch {
@@ -190,9 +198,8 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 	}
 	// A shared step is shown once, after all of its objects.
 	if owners := t.owners[s]; s.Part.Sensitive || owners[len(owners)-1] != o {
-		return
+		return false
 	}
-	object.Diff += s.Code.Diff
 	if s.Code.Foreign {
 		object.Code += strings.TrimSuffix(s.Code.Shell, "\n") + "\n"
 	}
@@ -205,6 +212,7 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 		object.Stdout += string(s.Stdout)
 		object.Stderr += string(s.Stderr)
 	}
+	return true
 }
 
 // storeCode writes $__object/code-remote from the steps that are rendered. Other

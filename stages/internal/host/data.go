@@ -31,13 +31,26 @@ func (d *Data) scope(object *plan.Object, depth int) query.Scope {
 	if found := h.Target.Facts(); found != nil {
 		scope.Facts = found.Tree()
 	}
+	var name cconfig.Name
 	if object != nil {
-		scope.Type, scope.ObjectID, scope.Parameters = object.Name.Type, object.Name.ID, object.Parameters
+		name, scope.Type, scope.ObjectID, scope.Parameters = object.Name, object.Name.Type, object.Name.ID, object.Parameters
 	}
+	scope.OnSecrets = d.secretsFor(name)
 	scope.Exec = func(ctx context.Context, path string, args []string, stdin []byte, depth int) ([]byte, error) {
 		output, err := d.run(ctx, localrun.Script{Path: path, Args: args, Stdin: readerOf(stdin)}, object, depth)
 		return output.Stdout, err
 	}
+	return scope
+}
+
+func (d *Data) secretsFor(owner cconfig.Name) func([]value.Value, value.Value) {
+	return func(secrets []value.Value, answer value.Value) { d.host.Secrets.take(owner, secrets, answer) }
+}
+
+// templateScope has the asker's parameters, but its secrets go to the object that gets the content.
+func (d *Data) templateScope(owner cconfig.Name, asker *plan.Object) query.Scope {
+	scope := d.scope(asker, 0)
+	scope.OnSecrets = d.secretsFor(owner)
 	return scope
 }
 
@@ -99,14 +112,14 @@ func (d *Data) Evaluator(ctx context.Context, object *plan.Object) types.Evaluat
 	}
 }
 
-// Render renders a template with the parameters of each of the objects that ask
+// Render renders owner's template with the parameters of each of the objects that ask
 // for it. They must all get the same.
-func (d *Data) Render(ctx context.Context, askers []*plan.Object, path string) (content []byte, err error) {
+func (d *Data) Render(ctx context.Context, owner cconfig.Name, askers []*plan.Object, path string) (content []byte, err error) {
 	if err := d.host.Target.Reach(); err != nil {
 		return nil, err
 	}
 	for i, asker := range askers {
-		rendered, err := d.host.data.Render(ctx, d.scope(asker, 0), path)
+		rendered, err := d.host.data.Render(ctx, d.templateScope(owner, asker), path)
 		if err != nil {
 			return nil, err
 		}
@@ -120,8 +133,8 @@ func (d *Data) Render(ctx context.Context, askers []*plan.Object, path string) (
 }
 
 // CheckTemplate renders up to the first function, which pending code may affect.
-func (d *Data) CheckTemplate(asker *plan.Object, path string) error {
-	scope, needsFunction := d.scope(asker, 0), false
+func (d *Data) CheckTemplate(owner cconfig.Name, asker *plan.Object, path string) error {
+	scope, needsFunction := d.templateScope(owner, asker), false
 	scope.Exec = func(context.Context, string, []string, []byte, int) ([]byte, error) {
 		needsFunction = true
 		return nil, errors.ErrUnsupported
@@ -134,7 +147,7 @@ func (d *Data) CheckTemplate(asker *plan.Object, path string) error {
 
 // Content gives what a declaration has in the attributes of these roles, or else
 // on stdin. A template is rendered for asker.
-func (d *Data) Content(values cconfig.Values, roles types.Roles, asker *plan.Object) ([]byte, error) {
+func (d *Data) Content(owner cconfig.Name, values cconfig.Values, roles types.Roles, asker *plan.Object) ([]byte, error) {
 	template, file, text := values.Parameters.Get(roles.Template), values.Parameters.Get(roles.ContentFile), values.Parameters.Get(roles.Content)
 	switch {
 	case template == "-":
@@ -146,9 +159,9 @@ func (d *Data) Content(values cconfig.Values, roles types.Roles, asker *plan.Obj
 		if err != nil {
 			return nil, err
 		}
-		return d.Render(d.host.Ctx, []*plan.Object{asker}, copied)
+		return d.Render(d.host.Ctx, owner, []*plan.Object{asker}, copied)
 	case template != "":
-		return d.Render(d.host.Ctx, []*plan.Object{asker}, template)
+		return d.Render(d.host.Ctx, owner, []*plan.Object{asker}, template)
 	case file != "" && file != "-":
 		return os.ReadFile(file)
 	case text != "" && text != "-":

@@ -45,6 +45,9 @@ type Host struct {
 	Secrets  Secrets
 	Timer    Timer
 
+	SecretFiles SecretFiles
+
+	held    []heldReport
 	address remote.Target
 	// env is what all scripts get, localEnv what those on the controller do.
 	env, localEnv []string
@@ -54,6 +57,7 @@ type Host struct {
 func New(ctx context.Context, site *Site, name string, tags []string) *Host {
 	h := &Host{Site: site, Reporter: site.Reporter, Ctx: ctx, Name: name, Tags: tags}
 	h.Target.host, h.Scripts.host, h.Data.host = h, h, h
+	h.SecretFiles = SecretFiles{Now: map[string]bool{}, host: h}
 	return h
 }
 

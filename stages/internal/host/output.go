@@ -17,15 +17,16 @@ const (
 // KeepOutput stores what a script printed as stdout/NAME and stderr/NAME of its
 // object, or with none, of $__global.
 func (h *Host) KeepOutput(object *plan.Object, name string, output Output) error {
-	label := name
+	label, owner := name, ""
 	if object != nil {
-		label = object.Name.String() + ": " + name
+		owner = object.Name.String()
+		label = owner + ": " + name
 	}
 	for i, printed := range [][]byte{output.Stdout, output.Stderr} {
 		if len(printed) == 0 {
 			continue
 		}
-		stream, text := []string{"stdout", "stderr"}[i], h.Secrets.Mask(string(printed))
+		stream, text := []string{"stdout", "stderr"}[i], h.Secrets.MaskOutput(owner, string(printed))
 		// What code prints is reported with its object.
 		if h.ShowOutput && !strings.HasPrefix(name, "code-") {
 			h.Reporter.Output(h.Name, label, stream, text)

@@ -1,60 +1,154 @@
 package host
 
 import (
-	"cmp"
 	"io"
-	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"cdist/cconfig"
+	"cdist/internal/mask"
 	"cdist/internal/plan"
-	"cdist/internal/record"
-	"cdist/internal/report"
+	"cdist/internal/value"
 	"cdist/types"
 )
 
 const (
 	// Hidden stands in for a secret.
-	Hidden = "[sensitive]"
-	// Shorter text would be found in too much that is no secret. Such values
-	// are still never shown as values, nor kept.
-	shortestSecret = 4
-	// mostSecretLines bounds the work for large sensitive content.
-	mostSecretLines = 1000
+	Hidden = mask.Hidden
+	// LargestSearched bounds the content that is searched for secrets.
+	LargestSearched = 16 << 20
 )
 
-// Secrets is the second line of defence: it finds sensitive values in text that
-// we do not control, such as a script's stderr. It is safe for concurrent use.
+// Secrets knows what one host's run must neither show nor keep. It is safe for
+// concurrent use.
+//
+// Only the secrets that data has given this host make its objects sensitive, so
+// that no host depends on which others run, or when. Text is masked with those of
+// all hosts, and with the values of sensitive objects.
 type Secrets struct {
-	mutex    sync.Mutex
-	values   map[string]bool
-	replacer *strings.Replacer
+	// given holds the secrets from data, and values those of sensitive objects.
+	given, values mask.Set
+
+	mutex sync.Mutex
+	taken map[value.Value]bool
+	// marked holds the objects whose scripts or content have had a secret.
+	marked map[cconfig.Name]bool
+	// own holds, by object name, what is masked only in that object's output.
+	own map[string]*ownText
 }
 
-// Learn takes the values of Sensitive attributes.
-func (s *Secrets) Learn(kind *types.Type, parameters cconfig.Parameters) {
-	for _, attribute := range kind.Attributes {
-		if attribute.Sensitive {
-			s.add(parameters[attribute.Name]...)
+// take follows a lookup for an object, which has drawn on these secrets for its answer.
+func (s *Secrets) take(owner cconfig.Name, secrets []value.Value, answer value.Value) {
+	s.mutex.Lock()
+	if s.taken == nil {
+		s.taken = map[value.Value]bool{}
+	}
+	for _, secret := range secrets {
+		if !s.taken[secret] {
+			s.taken[secret] = true
+			s.given.AddValue(secret)
+		}
+	}
+	s.mutex.Unlock()
+	// The answer may be a public member of a map that has secret ones.
+	if s.inValue(answer) {
+		s.Mark(owner)
+	}
+}
+
+func (s *Secrets) inValue(v value.Value) bool {
+	return s.Holds(v.Text()) || slices.ContainsFunc(v.Items(), s.inValue) ||
+		slices.ContainsFunc(v.Pairs(), func(pair value.Pair) bool { return s.Holds(pair.Key) || s.inValue(pair.Value) })
+}
+
+// Any reports whether data has given the host a secret.
+func (s *Secrets) Any() bool { return !s.given.IsEmpty() }
+
+// Holds reports whether the text contains a secret that data has given the host.
+func (s *Secrets) Holds(text string) bool { return s.given.Holds(text) }
+
+// In reports whether a parameter or stdin holds a secret.
+func (s *Secrets) In(values cconfig.Values) bool {
+	if !s.Any() {
+		return false
+	}
+	for _, texts := range values.Parameters {
+		if slices.ContainsFunc(texts, s.Holds) {
+			return true
+		}
+	}
+	return s.Holds(searchable(values.Stdin))
+}
+
+// searchable gives nothing for content that is too large, or unreadable, which its user reports.
+func searchable(content *cconfig.Content) string {
+	if content != nil && content.File() != "" {
+		if info, err := os.Stat(content.File()); err != nil || info.Size() > LargestSearched {
+			return ""
+		}
+	}
+	data, _ := content.Bytes()
+	return string(data)
+}
+
+// Mark makes an object sensitive, but not what it declares.
+func (s *Secrets) Mark(object cconfig.Name) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.marked == nil {
+		s.marked = map[cconfig.Name]bool{}
+	}
+	s.marked[object] = true
+}
+
+// Marked reports whether the object's scripts or content have had a secret.
+func (s *Secrets) Marked(object cconfig.Name) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.marked[object]
+}
+
+// Covers reports whether the object's code, diffs and files must be neither shown
+// nor kept. It also sees a secret that was looked up after the object's declaration.
+func (s *Secrets) Covers(object *plan.Object) bool {
+	return object.HoldsSecret() || s.CoversValues(object)
+}
+
+// CoversValues reports whether the same holds for all of its found values.
+func (s *Secrets) CoversValues(object *plan.Object) bool {
+	return object.Sensitive || s.Marked(object.Name) || s.In(cconfig.Values{Parameters: object.Parameters})
+}
+
+// Learn takes the values of Sensitive attributes, and the logins in any URLs.
+func (s *Secrets) Learn(object cconfig.Name, kind *types.Type, parameters cconfig.Parameters) {
+	for name, texts := range parameters {
+		sensitive := plan.Schema{Type: kind}.Sensitive(name)
+		for _, text := range texts {
+			if s.values.AddLogins(text); sensitive {
+				s.values.AddLines(text)
+			}
+			if sensitive || s.Holds(text) {
+				s.learnOwn(object, func(own *ownText) { own.values[text] = true })
+			}
 		}
 	}
 }
 
 // LearnAll takes the free text of a call with --sensitive, but not the names
 // that say where it goes, which errors must be able to show.
-func (s *Secrets) LearnAll(kind *types.Type, given cconfig.Parameters, stdin *cconfig.Content) {
+func (s *Secrets) LearnAll(object cconfig.Name, kind *types.Type, given cconfig.Parameters, stdin *cconfig.Content) {
 	places := kind.Roles().Places
-	for name, values := range given {
-		if a := kind.Attribute(name); a != nil && a.Kind == types.KindString && len(a.Choices) == 0 && !slices.Contains(places, name) {
-			s.add(values...)
+	for name, texts := range given {
+		if a := kind.Attribute(name); a == nil || a.Kind != types.KindString || len(a.Choices) > 0 || slices.Contains(places, name) {
+			continue
+		}
+		for _, text := range texts {
+			s.values.AddLines(text)
+			s.learnOwn(object, func(own *ownText) { own.values[text] = true })
 		}
 	}
-	if content, err := stdin.Bytes(); err == nil {
-		s.add(string(content))
-	}
+	s.values.AddLines(searchable(stdin))
 }
 
 // LearnContent takes the start of a sensitive file, which a validator may quote.
@@ -66,78 +160,27 @@ func (s *Secrets) LearnContent(upload plan.Upload) {
 	}
 	defer content.Close()
 	if start, err := io.ReadAll(io.LimitReader(content, mostBytes)); err == nil {
-		s.add(string(start))
+		s.values.AddLines(string(start))
 	}
 }
 
-func (s *Secrets) add(values ...string) {
+// LearnFinding takes what an explorer of a sensitive object has printed, which may
+// be its old secret.
+func (s *Secrets) LearnFinding(object *plan.Object, finding []byte) {
+	if s.Covers(object) {
+		s.learnOwn(object.Name, func(own *ownText) { own.findings = append(own.findings, string(finding)) })
+	}
+}
+
+func (s *Secrets) learnOwn(object cconfig.Name, learn func(*ownText)) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, value := range values {
-		lines := strings.SplitN(value, "\n", mostSecretLines+1)
-		for _, line := range lines[:min(len(lines), mostSecretLines)] {
-			if line = strings.TrimSpace(line); len(line) >= shortestSecret && !s.values[line] {
-				if s.values == nil {
-					s.values = map[string]bool{}
-				}
-				s.values[line], s.replacer = true, nil
-			}
-		}
+	if s.own == nil {
+		s.own = map[string]*ownText{}
 	}
-}
-
-// Mask replaces every known secret in the text.
-func (s *Secrets) Mask(text string) string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if len(s.values) == 0 {
-		return text
+	name := object.String()
+	if s.own[name] == nil {
+		s.own[name] = &ownText{values: map[string]bool{}}
 	}
-	if s.replacer == nil {
-		var pairs []string
-		for _, value := range slices.SortedFunc(maps.Keys(s.values), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-			pairs = append(pairs, value, Hidden)
-		}
-		s.replacer = strings.NewReplacer(pairs...)
-	}
-	return s.replacer.Replace(text)
-}
-
-// MaskAll returns a masked copy.
-func (s *Secrets) MaskAll(texts []string) []string {
-	masked := slices.Clone(texts)
-	for i, text := range texts {
-		masked[i] = s.Mask(text)
-	}
-	return masked
-}
-
-// MaskFailure changes the failure in place.
-func (s *Secrets) MaskFailure(failure *report.Failure) *report.Failure {
-	failure.Message, failure.Stderr, failure.Hint = s.Mask(failure.Message), s.Mask(failure.Stderr), s.Mask(failure.Hint)
-	return failure
-}
-
-// MaskObject covers all that a report shows.
-func (s *Secrets) MaskObject(object report.Object) report.Object {
-	object.Actions = s.MaskAll(object.Actions)
-	for i, d := range object.Differences {
-		object.Differences[i] = record.Difference{Property: d.Property, Old: s.MaskAll(d.Old), New: s.MaskAll(d.New)}
-	}
-	for _, text := range []*string{&object.Diff, &object.Code, &object.Stdout, &object.Stderr} {
-		*text = s.Mask(*text)
-	}
-	return object
-}
-
-// MaskFile is for files in which other objects may have repeated a secret.
-func (s *Secrets) MaskFile(dir cconfig.Dir, file string) error {
-	if len(s.values) == 0 {
-		return nil
-	}
-	content, err := os.ReadFile(dir.Path(file))
-	if masked := s.Mask(string(content)); err == nil && masked != string(content) {
-		return dir.Write(file, []byte(masked))
-	}
-	return nil
+	learn(s.own[name])
 }

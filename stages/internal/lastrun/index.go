@@ -52,35 +52,29 @@ type indexEdge struct {
 const declares catalog.Relation = "declares"
 
 // Write ends a run: it takes the secrets out of the tree, and writes the index.
-func Write(h *host.Host, c *catalog.Catalog) (err error) {
+func Write(h *host.Host, c *catalog.Catalog, succeeded bool) (err error) {
 	defer h.Timer.Phase("finish")()
 	objects := c.Objects()
+	hidden := map[string]bool{}
 	for _, o := range objects {
-		if o.StoreContext(); o.View.HoldsSecret() {
-			wipe(o)
+		o.StoreContext()
+		allValues := hidesValues(o, &h.Secrets)
+		if allValues || h.Secrets.Marked(o.Name) {
+			hidden[o.Name.String()] = true
+		} else if !o.View.HoldsSecret() {
+			continue
 		}
+		wipe(o, allValues)
 	}
 	var flushing sync.WaitGroup
 	flushing.Go(func() { err = h.Tree.Flush() })
 	indexErr := writeIndex(h, c, objects)
 	flushing.Wait()
-	for _, o := range objects {
-		if dir := cconfig.Dir(o.View.Dir); len(o.Steps) > 0 {
-			err = cmp.Or(err, h.Secrets.MaskFile(dir, "code-remote"), h.Secrets.MaskFile(dir, "code-local"))
-		}
+	err = cmp.Or(err, indexErr, h.Messages.Flush(), maskMessages(h, hidden), maskTree(h, objects), h.Global.Append("typeorder", c.CallOrder()...))
+	if h.DryRun {
+		return err
 	}
-	return cmp.Or(err, indexErr, h.Messages.Flush(), h.Secrets.MaskFile(h.Global, "messages"), h.Global.Append("typeorder", c.CallOrder()...))
-}
-
-// wipe leaves of a sensitive object only what says where it came from.
-func wipe(o *catalog.Object) {
-	kept := []string{"parameter", "meta", "source", "require", "parents", "children", "autorequire", "typeorder", "state"}
-	o.Dir.Delete(func(name string) bool { return !slices.Contains(kept, name) })
-	for name := range o.Parameters {
-		if o.View.Sensitive || o.Schema.Sensitive(name) {
-			o.Dir.Write("parameter/"+name, []byte(host.Hidden+"\n"))
-		}
-	}
+	return cmp.Or(err, h.SecretFiles.Store(succeeded && h.InitialManifest == "" && len(h.Only)+len(h.Skip) == 0))
 }
 
 func writeIndex(h *host.Host, c *catalog.Catalog, objects []*catalog.Object) error {
@@ -97,15 +91,16 @@ func writeIndex(h *host.Host, c *catalog.Catalog, objects []*catalog.Object) err
 }
 
 func entryOf(o *catalog.Object, edges *catalog.Edges, secrets *host.Secrets) indexEntry {
+	allValues := hidesValues(o, secrets)
 	entry := indexEntry{
-		Name: cconfig.Text(o.Name.String()), Status: o.Status(), Left: !o.Selected, Sensitive: o.View.HoldsSecret(), Tags: o.Tags(),
+		Name: cconfig.Text(o.Name.String()), Status: o.Status(), Left: !o.Selected, Sensitive: allValues || secrets.Covers(o.View), Tags: o.Tags(),
 	}
 	for _, d := range o.Declarations {
 		entry.Declarations = append(entry.Declarations, indexDeclaration{d.Path(), d.Exporter})
 	}
 	for _, name := range o.Parameters.Names() {
 		values := secrets.MaskAll(o.Parameters[name])
-		if o.View.Sensitive || o.Schema.Sensitive(name) {
+		if allValues || o.Schema.Sensitive(name) {
 			values = []string{host.Hidden}
 		}
 		entry.Values = append(entry.Values, indexValue{name, values, origin(o, name)})

@@ -39,6 +39,8 @@ type Scope struct {
 	Dir string
 	// Depth counts the functions that the question comes from.
 	Depth int
+	// OnSecrets, if set, learns of a lookup that has drawn on secrets, before the asker does.
+	OnSecrets func(secrets []value.Value, answer value.Value)
 	// Exec runs a local program, whose own questions come back with the given Depth.
 	Exec func(ctx context.Context, path string, args []string, stdin []byte, depth int) ([]byte, error)
 }
@@ -89,12 +91,16 @@ func (s *Service) lookup(ctx context.Context, scope Scope, key string, q hiera.Q
 }
 
 func (s *Service) search(ctx context.Context, scope Scope, q hiera.Query) (hiera.Result, error) {
-	return s.data.Lookup(hiera.Host{
+	result, err := s.data.Lookup(hiera.Host{
 		Name: scope.Host, Tags: scope.Tags, Facts: scope.Facts, Keys: s.keys.In(ctx),
 		Call: func(name string, args []string, stdin []byte) ([]byte, error) {
 			return s.call(ctx, scope, name, args, stdin)
 		},
 	}, q)
+	if len(result.Secrets) > 0 && scope.OnSecrets != nil {
+		scope.OnSecrets(result.Secrets, result.Value)
+	}
+	return result, err
 }
 
 func (s *Service) call(ctx context.Context, scope Scope, name string, args []string, stdin []byte) ([]byte, error) {
