@@ -18,6 +18,7 @@ func commands() []*cli.Command {
 			"KEY [--merge first|unique|hash|deep] [--default VALUE] [--explain] [--json]"),
 		queryCommand("call", "Call a function of the site or of a type", "NAME [ARGUMENT...]"),
 		queryCommand("render", "Fill in a template", "FILE"),
+		secretCommand(),
 		collectCommand(),
 		exportsCommand(),
 		explainCommand(),

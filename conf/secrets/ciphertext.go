@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"filippo.io/age/armor"
@@ -18,8 +19,8 @@ import (
 )
 
 const (
-	// valuePrefix starts a value that holds an age file in base64, up to a "]".
-	valuePrefix = "ENC[age,"
+	// ValuePrefix starts a value that holds an age file in base64, up to a "]".
+	ValuePrefix = "ENC[age,"
 	ageHeader   = "age-encryption.org/"
 	vaultHeader = "$ANSIBLE_VAULT;"
 
@@ -30,11 +31,11 @@ const (
 // IsCiphertext reports whether a value of a data file is or holds ciphertext,
 // whether or not it can be read here.
 func IsCiphertext(text string) bool {
-	return isVaultValue(text) || strings.Contains(text, valuePrefix) || foreignTool(text) != ""
+	return isVaultValue(text) || strings.Contains(text, ValuePrefix) || foreignTool(text) != ""
 }
 
 // IsAgeValue reports whether a value is written as ENC[age,...].
-func IsAgeValue(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), valuePrefix) }
+func IsAgeValue(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), ValuePrefix) }
 
 func isVaultValue(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), vaultHeader) }
 
@@ -66,10 +67,10 @@ func ageFileIn(text string) ([]byte, error) {
 		return nil, fmt.Errorf("it is encrypted by %[1]s, which cdist cannot read; let a function that runs %[1]s serve this level "+
 			"(data_hash: NAME in hiera.yaml), or store the value anew with `cdist secret set`", tool)
 	}
-	encoded, isFirst := strings.CutPrefix(strings.Join(strings.Fields(text), ""), valuePrefix)
+	encoded, isFirst := strings.CutPrefix(strings.Join(strings.Fields(text), ""), ValuePrefix)
 	encoded, rest, closed := strings.Cut(encoded, "]")
 	switch {
-	case !strings.Contains(text, valuePrefix):
+	case !strings.Contains(text, ValuePrefix):
 		return nil, errors.New("it is marked as a vault value, but does not start with " + vaultHeader)
 	case !isFirst || rest != "":
 		return nil, errors.New("ENC[age,...] must be the whole value; give it a key of its own, and write %{lookup('KEY')} here")
@@ -89,6 +90,16 @@ func IsEncryptedFile(content []byte) bool { return IsAgeFile(content) || isVault
 // IsAgeFile reports whether the content is an age file, binary or armored.
 func IsAgeFile(content []byte) bool {
 	return bytes.HasPrefix(content, []byte(ageHeader)) || isArmored(content)
+}
+
+// NeedsPassphrase reports whether the start of a file is that of an age file with a
+// passphrase, which has no recipients.
+func NeedsPassphrase(start []byte) bool {
+	if isArmored(start) {
+		// The error is that of the missing end.
+		start, _ = io.ReadAll(armor.NewReader(bytes.NewReader(textfile.Decode(start))))
+	}
+	return bytes.HasPrefix(start, []byte(ageHeader+"v1\n-> scrypt "))
 }
 
 func isArmored(content []byte) bool   { return startsWith(content, armor.Header) }

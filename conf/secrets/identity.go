@@ -148,6 +148,9 @@ func (f *identityFile) identitiesFor(ctx context.Context, prompts *prompt.Prompt
 	if f.public != nil && !isAddressedTo(f.public, file) {
 		return nil, errors.New("not a recipient")
 	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	err := prompts.Passphrase(ctx, f.path, func(passphrase string) (err error) {
 		f.identities, err = f.unlock(passphrase)
 		return err

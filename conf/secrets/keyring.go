@@ -46,6 +46,13 @@ type Keys struct {
 	ctx context.Context
 }
 
+// WithoutAsking returns keys that fail where a passphrase is needed.
+func (k *Keys) WithoutAsking() *Keys {
+	ended, cancel := context.WithCancel(k.ctx)
+	cancel()
+	return k.In(ended)
+}
+
 // In returns the keys for use within ctx.
 func (k *Keyring) In(ctx context.Context) *Keys { return &Keys{k, ctx} }
 

@@ -113,7 +113,7 @@ func AddKeyCommand(path string) string {
 // EncryptValue returns ENC[age,...].
 func (r *Recipients) EncryptValue(text string) (string, error) {
 	file, err := r.EncryptFile(text, nil)
-	return valuePrefix + base64.StdEncoding.EncodeToString(file) + "]", err
+	return ValuePrefix + base64.StdEncoding.EncodeToString(file) + "]", err
 }
 
 // EncryptFile returns an age file. It is armored if the one that it replaces was.

@@ -1,0 +1,93 @@
+// Package secret is the body of `cdist secret`: it changes the encrypted values
+// and files of a site. A file is replaced whole or not at all, and clear text is
+// never written into the site.
+package secret
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cdist/conf/secrets"
+	"cdist/internal/stat"
+)
+
+// Site is the conf dirs whose files are changed.
+type Site struct {
+	// Dirs are absolute, and have the lowest rank first.
+	Dirs []string
+	Keys *secrets.Keys
+}
+
+// recipientsFor takes the nearest recipients from the file up to its conf dir, and else the site's.
+func (s Site) recipientsFor(file string) (*secrets.Recipients, error) {
+	root, dir := s.placeOf(file)
+	var dirs []string
+	for ; dir != root; dir = filepath.Dir(dir) {
+		if !isPayload(root, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	ranked := slices.Clone(s.Dirs)
+	slices.Reverse(ranked)
+	if path := secrets.RecipientsFile(slices.Concat(dirs, []string{root}, ranked)...); path != "" {
+		return secrets.ReadRecipients(path)
+	}
+	path := filepath.Join(root, secrets.RecipientsName)
+	return nil, fmt.Errorf("there is no %s to say who may read the secrets; make it with: %s", path, secrets.AddKeyCommand(path))
+}
+
+// isPayload reports whether the path is in a files/, where a file named recipients is meant for a host.
+func isPayload(root, path string) bool {
+	inside, _ := filepath.Rel(root, path)
+	names := strings.Split(inside, "/")
+	return names[0] == "files" || len(names) > 2 && strings.HasPrefix(names[1], "__") && names[2] == "files"
+}
+
+// placeOf returns a file's conf dir and directory. A link counts where it leads,
+// unless that is outside of all sites.
+func (s Site) placeOf(file string) (root, dir string) {
+	spelt, _ := filepath.Abs(file)
+	for _, dir := range []string{filepath.Dir(resolve(file)), filepath.Dir(spelt)} {
+		if root := s.confDirOf(dir); root != "" {
+			return root, dir
+		}
+	}
+	dir = filepath.Dir(resolve(file))
+	if here := resolve("."); isWithin(here, dir) {
+		return here, dir
+	}
+	return dir, dir
+}
+
+// confDirOf returns "" for a directory that is in none.
+func (s Site) confDirOf(dir string) string {
+	var unnamed string
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if slices.ContainsFunc(s.Dirs, func(known string) bool { return dir == known || dir == resolve(known) }) {
+			return dir
+		}
+		isType := strings.HasPrefix(filepath.Base(dir), "__")
+		if unnamed == "" && !isType && (stat.Present(dir+"/hiera.yaml") || stat.Present(dir+"/manifest/init")) {
+			unnamed = dir
+		}
+	}
+	return unnamed
+}
+
+// resolve returns the absolute path without links, as far as it exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	} else if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func isWithin(dir, path string) bool {
+	inside, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(inside)
+}
