@@ -18,8 +18,8 @@ const booted = "booted"
 // image is the directory that .ci/make-image fills.
 func image() string { return cmp.Or(os.Getenv("CDIST_TEST_IMAGE"), "/var/cache/cdist-tests/debian") }
 
-// Booted starts a fresh Debian with a running systemd. It can install the packages
-// that .ci/make-image lists. All hosts of a lab share their ports, except SSH's.
+// Booted starts a fresh Debian with a running systemd. It can reboot, and install the
+// packages that .ci/make-image lists. All hosts of a lab share their ports, except SSH's.
 func (l *Lab) Booted(options HostOptions) *Host {
 	l.t.Helper()
 	Need(l.t, "systemd-nspawn", "pgrep")
@@ -29,7 +29,9 @@ func (l *Lab) Booted(options HostOptions) *Host {
 	return l.boot(booted, booted, options)
 }
 
-// onlyChild leads from booted.sh to systemd-nspawn, and from that to systemd.
+// findSystemd goes by way of systemd-nspawn. Each boot has new processes.
+func (h *Host) findSystemd() { h.pid = onlyChild(h.Lab.t, onlyChild(h.Lab.t, h.keeper)) }
+
 func onlyChild(t testing.TB, parent int) int {
 	t.Helper()
 	output, err := exec.Command("pgrep", "-P", strconv.Itoa(parent)).Output()

@@ -28,20 +28,39 @@ while IFS=: read -r _ controllers path; do
 	cgroups="$cgroups $top${path%/}/cdist-${lab##*/}-${scratch##*/}"
 done </proc/self/cgroup
 
+# Prints the process number of the host's systemd, if it has one.
+systemd_pid() { nspawn=$(pgrep -P "$container") && pgrep -P "$nspawn"; }
+
 leave() {
-	pkill -KILL -P "$container" || :
+	: >leaving
+	while [ ! -e ended ]; do
+		kill -KILL "$(systemd_pid)" 2>/dev/null || :
+		sleep 0.05
+	done
 	wait
 	# shellcheck disable=SC2086
 	find $cgroups -depth -type d -delete
 }
 
-(
+# boot NUMBER
+boot() {
 	for cgroup in $cgroups; do
-		mkdir "$cgroup"
-		echo 0 >"$cgroup/cgroup.procs"
+		mkdir -p "$cgroup/$1"
+		echo 0 >"$cgroup/$1/cgroup.procs"
 	done
 	exec systemd-nspawn --quiet --boot --directory=root --machine="$name" --register=no --keep-unit \
 		--resolv-conf=off --timezone=off --link-journal=no --console=read-only
+}
+
+(
+	set +e
+	boots=0 rebooting=133
+	while [ ! -e leaving ]; do
+		(set -e && boot "$boots")
+		[ $? -eq "$rebooting" ] || break
+		boots=$((boots + 1))
+	done
+	: >ended
 ) >console 2>&1 &
 container=$!
 trap leave EXIT
@@ -50,12 +69,12 @@ trap leave EXIT
 state=
 tries=0
 until [ "$state" = running ] || [ "$state" = degraded ]; do
-	if [ $((tries += 1)) -gt 1200 ] || ! kill -0 "$container"; then
+	if [ $((tries += 1)) -gt 1200 ] || [ -e ended ]; then
 		cat console
 		exit 1
 	fi
 	sleep 0.1
-	state=$(nsenter -t "$(pgrep -P "$container")" -a timeout 60 systemctl is-system-running --wait 2>/dev/null) || :
+	state=$(nsenter -t "$(systemd_pid)" -a timeout 60 systemctl is-system-running --wait 2>/dev/null) || :
 done
 echo ready
 read -r _ || :

@@ -220,6 +220,8 @@ type Host struct {
 	Root string
 	Lab  *Lab
 	pid  int
+	// keeper is the process that starts a booted host again when it reboots.
+	keeper int
 }
 
 // Debian starts a copy of this machine, with empty /root, /run and /tmp.
@@ -266,7 +268,8 @@ func (l *Lab) boot(kind, prefix string, options HostOptions) *Host {
 	h.pid, err = hold(t, cmd)
 	Must(t, err)
 	if kind == booted {
-		h.pid = onlyChild(t, onlyChild(t, h.pid))
+		h.keeper = onlyChild(t, h.pid)
+		h.findSystemd()
 	}
 	h.Root = fmt.Sprintf("/proc/%d/root", h.pid)
 
@@ -299,6 +302,10 @@ func awaitListener(dial func() (net.Conn, error)) error {
 
 // Command prepares one of the host's programs to run there as root, without SSH.
 func (h *Host) Command(program string, args ...string) *exec.Cmd {
+	if _, err := os.Stat(h.Root); err != nil && h.keeper != 0 {
+		h.findSystemd()
+		h.Root = fmt.Sprintf("/proc/%d/root", h.pid)
+	}
 	cmd := exec.Command(find("nsenter"), append([]string{"-t", strconv.Itoa(h.pid), "-m", "-u", "-i", "-n", "-p", "-r", "-w", program}, args...)...)
 	cmd.Env = []string{systemPath, "HOME=/root"}
 	return cmd
