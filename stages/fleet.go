@@ -71,8 +71,9 @@ type member struct {
 	collections []declare.Collected
 	names       map[cconfig.Name]bool
 	// visited tells, of each object that the first visit selected, whether it changed.
-	visited map[cconfig.Name]bool
-	shown   onlyNews
+	visited  map[cconfig.Name]bool
+	shown    onlyNews
+	rebooted bool
 }
 
 func (f *fleet) each(members []*member, work func(*member)) {
@@ -118,6 +119,7 @@ func (f *fleet) visit(ctx context.Context, m *member, collected map[cconfig.Name
 	start := time.Now()
 	h := host.New(ctx, f.Site, m.Name, m.Tags)
 	defer h.Close()
+	h.Target.Rebooted = m.rebooted
 	selection := catalog.Selection{Only: f.Only, Skip: f.Skip, Collected: collected}
 	if f.DryRun {
 		m.shown = onlyNews{Reporter: f.Reporter, before: m.shown.now, now: map[string]bool{}}
@@ -126,7 +128,7 @@ func (f *fleet) visit(ctx context.Context, m *member, collected map[cconfig.Name
 	err := h.Open(false)
 	r := newRun(h, f.exports, selection)
 	r.configure(f.manifest, err)
-	m.result = r.result(time.Since(start))
+	m.result, m.rebooted = r.result(time.Since(start)), h.Target.Rebooted
 	return r
 }
 

@@ -14,6 +14,7 @@ const (
 	KindMode    Kind = "mode"
 	KindPath    Kind = "path"
 	KindIP      Kind = "ip"
+	KindSeconds Kind = "seconds"
 )
 
 // role says what an attribute means to the engine, which knows none by its name.
@@ -28,6 +29,7 @@ const (
 	roleScope       role = "scope"
 	roleOnChange    role = "onchange"
 	roleListen      role = "listen"
+	roleReboot      role = "reboot"
 )
 
 // Attribute is one parameter, read from attributes/NAME or from parameter/.

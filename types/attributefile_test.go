@@ -84,6 +84,7 @@ func TestAttributeMistakes(t *testing.T) {
 		"A.\n\nRequired: yes\n\nMore about it.":  "f:3: Required has no effect here",
 		"Required: maybe":                        `f:1: Required: write yes or no, not "maybe"`,
 		"Kind: interger":                         "did you mean integer?",
+		"Role: reboot":                           "f:1: the role reboot needs",
 		"Kind: ip\nKind: path":                   "f:2: Kind is already set in line 1",
 		"Pattern: (":                             "f:1: Pattern: error parsing regexp",
 		"Alias: gray":                            "is not GIVEN=MEANT",

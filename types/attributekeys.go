@@ -51,6 +51,8 @@ func (a *Attribute) applyKeys(file string, fields []field) error {
 	switch {
 	case a.Kind == KindFlag && a.Multiple:
 		return broken(file, lineOf["Multiple"], "a flag cannot be Multiple")
+	case a.role == roleReboot && (a.Kind != KindSeconds || len(a.Default) == 0):
+		return broken(file, lineOf["Role"], "the role reboot needs \"Kind: seconds\" and a Default")
 	case a.Namevar && (a.Multiple || a.Kind == KindFlag):
 		return broken(file, lineOf["Namevar"], "a namevar must have exactly one value")
 	case len(a.Default) > 1 && !a.Multiple:

@@ -2,6 +2,7 @@ package types
 
 import (
 	"fmt"
+	"math"
 	"net/netip"
 	"regexp"
 	"strconv"
@@ -15,7 +16,7 @@ var symbolicMode = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func kindNames() []string {
-	return []string{"string", "flag", "boolean", "integer", "mode", "path", "ip"}
+	return []string{"string", "flag", "boolean", "integer", "mode", "path", "ip", "seconds"}
 }
 
 // normalize gives the one spelling of a value that is stored and compared.
@@ -38,6 +39,12 @@ func (k Kind) normalize(value string) (normal string, ok bool) {
 	case KindIP:
 		address, err := netip.ParseAddr(strings.TrimSpace(value))
 		return address.String(), err == nil
+	case KindSeconds:
+		duration, err := parseDelay(strings.TrimSpace(value))
+		if err != nil {
+			return "", false
+		}
+		return strconv.Itoa(int(math.Ceil(duration.Seconds()))), true
 	}
 	return value, true
 }
@@ -54,6 +61,8 @@ func (k Kind) describe() string {
 		return "a path that is not empty"
 	case KindIP:
 		return "an IP address, such as 192.0.2.1 or 2001:db8::1"
+	case KindSeconds:
+		return "a time, such as 90, 90s or 5m"
 	}
 	return "a " + string(k)
 }

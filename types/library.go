@@ -86,7 +86,7 @@ func (l *Library) inherit(t *Type, chain []string) error {
 		if t.Attribute(a.Name) == nil {
 			inherited := *a
 			inherited.Namevar = a.Namevar && !hasNamevar
-			if a.role == roleOnChange {
+			if a.role == roleOnChange || a.role == roleReboot {
 				inherited.role = "" // The parent's object runs it.
 			}
 			t.Attributes = append(t.Attributes, &inherited)

@@ -41,6 +41,8 @@ func (t *Type) readEntry(site *conf.Site, name string) (err error) {
 	switch name {
 	case "singleton":
 		t.Singleton = true
+	case "only-checks":
+		t.OnlyChecks = true
 	case "install":
 		t.Install = true
 	case "nonparallel":

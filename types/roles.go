@@ -13,6 +13,9 @@ type Roles struct {
 	// Listen is a flag with which the object's gencode follows up a required object
 	// that changes and leaves a message, as it does a child that changes.
 	Listen string
+	// Reboot marks a type whose code on the target reboots it, and holds the seconds
+	// that the host then has to come back.
+	Reboot string
 	// Places say where a thing goes or whose it is, and so are no secret.
 	Places []string
 	// Selectors say which records are meant, and want nothing of them. Scopes are
@@ -37,7 +40,7 @@ func (t *Type) FragmentRoles() Roles {
 }
 
 func roleNames() []string {
-	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange", "listen"}
+	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange", "listen", "reboot"}
 }
 
 // contractRole gives the roles that the contracts of mappers, providers and
@@ -74,6 +77,8 @@ func (t *Type) assignRoles() {
 			r.OnChange = a.Name
 		case roleListen:
 			r.Listen = a.Name
+		case roleReboot:
+			r.Reboot = a.Name
 		case rolePlace:
 			if r.Places = append(r.Places, a.Name); t.HasRecords() {
 				r.Selectors = append(r.Selectors, a.Name)

@@ -17,6 +17,8 @@ type Type struct {
 	Install     bool
 	Nonparallel bool
 	Deprecated  *Deprecation
+	// OnlyChecks is set if what gencode-remote prints changes nothing.
+	OnlyChecks bool
 
 	// Attributes holds the type's own and its inherited ones, sorted by name.
 	Attributes []*Attribute

@@ -102,6 +102,7 @@ func (o *Object) Status() report.Status {
 	has := func(state queue.State) bool {
 		return slices.ContainsFunc(o.Steps, func(s *queue.Step) bool { return s.State == state && s.Acts() })
 	}
+	unchecked := func(s *queue.Step) bool { return s.Purpose == queue.Check && s.State != queue.Succeeded }
 	switch {
 	case o.state == Failed:
 		return report.Failed
@@ -113,7 +114,7 @@ func (o *Object) Status() report.Status {
 		return report.Pending
 	case has(queue.Succeeded):
 		return report.Changed
-	case !o.Over() || o.Broken() || o.HasCode():
+	case !o.Over() || o.Broken() || o.HasCode() || slices.ContainsFunc(o.Steps, unchecked):
 		return report.Skipped
 	}
 	return ""

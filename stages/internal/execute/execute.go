@@ -65,15 +65,17 @@ func (e *Executor) Run(steps []*queue.Step, follow Follow) error {
 			return s.State != queue.Queued
 		})
 		var err error
-		switch local := slices.IndexFunc(steps, func(s *queue.Step) bool { return s.Local }); {
+		switch alone := slices.IndexFunc(steps, (*queue.Step).Alone); {
 		case len(steps) == 0:
 			return nil
 		case e.host.DryRun:
 			return e.pretend(steps)
-		case local == 0:
+		case steps[0].Local:
 			err = e.runLocal(steps[0])
-		case local > 0:
-			err = e.runScript(steps[:local], nil)
+		case alone == 0:
+			err = e.reboot(steps[0])
+		case alone > 0:
+			err = e.runScript(steps[:alone], nil)
 		default:
 			err = e.runScript(steps, follow)
 		}
@@ -148,7 +150,7 @@ func (e *Executor) settle(s *queue.Step, status int) error {
 		})
 	default:
 		failure := &report.Failure{Stage: "code-remote", Message: fmt.Sprintf("the code exited with status %d", status), Stderr: string(s.Stderr)}
-		if e.retryOrFail(s, failure); s.Context != nil {
+		if e.retryOrFail(s, failure); s.Context != nil && s.Purpose != queue.Check {
 			failure.Hint = fmt.Sprintf("`cdist explain %s %s` shows its code", e.host.Name, shell.Quote(s.Context.Name.String()))
 		}
 	}

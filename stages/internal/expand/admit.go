@@ -107,10 +107,12 @@ func (e *Expander) admit(o *catalog.Object) error {
 	if e.mayRunAhead(o) {
 		e.candidates = append(e.candidates, o)
 	}
-	if kind.PreRunCheck != "" || relations.Template != "" {
+	reboots := kind.Roles().Reboot != ""
+	if kind.PreRunCheck != "" || relations.Template != "" || reboots {
 		e.unchecked = append(e.unchecked, o)
 	}
 	e.siteMayChange = e.siteMayChange || len(kind.GencodeLocal) > 0 || kind.ReachesTarget
+	e.factsMayChange = e.factsMayChange || reboots
 	return nil
 }
 
@@ -182,6 +184,12 @@ func (e *Expander) PreRunChecks() (failures []*catalog.Error) {
 // check also finds a mistake in the template of an object whose turn is yet to
 // come. It skips a file outside the site, which pending code may make.
 func (e *Expander) check(o *catalog.Object) error {
+	if o.Type.Roles().Reboot != "" && e.host.IsLocal() {
+		return &report.Failure{
+			Message: "a reboot is refused on @local, since it would end this run",
+			Hint:    "configure this host from another one, or leave the object out with --skip " + o.Name.Type,
+		}
+	}
 	if o.Type.PreRunCheck != "" {
 		_, err := e.host.Scripts.RunHook(o.View, o.Type.PreRunCheck)
 		return err

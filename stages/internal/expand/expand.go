@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"cdist/cconfig"
+	"cdist/conf/facts"
 	"cdist/internal/report"
 	"cdist/stages/internal/catalog"
 	"cdist/stages/internal/host"
@@ -43,6 +44,8 @@ type Expander struct {
 	inputs map[*catalog.Object]input
 	// siteMayChange is set once an object has a script that could write to the site.
 	siteMayChange bool
+	// factsMayChange is set once an object could reboot the host.
+	factsMayChange bool
 	// unchecked holds the objects that PreRunChecks has yet to see.
 	unchecked []*catalog.Object
 	// mergedEarly holds the objects whose handlers ran before all manifests had.
@@ -51,6 +54,7 @@ type Expander struct {
 
 type input struct {
 	findings   *catalog.Findings
+	facts      *facts.Facts
 	impureRuns int64
 }
 
@@ -157,7 +161,7 @@ func (e *Expander) conclude(o *catalog.Object, failure error) error {
 		return e.catalog.Withdraw(o)
 	}
 	o.Certain = o.Certain && !e.manifests.HoldsBack(o)
-	e.inputs[o] = input{o.Findings, e.host.Scripts.ImpureRuns()}
+	e.inputs[o] = input{o.Findings, e.host.Target.Facts(), e.host.Scripts.ImpureRuns()}
 	e.catalog.Move(o, catalog.Expanded)
 	o.StoreChildren()
 	return nil
@@ -170,7 +174,8 @@ func (e *Expander) isCertain(o *catalog.Object) bool {
 			return false
 		}
 	}
-	return len(o.Type.Explorers) == 0 && !e.catalog.Provisional(o) && (!e.siteMayChange || !o.Type.Purity(o.Type.Manifest...).ReadsSite)
+	verdict := o.Type.Purity(o.Type.Manifest...)
+	return len(o.Type.Explorers) == 0 && !e.catalog.Provisional(o) && (!e.siteMayChange || !verdict.ReadsSite) && (!e.factsMayChange || !verdict.ReadsFacts)
 }
 
 // Stands reports whether the object can be opened without running its manifest.
@@ -178,9 +183,9 @@ func (e *Expander) Stands(o *catalog.Object) bool {
 	if !o.HasManifest() {
 		return true
 	}
-	seen := e.inputs[o]
+	seen, verdict := e.inputs[o], o.Type.Purity(o.Type.Manifest...)
 	return o.State() == catalog.Expanded && seen.findings.Same(o.Findings) &&
-		(seen.impureRuns == e.host.Scripts.ImpureRuns() || !o.Type.Purity(o.Type.Manifest...).ReadsSite)
+		(seen.impureRuns == e.host.Scripts.ImpureRuns() || !verdict.ReadsSite) && (seen.facts == e.host.Target.Facts() || !verdict.ReadsFacts)
 }
 
 // Open begins an admitted object's turn, and makes its expansion final. Unless that

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"cdist/cconfig"
+	"cdist/conf/facts"
 	"cdist/internal/localrun"
 	"cdist/internal/plan"
 	"cdist/stages/internal/catalog"
@@ -30,6 +31,7 @@ type printed struct {
 	host.Output
 	view       *plan.Object
 	findings   *catalog.Findings
+	facts      *facts.Facts
 	impureRuns int64
 }
 
@@ -89,8 +91,12 @@ func (c *gencode) queueCode(o *catalog.Object, d dueScripts) error {
 	if local != "" {
 		last = q.add(&queue.Step{Planned: plan.Foreign(local), Local: true})
 	}
-	if remote != "" {
-		last = q.add(&queue.Step{Planned: plan.Foreign(remote)})
+	if remote != "" && o.Type.OnlyChecks {
+		if last, err = q.addCheck(remote); err != nil {
+			return err
+		}
+	} else if remote != "" {
+		last = q.addRemote(remote, queue.Change)
 	}
 	if d.followsUp {
 		g.Owed.pay(o, refresh.FollowUp, last)
@@ -145,6 +151,7 @@ func (c *gencode) runRemote(o *catalog.Object, scripts, env []string) (string, e
 	p := c.ahead[o]
 	delete(c.ahead, o)
 	if p == nil || env != nil || len(scripts) == 0 || p.view != o.View || !p.findings.Same(o.Findings) ||
+		p.facts != c.generator.host.Target.Facts() ||
 		p.impureRuns != c.generator.host.Scripts.ImpureRuns() && o.Type.Purity(slices.Concat(o.Type.Manifest, scripts)...).ReadsSite {
 		return c.run(o, name, scripts, env)
 	}
@@ -178,7 +185,7 @@ func (c *gencode) runAhead(due *catalog.Object) {
 	results := make([]*printed, len(objects))
 	h.SideBySide(len(objects), func(i int) {
 		o := objects[i]
-		p := &printed{view: o.View, findings: o.Findings, impureRuns: h.Scripts.ImpureRuns()}
+		p := &printed{view: o.View, findings: o.Findings, facts: h.Target.Facts(), impureRuns: h.Scripts.ImpureRuns()}
 		if host.OnlyPure(h.Ctx, func(ctx context.Context) (err error) {
 			p.Output, err = c.start(ctx, o, o.Type.GencodeRemote[0], nil)
 			return err

@@ -11,7 +11,7 @@ import (
 
 // Owed queues refreshes. One runs in its object's place, unless a notifier may
 // still follow; then it is held back, so that it runs once. It is not held beyond
-// an object that requires it.
+// an object that requires it or a check, and a reboot is not held at all.
 type Owed struct {
 	generator *Generator
 	// held is the code of the refreshes that wait, and waiting their order.
@@ -57,9 +57,9 @@ func (w *Owed) generate(o *catalog.Object, now bool) (err error) {
 	switch {
 	case code == "":
 		w.pay(o, refresh.Refresh, nil)
-	case now || !w.mayBeNotifiedAgain(o):
+	case now || o.Type.Roles().Reboot != "" || !w.mayBeNotifiedAgain(o):
 		delete(w.held, o)
-		w.pay(o, refresh.Refresh, objectQueue{w.generator, o}.add(&queue.Step{Planned: plan.Foreign(code), Purpose: queue.Refresh}))
+		w.pay(o, refresh.Refresh, objectQueue{w.generator, o}.addRemote(code, queue.Refresh))
 	case !isHeld:
 		w.held[o], w.waiting = code, append(w.waiting, o)
 	}
@@ -118,6 +118,9 @@ func (w *Owed) payOne(o *catalog.Object, now bool, seen map[*catalog.Object]bool
 }
 
 func (w *Owed) payRequirements(o *catalog.Object) error {
+	if o.Type.OnlyChecks && o.Selected {
+		return w.payAll(w.seenBy(o, true))
+	}
 	dependencies, _ := o.Came()
 	for _, d := range dependencies {
 		if d.Relation == catalog.Requires {
@@ -163,10 +166,12 @@ func (w *Owed) payHeld() (err error) {
 }
 
 // PayAll queues the refreshes that are still owed when all objects are over.
-func (w *Owed) PayAll() error {
+func (w *Owed) PayAll() error { return w.payAll(w.seenBy(nil, false)) }
+
+func (w *Owed) payAll(seen map[*catalog.Object]bool) error {
 	for _, o := range w.generator.catalog.Objects() {
 		if len(o.Type.GencodeRefresh) > 0 {
-			if err := w.payLate(o, true, w.seenBy(nil, false)); err != nil {
+			if err := w.payLate(o, true, seen); err != nil {
 				return err
 			}
 		}

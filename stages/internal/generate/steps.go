@@ -187,6 +187,8 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 	}
 	byDriver := t.generator.host.Drivers.Of(o.Type) != nil
 	switch {
+	case s.RebootLimit != nil:
+		object.Actions = append(object.Actions, "reboot")
 	case s.Purpose == queue.Refresh:
 		object.Actions = append(object.Actions, "refresh")
 	case s.Purpose == queue.OnChange && len(object.Actions) == 0:

@@ -114,6 +114,9 @@ func (h *Host) Close() {
 	}
 }
 
+// IsLocal reports whether the host is @local.
+func (h *Host) IsLocal() bool { return h.address.Local }
+
 // Interrupted reports whether no further work may start.
 func (h *Host) Interrupted() bool { return h.Ctx.Err() != nil || h.StopRequested() }
 

@@ -97,6 +97,14 @@ func (t *Target) CodeRemote(object *plan.Object, code string) string {
 	return script.WriteFile(file.word(), cconfig.EndLine([]byte(code))) + t.start(object, file)
 }
 
+// RunCode adds an author's code for an object, to run outside any combined script.
+func (r *Request) RunCode(object *plan.Object, code string, unlimited bool) (*remote.Reply, error) {
+	_, err := r.Place([]*plan.Object{object})
+	file := objectDir(object.Name).join("code-remote")
+	r.Put(file.word(), []byte(code))
+	return r.Run(remote.Command{Code: r.target.start(object, file), Label: "the code of " + object.Name.String(), Unlimited: unlimited}), err
+}
+
 // start gives the code that starts one of an object's scripts, as its last act.
 func (t *Target) start(object *plan.Object, file workPath) string {
 	return fmt.Sprintf("export __object=%s __object_id=%s __type=%s __cdist_state=\"$cdist_state\"\nexec %s -e %s\n",

@@ -23,7 +23,11 @@ type Target struct {
 	Session   *remote.Session
 	Workspace *workspace.Workspace
 
-	host *Host
+	// Rebooted is set once this run has rebooted the host.
+	Rebooted bool
+
+	host    *Host
+	options remote.Options
 	// dialed is closed when the handshake has ended; nil if there is no target.
 	dialed  chan struct{}
 	hangUp  context.CancelFunc
@@ -51,13 +55,19 @@ func (t *Target) dial() error {
 		options.Env = slices.Concat(options.Env, names(), []string{"__global=" + h.Dir.Global})
 	}
 	ctx, cancel := context.WithCancel(h.Ctx)
-	t.dialed, t.hangUp = make(chan struct{}), cancel
+	t.dialed, t.hangUp, t.options = make(chan struct{}), cancel, options
 	go func() {
 		defer close(t.dialed)
-		t.Session, t.dialErr = h.dialer.Open(ctx, h.address, options)
+		t.Session, t.dialErr = t.LogIn(ctx)
 	}()
 	h.setEnvironment(names())
 	return nil
+}
+
+// LogIn makes a new connection, with --become, that shares nothing with Session but
+// a jump host. The caller closes it.
+func (t *Target) LogIn(ctx context.Context) (*remote.Session, error) {
+	return t.host.dialer.Open(ctx, t.host.address, t.options)
 }
 
 // connectionOptions fills what the command line leaves open from the host's data.

@@ -12,9 +12,9 @@ import (
 // Timer adds up where a host's time and round trips go. A phase that starts
 // within another is not counted for the outer one.
 type Timer struct {
-	mutex   sync.Mutex
-	session *remote.Session
-	timings []report.Timing
+	mutex    sync.Mutex
+	sessions []*remote.Session
+	timings  []report.Timing
 	// open holds the running phases, innermost last.
 	open       []string
 	since      time.Time
@@ -24,7 +24,7 @@ type Timer struct {
 func (t *Timer) watch(session *remote.Session) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.session = session
+	t.sessions = append(t.sessions, session)
 }
 
 // Phase starts to measure, and returns the function that stops.
@@ -41,19 +41,18 @@ func (t *Timer) Phase(name string) (stop func()) {
 	}
 }
 
-// Totals gives the phases, and the round trips of the whole session.
+// Totals gives the phases, and the round trips of all sessions.
 func (t *Timer) Totals() (timings []report.Timing, roundTrips int) {
-	if t.session != nil {
-		roundTrips = t.session.RoundTrips()
+	for _, session := range t.sessions {
+		roundTrips += session.RoundTrips()
 	}
 	return t.timings, roundTrips
 }
 
 func (t *Timer) book() {
-	spent := report.Timing{Elapsed: time.Since(t.since)}
-	if t.since = time.Now(); t.session != nil {
-		spent.RoundTrips, t.roundTrips = t.session.RoundTrips()-t.roundTrips, t.session.RoundTrips()
-	}
+	_, roundTrips := t.Totals()
+	spent := report.Timing{Elapsed: time.Since(t.since), RoundTrips: roundTrips - t.roundTrips}
+	t.since, t.roundTrips = time.Now(), roundTrips
 	if len(t.open) == 0 {
 		return
 	}

@@ -21,6 +21,9 @@ const (
 	OnChange
 	// Bookkeeping only writes notes. Nothing waits for it, and it is not reported.
 	Bookkeeping
+	// Check looks or waits, and is no change. Later objects wait for it all the same,
+	// since the host may change meanwhile.
+	Check
 )
 
 // State is what has become of a step.
@@ -44,6 +47,8 @@ type Step struct {
 	Number  int
 	Purpose Purpose
 	Local   bool
+	// RebootLimit is set if its code reboots the host, to the time that may take.
+	RebootLimit *time.Duration
 	// After holds the numbers of steps that it builds on.
 	After []int
 
@@ -71,7 +76,10 @@ type Step struct {
 func (s *Step) Empty() bool { return s.Code != nil && s.Code.Shell == "" }
 
 // Acts reports whether the step does, or would do, something to the host.
-func (s *Step) Acts() bool { return s.Purpose != Bookkeeping && !s.Empty() }
+func (s *Step) Acts() bool { return s.Purpose != Bookkeeping && s.Purpose != Check && !s.Empty() }
+
+// Alone reports whether the step runs outside any script, and before a later object's turn.
+func (s *Step) Alone() bool { return s.Local || s.RebootLimit != nil }
 
 // Render fills in the code, unless it is there.
 func (s *Step) Render() error {
@@ -118,12 +126,12 @@ type Latest [plan.LocalCode + 1]int
 
 // With adds a step.
 func (l Latest) With(s *Step) Latest {
-	if s.Acts() {
+	if s.Acts() || s.Purpose == Check {
 		l[plan.AnyCode] = max(l[plan.AnyCode], s.Number)
 		if !s.Planned.Predicted() {
 			l[plan.UnpredictedCode] = max(l[plan.UnpredictedCode], s.Number)
 		}
-		if s.Local {
+		if s.Alone() {
 			l[plan.LocalCode] = max(l[plan.LocalCode], s.Number)
 		}
 	}

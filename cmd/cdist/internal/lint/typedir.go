@@ -16,7 +16,7 @@ func typeEntries() []string {
 	return []string{
 		"attributes", "parameter", "explorer", "manifest", "gencode-local", "gencode-remote", "gencode-refresh",
 		"validate", "pre-run-check", "autorequire", "autobefore", "autonotify", "autosubscribe", "inherits",
-		"provider", "rules", "mapper", "singleton", "nonparallel", "pure", "install", "deprecated", "native",
+		"provider", "rules", "mapper", "singleton", "nonparallel", "pure", "only-checks", "install", "deprecated", "native",
 		"hiera.yaml", "data", "facts", "facts.d", "functions", "files", "README.md", "man.rst",
 	}
 }
