@@ -30,29 +30,47 @@ func Configure(ctx context.Context, options Options, hosts []Host, reporter repo
 	if f.manifest, err = findInitialManifest(site); err != nil {
 		return nil, err
 	}
+	f.roll(ctx, hosts, f.configure)
+	f.each(f.members, func(m *member) { f.recollect(ctx, m) })
+	return f.end(), nil
+}
+
+// roll starts work on each host, in batches, until too many have failed.
+func (f *fleet) roll(ctx context.Context, hosts []Host, work func(context.Context, *member)) {
 	names := make([]string, len(hosts))
 	for i, h := range hosts {
 		names[i] = h.Name
 		f.members = append(f.members, &member{Host: h})
 	}
-
-	reporter.Begin(names, options.DryRun)
-	batch := options.Batch
+	f.Reporter.Begin(names, f.DryRun)
+	batch := f.Batch
 	if batch <= 0 {
 		batch = max(len(hosts), 1)
 	}
 	f.fitOpenFiles(min(batch, len(hosts)))
 	for group := range slices.Chunk(f.members, batch) {
-		f.each(group, func(m *member) { f.configure(ctx, m) })
+		f.each(group, func(m *member) {
+			interrupted := ctx.Err() != nil || f.StopRequested()
+			if interrupted || f.MaxFailures > 0 && f.failures.Load() >= int64(f.MaxFailures) {
+				m.result = report.Host{Name: m.Name, NotStarted: true, Interrupted: interrupted}
+				f.Reporter.HostFinished(m.result)
+				return
+			}
+			f.Reporter.HostStarted(m.Name)
+			if work(ctx, m); len(m.result.Failures) > 0 {
+				f.failures.Add(1)
+			}
+		})
 	}
-	f.each(f.members, func(m *member) { f.recollect(ctx, m) })
-	reporter.End()
+}
 
-	results := make([]report.Host, len(hosts))
+func (f *fleet) end() []report.Host {
+	f.Reporter.End()
+	results := make([]report.Host, len(f.members))
 	for i, m := range f.members {
 		results[i] = m.result
 	}
-	return results, nil
+	return results
 }
 
 type fleet struct {
@@ -90,17 +108,8 @@ func (f *fleet) each(members []*member, work func(*member)) {
 }
 
 func (f *fleet) configure(ctx context.Context, m *member) {
-	interrupted := ctx.Err() != nil || f.StopRequested()
-	if interrupted || f.MaxFailures > 0 && f.failures.Load() >= int64(f.MaxFailures) {
-		m.result = report.Host{Name: m.Name, NotStarted: true, Interrupted: interrupted}
-		f.Reporter.HostFinished(m.result)
-		return
-	}
-	f.Reporter.HostStarted(m.Name)
 	r := f.visit(ctx, m, nil)
-	if len(m.result.Failures) > 0 {
-		f.failures.Add(1)
-	} else if !m.result.Interrupted && len(f.members) > 1 {
+	if len(m.result.Failures) == 0 && !m.result.Interrupted && len(f.members) > 1 {
 		m.collections = r.declarer.Exports.Collected()
 	}
 	if len(m.collections) == 0 {

@@ -59,6 +59,8 @@ func (t *Type) readEntry(site *conf.Site, name string) (err error) {
 		t.GencodeRemote, err = conf.Scripts(path)
 	case "gencode-refresh":
 		t.GencodeRefresh, err = conf.Scripts(path)
+	case "gencode-undo":
+		t.GencodeUndo, err = conf.Scripts(path)
 	case "validate":
 		t.Validate, err = optionalScript(path)
 	case "pre-run-check":

@@ -41,7 +41,7 @@ func Places(site *conf.Site, typeDir string) purity.Places {
 }
 
 func (t *Type) examineScripts(site *conf.Site) {
-	gencode := slices.Concat(t.GencodeLocal, t.GencodeRemote, t.GencodeRefresh)
+	gencode := slices.Concat(t.GencodeLocal, t.GencodeRemote, t.GencodeRefresh, t.GencodeUndo)
 	scripts := slices.Concat(t.Manifest, gencode)
 	t.verdicts = map[string]purity.Verdict{}
 	for _, script := range scripts {

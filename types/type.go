@@ -31,6 +31,7 @@ type Type struct {
 	GencodeLocal   []string
 	GencodeRemote  []string
 	GencodeRefresh []string
+	GencodeUndo    []string
 
 	Validate      string
 	PreRunCheck   string

@@ -29,7 +29,9 @@ func configCommand() *cli.Command {
 				accepts:    func(word string) bool { return slices.Contains([]string{"tar", "tgz", "tbz2", "txz"}, word) },
 			},
 		}),
-		Action: withSettings(runConfig),
+		Action: withSettings(func(c *cli.Context, settings conf.Settings) error {
+			return runOnSelection(c, settings, stages.Configure)
+		}),
 	}
 }
 
@@ -76,7 +78,8 @@ func outputFlags() []cli.Flag {
 	}
 }
 
-func runConfig(c *cli.Context, settings conf.Settings) error {
+// runOnSelection does the work on the hosts that selectionFlags name.
+func runOnSelection(c *cli.Context, settings conf.Settings, work fleetWork) error {
 	options, err := configOptions(c, settings)
 	if err != nil {
 		return err
@@ -93,7 +96,7 @@ func runConfig(c *cli.Context, settings conf.Settings) error {
 	case settings.InitialManifest == "-" && slices.Contains(c.StringSlice("file"), "-"):
 		return usagef("the hosts and the manifest cannot both come from stdin")
 	}
-	failed := failedListOf(settings, slice)
+	failed := failedListOf(c.Command.Name, settings, slice)
 	return withPrinter(c, settings, func(printer report.Printer) error {
 		hosts, leftOver, err := configHosts(c, settings, slice, failed, printer)
 		if err != nil {
@@ -107,7 +110,7 @@ func runConfig(c *cli.Context, settings conf.Settings) error {
 			printer.Log("", report.Warning, reason+", so there is nothing to do")
 			return nil
 		}
-		results, err := configure(c, options, hosts, printer)
+		results, err := runFleet(c, work, options, hosts, printer)
 		if results != nil && !options.DryRun {
 			recordFailures(failed, leftOver, results, printer)
 		}

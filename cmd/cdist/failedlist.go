@@ -28,12 +28,15 @@ func recordFailures(list failedList, leftOver []string, results []report.Host, p
 const failedListHeader = "# cdist failed hosts, format 1"
 
 // failedList is the path of the hosts that a site's last real run left
-// unfinished. Each site and shard has its own, so that a retry never applies one
+// unfinished. Each command, site and shard has its own, so that a retry never applies one
 // site to another's hosts, and shards that run side by side lose no entries.
 type failedList string
 
-func failedListOf(s conf.Settings, slice shard) failedList {
+func failedListOf(command string, s conf.Settings, slice shard) failedList {
 	site := sha256.New()
+	if command != "config" {
+		fmt.Fprintf(site, "%s\x00", command)
+	}
 	for _, path := range append(slices.Clone(s.ConfDirs), s.InitialManifest) {
 		if absolute, err := filepath.Abs(path); err == nil && path != "" && path != "-" {
 			path = absolute

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,14 +39,21 @@ func withPrinter(c *cli.Context, settings conf.Settings, action func(report.Prin
 	return err
 }
 
-// configure runs the hosts. Beside results, the error is the run's exit status.
+// fleetWork is what a command does to its hosts, such as stages.Configure.
+type fleetWork func(context.Context, stages.Options, []stages.Host, report.Reporter) ([]report.Host, error)
+
 func configure(c *cli.Context, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
+	return runFleet(c, stages.Configure, options, hosts, printer)
+}
+
+// runFleet runs the hosts. Beside results, the error is the run's exit status.
+func runFleet(c *cli.Context, work fleetWork, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
 	ctx, stopped, release := watchInterrupts(c.Context, func() {
 		printer.Log("", report.Warning, "interrupted; stopping after the current objects. Interrupt again to stop at once")
 	})
 	defer release()
 	options.Stop = stopped.Done()
-	results, err := stages.Configure(ctx, options, hosts, printer)
+	results, err := work(ctx, options, hosts, printer)
 	drifted := slices.ContainsFunc(results, func(host report.Host) bool { return host.Outcome() == report.HostChanged })
 	switch {
 	case stopped.Err() != nil:

@@ -107,8 +107,9 @@ type Shortcut interface {
 	// and sameOwner says that it belongs to the same objects as the first.
 	Add(step Simple, after []Simple, sameOwner bool) bool
 	// Render gives code that runs the notes just before its first change. It ends
-	// with UndoneStatus if it has run them and then changed nothing.
-	Render(notes string) (Code, error)
+	// with UndoneStatus if it has run them and then changed nothing. author gives
+	// the code that names a member's objects to the journal.
+	Render(notes string, author func(Simple) string) (Code, error)
 	// Done tells from the output of code that has failed whether it has done a member.
 	Done(step Simple, output []byte) bool
 }

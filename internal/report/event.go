@@ -68,6 +68,8 @@ type Object struct {
 	// Unreached marks one that a failure has kept from having its turn. There may
 	// be thousands, so only verbose text lists them.
 	Unreached bool
+	// Lasting marks a change that `cdist undo` cannot take back.
+	Lasting bool
 	// Code is the type's generated code, and Stdout and Stderr are its output.
 	Code, Stdout, Stderr string
 }
@@ -106,6 +108,8 @@ type Host struct {
 	Interrupted bool
 	// NotStarted is set where too many failures or an interrupt came first.
 	NotStarted bool
+	// UndoneRun is the number of the run that `cdist undo` is about.
+	UndoneRun int
 
 	Objects, Changed, Pending, Skipped int
 

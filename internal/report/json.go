@@ -71,7 +71,7 @@ func (j *jsonLines) Object(host string, o Object) {
 	event := jsonObject{
 		jsonHeader: header("object", host), Object: o.Name, Status: o.Status,
 		Actions: append([]string{}, o.Actions...), Differences: []jsonDifference{},
-		Diff: o.Diff, Reason: o.Reason, Code: o.Code, Stdout: o.Stdout, Stderr: o.Stderr,
+		Diff: o.Diff, Reason: o.Reason, Lasting: o.Lasting, Code: o.Code, Stdout: o.Stdout, Stderr: o.Stderr,
 	}
 	for _, d := range o.Differences {
 		event.Differences = append(event.Differences, jsonDifference(d))
@@ -83,7 +83,7 @@ func (j *jsonLines) HostFinished(h Host) {
 	j.tally.finish(h)
 	event := jsonHost{
 		jsonHeader: header("host", h.Name), Status: h.Outcome(),
-		Objects: h.Objects, Changed: h.Changed, Pending: h.Pending, Skipped: h.Skipped,
+		Objects: h.Objects, Changed: h.Changed, Pending: h.Pending, Skipped: h.Skipped, UndoneRun: h.UndoneRun,
 		Elapsed: milliseconds(h.Elapsed), RoundTrips: h.RoundTrips, Scripts: h.Scripts,
 		Failures: append([]*Failure{}, h.Failures...), Timings: []jsonTiming{},
 	}

@@ -31,6 +31,7 @@ type jsonObject struct {
 	Differences []jsonDifference `json:"differences"`
 	Diff        string           `json:"diff,omitempty"`
 	Reason      string           `json:"reason,omitempty"`
+	Lasting     bool             `json:"cannot_be_undone,omitempty"`
 	Code        string           `json:"code,omitempty"`
 	Stdout      string           `json:"stdout,omitempty"`
 	Stderr      string           `json:"stderr,omitempty"`
@@ -49,6 +50,7 @@ type jsonHost struct {
 	Changed    int          `json:"changed"`
 	Pending    int          `json:"pending"`
 	Skipped    int          `json:"skipped"`
+	UndoneRun  int          `json:"undone_run,omitempty"`
 	Failures   []*Failure   `json:"failures"`
 	Elapsed    float64      `json:"elapsed_ms"`
 	RoundTrips int          `json:"round_trips"`

@@ -111,6 +111,9 @@ func (t *text) Object(host string, o Object) {
 	if notes := objectNotes(o); len(notes) > 0 {
 		line += " (" + oneLine(strings.Join(notes, ", ")) + ")"
 	}
+	if o.Lasting && o.Status != Skipped && t.tally.isDryRun() {
+		line += b.paint(faint, " [cannot be undone]")
+	}
 	b.line(line)
 	for _, d := range o.Differences {
 		b.line(indent + oneLine(d.Property) + ": " + b.paint(red, values(d.Old)) + " -> " + b.paint(green, values(d.New)))
@@ -222,6 +225,9 @@ func (t *text) hostSummary(h Host) string {
 		parts = append(parts, fmt.Sprintf("%d skipped", h.Skipped))
 	}
 	summary := strings.Join(parts, ", ") + " (" + seconds(h.Elapsed) + ")"
+	if h.UndoneRun > 0 {
+		summary = fmt.Sprintf("undo of run %d: %s", h.UndoneRun, summary)
+	}
 	if stopped {
 		return string(outcome) + ": " + summary
 	}

@@ -11,6 +11,8 @@ type run struct {
 	token    string
 	payloads int
 	inlined  int
+	// entries counts those of the journal.
+	entries int
 	// recovered is set once an earlier run's remains need no more attention.
 	recovered bool
 	repaired  []string

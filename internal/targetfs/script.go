@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"cdist/internal/journal"
 	"cdist/internal/plan"
 	"cdist/internal/shell"
 	"cdist/internal/writepath"
@@ -34,6 +35,10 @@ type Script struct {
 	// simple describes the text while that has the length simpleEnd.
 	simple    *simple
 	simpleEnd int
+	// found is what is at the path that was last expected, after the code so far,
+	// and isNew says that this code has made it.
+	found Place
+	isNew bool
 }
 
 // NewScript starts a step's code. The target must have answered a request.
@@ -81,6 +86,7 @@ func (s *Script) Expect(old Old) {
 	if s.text.Len() == 0 {
 		defer s.beginSimple(old)
 	}
+	s.found = old.Place
 	s.CheckWay(old.Place)
 	switch {
 	case old.Read != "":
@@ -117,8 +123,27 @@ func (s *Script) Set(attributes Attributes) {
 		} else if s.isSimple() && s.simple.canSetByName(attributes) {
 			defer s.mayBeSimple(simple{action: adjust, attributes: attributes})()
 		}
+		if !s.isNew {
+			s.note(s.attributesEntry(attributes))
+		}
 		s.call("cdist_adjust", attributes.Owner, attributes.Mode)
 	}
+}
+
+// Inside adds the calls of ChangeFound that changes makes, between two listings
+// from which the journal learns what they have done.
+func (s *Script) Inside(dir Place, changes func()) {
+	entry := s.newEntry(journal.Inside, dir.Path)
+	if s.fs.system.flavor == posix {
+		entry.Verb, entry.Args = journal.Lasting, []string{"the old owners and modes are not known, for want of stat"}
+		s.note(entry)
+		changes()
+		return
+	}
+	s.call("cdist_keep_attributes", entry.ID, dir.Path)
+	s.note(entry)
+	changes()
+	s.call("cdist_keep_attributes", entry.ID+".after", dir.Path)
 }
 
 // ChangeFound runs chown, chgrp or chmod on what an expression of find matches in
@@ -152,17 +177,19 @@ func (s *Script) Remove(old Old, withEntries bool) {
 	switch kind := old.Node.Kind; {
 	case kind == Directory && withEntries:
 		s.call("cdist_refuse_mounts", old.Path)
-		s.runHere("rm", "-rf")
+		s.removeDirectory("rm", "-rf")
 	case kind == Directory:
-		s.runHere("rmdir")
+		s.removeDirectory("rmdir")
 	case kind == File:
 		s.backup(old)
 		// Whatever is made in the file's place must not be as private as the backup.
 		s.call("umask", fmt.Sprintf("%03o", s.fs.system.umask))
 		fallthrough
 	case kind != Missing:
+		s.noteReplacement(replacement{after: journal.State{Kind: journal.None}})
 		s.runHere("rm", "-f")
 	}
+	s.found.Node = &Node{}
 }
 
 // BucketKey names the directory of the bucket that holds a path's versions.
@@ -187,7 +214,10 @@ func (s *Script) MakeDirectory(old Old, mode string) {
 	command := []string{"mkdir"}
 	if old.Unreachable {
 		command = append(command, "-p")
+		s.noteParents(old.Place)
 	}
+	s.noteReplacement(replacement{after: journal.State{Kind: journal.Directory}})
+	s.isNew = true
 	if mode != "" {
 		command = append(command, "-m", mode)
 	}
@@ -196,9 +226,9 @@ func (s *Script) MakeDirectory(old Old, mode string) {
 
 // Link puts a link in the place of whatever is there.
 func (s *Script) Link(old Old, source string, symbolic, force bool) {
-	command := []string{"ln", "--", source}
+	command, link := []string{"ln", "--", source}, journal.State{Kind: journal.HardLink, Data: source}
 	if symbolic {
-		command = []string{"ln", "-s", "--", source}
+		command, link.Kind = []string{"ln", "-s", "--", source}, journal.Symlink
 		if old.Node.Kind == Missing || old.Node.Kind == Symlink {
 			defer s.mayBeSimple(simple{action: makeLink, text: source})()
 		}
@@ -208,6 +238,7 @@ func (s *Script) Link(old Old, source string, symbolic, force bool) {
 			// Without -n, ln would enter a link to a directory that has just appeared.
 			command = slices.Insert(command, 1, "-n")
 		}
+		s.noteReplacement(replacement{after: link})
 		s.runHere(command...)
 		return
 	}
@@ -219,6 +250,7 @@ func (s *Script) Link(old Old, source string, symbolic, force bool) {
 	case Directory:
 		s.Remove(old, force)
 	}
+	s.noteReplacement(replacement{after: link})
 	s.Run("cdist_rename")
 }
 
@@ -263,9 +295,15 @@ func (s *Script) Write(old Old, w Write) error {
 		s.call("cdist_stage_privately", staged)
 		staged += "/new"
 	}
+	var checksum string
+	var err error
 	if w.CopyOf != "" {
 		s.text.WriteString("cat " + shell.Quote(w.CopyOf) + " >\"$cdist_new\" || exit\n")
-	} else if err := s.fill(w, inline); err != nil {
+	} else if checksum, err = s.fill(w, inline); err != nil {
+		return err
+	}
+	written, err := s.written(w, checksum)
+	if err != nil {
 		return err
 	}
 	for _, validator := range w.Validators {
@@ -281,11 +319,15 @@ func (s *Script) Write(old Old, w Write) error {
 	switch {
 	case old.Read != "":
 		s.backup(old)
+		s.noteOutput(old, written)
 		fmt.Fprintf(&s.text, "(cd \"$cdist_home\" && exec /bin/sh -c %s) <\"$cdist_new\" || exit\n", shell.Quote(old.Write))
 	case elsewhere:
 		s.backup(old)
+		s.noteReplacement(written)
 		s.call("cdist_overwrite", w.Attributes.Owner, w.Attributes.Mode)
 	case old.Node.Kind == File && w.Interim:
+		written.unsaved = true
+		s.noteReplacement(written)
 		s.runHere("cdist_inspect")
 		s.text.WriteString("if ! " + shell.Join("cdist_swap", w.Attributes.Owner, w.Attributes.Mode) + "; then\n")
 		s.backup(old)
@@ -293,17 +335,20 @@ func (s *Script) Write(old Old, w Write) error {
 		s.text.WriteString("fi\n")
 	case old.Node.Kind == File:
 		s.backup(old)
+		s.noteReplacement(written)
 		s.call("cdist_replace", w.Attributes.Owner, w.Attributes.Mode)
 	default:
 		if old.Node.Kind == Directory {
 			s.Remove(old, w.Force)
 		}
+		s.noteReplacement(written)
 		s.call("cdist_create", w.Attributes.Owner, w.Attributes.Mode)
 	}
 	return nil
 }
 
-func (s *Script) fill(w Write, inline bool) error {
+// fill gives the checksum of content that is uploaded.
+func (s *Script) fill(w Write, inline bool) (string, error) {
 	content := w.Content
 	if inline {
 		data, err := content.Bytes()
@@ -313,7 +358,7 @@ func (s *Script) fill(w Write, inline bool) error {
 			s.text.WriteString("cdist_put " + shell.PrintFormat(data[:n]) + "\n")
 			data = data[n:]
 		}
-		return err
+		return "", err
 	}
 	checksum, err := sum("cksum", content)
 	payload := s.fs.newPayload()
@@ -323,7 +368,7 @@ func (s *Script) fill(w Write, inline bool) error {
 		how = "mv"
 	}
 	s.call("cdist_take", how, payload, strconv.FormatInt(content.Size(), 10), checksum)
-	return err
+	return checksum, err
 }
 
 // Hooks are the code that one type runs around its writes.
@@ -340,7 +385,9 @@ func (s *Script) Around(old Old, hooks []Hooks, write func() error) error {
 		s.call("cdist_unless_halted", h.Type, old.Path)
 	}
 	s.Expect(old)
+	// An undo goes backwards, so each hook is noted on the other side of the write.
 	for _, h := range hooks {
+		s.noteHook("post-flush", h.After)
 		if h.Before != "" {
 			s.Run("cdist_hook", h.Type, "pre-flush", h.Before, old.Path)
 		}
@@ -350,6 +397,11 @@ func (s *Script) Around(old Old, hooks []Hooks, write func() error) error {
 	err := write()
 	s.text.WriteString(") || cdist_outcome=$?\n")
 	for _, h := range hooks {
+		if h.Before != "" {
+			s.text.WriteString("(\n")
+			s.noteHook("pre-flush", h.Before)
+			s.text.WriteString(") || cdist_outcome=1\n")
+		}
 		if h.After != "" {
 			s.text.WriteString(shell.Join("cdist_hook", h.Type, "post-flush", h.After, old.Path) + " || cdist_outcome=1\n")
 		}

@@ -22,16 +22,18 @@ const mostSingleLinks = 20
 // those that they replace from up.
 type shortcutScript struct {
 	*Script
-	up string
+	up     string
+	author func(plan.Simple) string
 }
 
 // Render follows the write path as the single steps do, with one process for each
 // stage and each distinct owner or mode instead of several for each entry.
-func (sc *shortcut) Render(notes string) (plan.Code, error) {
-	s := shortcutScript{sc.fs.NewScript(), "./"}
+func (sc *shortcut) Render(notes string, author func(plan.Simple) string) (plan.Code, error) {
+	s := shortcutScript{sc.fs.NewScript(), "./", author}
 	s.text.WriteString("cdist_path=" + shell.Quote(sc.dir) + "\ncdist_cd \"$cdist_path\" || exit\n")
 	if sc.tops[0].action == adjust {
 		s.expectKinds(sc.tops)
+		s.noteAll(sc.members, "")
 		s.text.WriteString(notes)
 		s.setAttributes(sc.tops)
 	} else if err := s.change(sc, notes); err != nil {
@@ -56,12 +58,14 @@ func (s shortcutScript) change(sc *shortcut, notes string) error {
 	oldFiles := where(sc.tops, func(m *member) bool { return m.old.Node.Kind == File })
 	s.takeOver(oldFiles)
 	s.setAttributes(files)
-	s.backUp(sc.dir, where(oldFiles, (*member).needsBackup))
+	backups := s.fs.newEntryID()
+	s.backUp(sc.dir, backups, where(oldFiles, (*member).needsBackup))
 
 	// The checks come last, since all of the above took time.
 	s.expectKinds(sc.tops)
 	read := where(oldFiles, func(m *member) bool { return m.old.Digest != "" })
 	s.each(s.up, read, "cdist_expect_digests", s.fs.system.summer, list(read, func(m *member) string { return m.old.Digest }))
+	s.noteAll(sc.members, backups)
 	s.text.WriteString(notes)
 	s.commit(sc.tops)
 	return nil
@@ -160,10 +164,10 @@ func (s shortcutScript) takeOver(files []*member) {
 	}
 }
 
-func (s shortcutScript) backUp(dir string, files []*member) {
+func (s shortcutScript) backUp(dir, id string, files []*member) {
 	slices.SortFunc(files, func(a, b *member) int { return strings.Compare(a.name, b.name) })
 	keys := list(files, func(m *member) string { return BucketKey(m.old.Path) })
-	s.each(s.up, files, "cdist_backup_all", s.copySummer(), strings.TrimSuffix(dir, "/"), keys, strconv.FormatInt(time.Now().Unix(), 10))
+	s.each(s.up, files, "cdist_backup_all", s.copySummer(), strings.TrimSuffix(dir, "/"), keys, strconv.FormatInt(time.Now().Unix(), 10), id)
 }
 
 // setAttributes sets the mode last, because a change of owner clears the set-id bits.

@@ -1,6 +1,10 @@
 package targetfs
 
-import "strings"
+import (
+	"strings"
+
+	"cdist/internal/journal"
+)
 
 type action int
 
@@ -23,6 +27,8 @@ type simple struct {
 	text       string
 	attributes Attributes
 	write      Write
+	// entry is what the step tells the journal.
+	entry journal.Entry
 }
 
 // beginSimple follows the check with which a step starts.

@@ -56,12 +56,17 @@ func Open(batch *remote.Batch, root string, dryRun bool) Opening {
 }
 
 func holder() string {
-	host, _ := os.Hostname() // a holder without a name still has its process id
+	return fmt.Sprintf("%s, process %d, since %s", Operator(), os.Getpid(), time.Now().Format(time.RFC3339))
+}
+
+// Operator says who runs cdist, and where.
+func Operator() string {
+	host, _ := os.Hostname() // without it, the user's name has to do
 	user := os.Getenv("USER")
 	if user == "" {
 		user = fmt.Sprint("uid ", os.Getuid())
 	}
-	return fmt.Sprintf("%s on %s, process %d, since %s", user, host, os.Getpid(), time.Now().Format(time.RFC3339))
+	return user + " on " + host
 }
 
 // Finish reads the answer. It takes the batch's error, and explains it if the

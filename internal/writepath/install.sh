@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154,SC2034
 # The write path for a type's own code, which the controller has not planned.
 cdist_work=${__type%/conf/type/*}
-cdist_state=$cdist_work.state cdist_home=$PWD
+cdist_state=${__cdist_state:-$cdist_work.state} cdist_home=$PWD
 
 # cdist_install SOURCE PATH [OWNER [MODE]]: gives the path the source's content.
 # An empty owner or mode is the old file's; a new file has mode 0600.
@@ -16,11 +16,39 @@ cdist_install() {
 		if [ -f "$cdist_here" ] && [ ! -h "$cdist_here" ]; then
 			cdist_text=$(printf %s "$cdist_path" | cdist_sum) || exit
 			cdist_backup "$cdist_here" file "$(printf %.32s "${cdist_text%% *}")" "$(date +%s)"
+			cdist_note_install kept "$cdist_owner" "$cdist_mode"
 			cdist_replace "${3-}" "${4-}"
 		else
+			if [ -h "$cdist_here" ]; then cdist_note_install symlink '' ''; else cdist_note_install none '' ''; fi
 			cdist_create "${3-}" "${4:-0600}"
 		fi
 	) <"$1" || exit
+}
+
+# cdist_note_install kept|symlink|none OWNER MODE: what was there. The length of the
+# log makes an id that no other entry has. The content may be a secret.
+cdist_note_install() {
+	cdist_journaling || return 0
+	cdist_id=i$(($(wc -c <"$__cdist_journal/log"))) cdist_word=''
+	case $1 in
+	kept) cdist_keep_backup "$cdist_id" && cdist_word=$cdist_id ;;
+	symlink) cdist_word=$(readlink "$cdist_here" && echo .) && cdist_word=${cdist_word%??} || exit ;;
+	esac
+	cdist_text=$(cdist_sum <"$cdist_new") || exit
+	cdist_note "$(cdist_words path "$cdist_id" "$cdist_path" "$1" "$cdist_word" "$2" "$3" file "$cdist_summer:${cdist_text%% *}" '' '' secret)"
+}
+
+# cdist_words WORD...: quotes them for a line of the journal.
+cdist_words() {
+	LC_ALL=C awk -v q="'" 'BEGIN {
+		for (i = 1; i < ARGC; i++) {
+			word = ARGV[i]
+			gsub(q, q "\"$quote\"" q, word)
+			gsub(/\t/, q "\"$tab\"" q, word)
+			gsub(/\n/, q "\"$newline\"" q, word)
+			printf "%s%s", (i > 1 ? " " : ""), q word q
+		}
+	}' "$@"
 }
 
 # cdist_work_aside PATH: makes a private directory there, with its parents, that

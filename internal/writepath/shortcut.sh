@@ -57,12 +57,12 @@ cdist_inspect_alike() {
 	set +f
 }
 
-# cdist_backup_all SUMMER DIRECTORY 'KEY...' TIME FILE...: the files are small, and
+# cdist_backup_all SUMMER DIRECTORY 'KEY...' TIME ID FILE...: the files are small, and
 # in the order of ls. One awk copies them all; as not every awk can copy any
 # bytes, cat repeats the copies whose digest differs.
 cdist_backup_all() (
-	cdist_summer=$1 cdist_top=$2 cdist_keys=$3 cdist_time=$4 cdist_versions=''
-	shift 4
+	cdist_summer=$1 cdist_top=$2 cdist_keys=$3 cdist_time=$4 cdist_id=$5 cdist_versions=''
+	shift 5
 	cdist_inspect "$@"
 	cdist_open_bucket $cdist_keys
 	for cdist_name in $cdist_keys; do
@@ -99,7 +99,20 @@ cdist_backup_all() (
 		cdist_file_version file "$cdist_time" || exit
 	done
 	trap - EXIT
+	cdist_keep_backups "$cdist_id" $cdist_versions || exit
 	cdist_expire
+)
+
+# cdist_keep_backups ID VERSION...: links them into the journal, as ID/KEY/NUMBER.
+cdist_keep_backups() (
+	cdist_journaling || exit 0
+	cdist_id=$1
+	shift
+	mkdir "$__cdist_journal/$cdist_id" && cd "$cdist_bucket" || exit
+	cp -l --parents "$@" "$__cdist_journal/$cdist_id" 2>/dev/null && exit
+	for cdist_version; do
+		mkdir -p "$__cdist_journal/$cdist_id/${cdist_version%/*}" && cdist_keep_backup "$cdist_id/$cdist_version" || exit
+	done
 )
 
 # cdist_tell_gone PATH...: ends a shortcut whose last act has failed, with a

@@ -19,6 +19,8 @@ var (
 	recovery string
 	//go:embed write.sh
 	write string
+	//go:embed journal.sh
+	journal string
 	//go:embed shortcut.sh
 	shortcut string
 	//go:embed install.sh
@@ -31,8 +33,11 @@ func ForLinks() string { return shell.Compact(reach) }
 // ForProbes defines what examining files and recovering from a killed run need.
 func ForProbes() string { return shell.Compact(digest + reach + mounts + recovery) }
 
+// ForJournal defines only the functions that write to the run's journal.
+func ForJournal() string { return shell.Compact(journal) }
+
 // ForDrivers defines the whole write path.
-func ForDrivers() string { return ForProbes() + shell.Compact(write) }
+func ForDrivers() string { return ForProbes() + shell.Compact(write+journal) }
 
 // ForShortcuts defines what a shortcut needs besides ForDrivers.
 func ForShortcuts() string { return shell.Compact(shortcut) }

@@ -187,9 +187,11 @@ func (p *proposal) adjustInside(fs *targetfs.FS, e *entry, a *adjustment, lackin
 	for _, r := range lacking {
 		*differs[r.verb] = true
 	}
-	for _, r := range e.recursions {
-		if *differs[r.verb] || r.verb == "chmod" {
-			p.script.ChangeFound(p.place, r.verb, r.value, r.changed)
+	p.script.Inside(p.place, func() {
+		for _, r := range e.recursions {
+			if *differs[r.verb] || r.verb == "chmod" {
+				p.script.ChangeFound(p.place, r.verb, r.value, r.changed)
+			}
 		}
-	}
+	})
 }

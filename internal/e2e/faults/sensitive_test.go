@@ -3,6 +3,7 @@ package faults
 import (
 	"encoding/base64"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,8 +75,9 @@ func (s *site) keepsSecrets(runs ...*e2e.Run) {
 	dirs := []string{s.Base + "/home/.cdist", s.Base + "/signals", s.path("$C"), s.path(s.work + ".state")}
 	for _, dir := range dirs {
 		for _, name := range below(dir) {
-			// The bucket has the old content by design, and links lead to the site.
-			if _, err := os.Readlink(dir + "/" + name); err == nil || strings.HasPrefix(name, "bucket/") {
+			// The bucket and the journal have the old content by design, and links lead to the site.
+			isKept, _ := filepath.Match("journal/*/f*", name)
+			if _, err := os.Readlink(dir + "/" + name); err == nil || strings.HasPrefix(name, "bucket/") || isKept {
 				continue
 			}
 			if content, err := os.ReadFile(dir + "/" + name); err == nil {

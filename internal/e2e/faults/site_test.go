@@ -170,7 +170,7 @@ func (s *site) tidy(kept ...string) {
 	eventually(s.T, "the work directory is empty", func() bool { return len(below(s.path(s.work))) == 0 })
 	eventually(s.T, "the controller's TMPDIR is empty", func() bool { return len(below(s.Base+"/tmp")) == 0 })
 	for _, name := range below(s.path(s.work + ".state")) {
-		if content := s.content(s.work + ".state/" + name); content != "" && !strings.HasPrefix(name, "bucket") && !slices.Contains(kept, name) {
+		if content := s.content(s.work + ".state/" + name); content != "" && !strings.HasPrefix(name, "bucket") && !strings.HasPrefix(name, "journal") && !slices.Contains(kept, name) {
 			s.T.Errorf("the target's state directory still has %s: %q", name, content)
 		}
 	}

@@ -100,7 +100,7 @@ func (e *Executor) pretend(steps []*queue.Step) error {
 func (e *Executor) runLocal(s *queue.Step) error {
 	const stage = "code-local"
 	h := e.host
-	if err := e.writeNotes(s.Part.Before); err != nil {
+	if err := e.writeNotes(s.Part.Before + e.localJournalCode(s)); err != nil {
 		return fatal(s, stage, err)
 	}
 	env := append(h.ObjectEnv(s.Context), "__cdist_work="+h.Target.Workspace.WorkDir)

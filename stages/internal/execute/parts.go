@@ -46,6 +46,7 @@ func (e *Executor) singlePart(s *queue.Step) *part {
 	if s.Code.Foreign {
 		p.Code = e.host.Target.CodeRemote(s.Context, s.Code.Shell)
 	}
+	p.Code = e.journalCode(s) + p.Code
 	return p
 }
 
@@ -87,7 +88,7 @@ func (e *Executor) shortcutPart(steps []*queue.Step) *part {
 	for _, s := range owners {
 		notes, headings = append(notes, s.Part.Before), append(headings, s.Part.Heading)
 	}
-	code, err := p.shortcut.Render(strings.Join(notes, ""))
+	code, err := p.shortcut.Render(strings.Join(notes, ""), e.authors(p.steps))
 	if err != nil {
 		return nil // The step that is the cause meets it again.
 	}
@@ -100,7 +101,7 @@ func (e *Executor) shortcutPart(steps []*queue.Step) *part {
 }
 
 func (e *Executor) isSimple(s *queue.Step) bool {
-	return s.Code.Simple != nil && s.Part.OnSuccess == "" && !e.alone[s]
+	return s.Code.Simple != nil && s.Part.OnSuccess == "" && s.Undo == nil && !e.alone[s]
 }
 
 // settleShortcut leaves the steps that a shortcut has not done queued, to run alone.

@@ -29,6 +29,7 @@ func (e *Executor) assemble(parts []*part) (*script.Script, error) {
 		Title: fmt.Sprintf("cdist: script %d for %s", e.Scripts, h.Name), Number: e.Scripts,
 		WorkDir: h.Target.Workspace.WorkDir, StateDir: h.Target.Workspace.StateDir,
 	}
+	parts[0].Libraries = append(parts[0].Libraries, h.Target.Journal.Library())
 	for _, p := range parts {
 		combined.Parts = append(combined.Parts, p.Part)
 	}
@@ -83,6 +84,7 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 			})
 			return runErr
 		}
+		e.learnOfJournal(p, result)
 		if p.shortcut != nil {
 			e.settleShortcut(p, result)
 		} else {

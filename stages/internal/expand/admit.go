@@ -101,7 +101,7 @@ func (e *Expander) admit(o *catalog.Object) error {
 			return err
 		}
 	}
-	if reason := kind.Purity(slices.Concat(kind.Manifest, kind.GencodeLocal, kind.GencodeRemote, kind.GencodeRefresh)...).Reason; reason != "" {
+	if reason := kind.Purity(slices.Concat(kind.Manifest, kind.GencodeLocal, kind.GencodeRemote, kind.GencodeRefresh, kind.GencodeUndo)...).Reason; reason != "" {
 		e.host.Log(report.Debug, o.Name.String()+" has a script that is not proved pure: "+reason)
 	}
 	if e.mayRunAhead(o) {

@@ -37,17 +37,17 @@ type printed struct {
 
 // dueScripts are the scripts that an object's turn runs.
 type dueScripts struct {
-	local, remote, refresh []string
+	local, remote, refresh, undo []string
 	// followsUp is set if they answer a change of the object's children.
 	followsUp bool
 }
 
-func (d dueScripts) all() []string { return slices.Concat(d.local, d.remote, d.refresh) }
+func (d dueScripts) all() []string { return slices.Concat(d.local, d.remote, d.refresh, d.undo) }
 
 func (c *gencode) due(o *catalog.Object) (d dueScripts) {
 	ledger := c.generator.ledger
 	if !o.RefreshOnly {
-		d = dueScripts{local: o.Type.GencodeLocal, remote: o.Type.GencodeRemote, followsUp: ledger.Owes(o, refresh.FollowUp)}
+		d = dueScripts{local: o.Type.GencodeLocal, remote: o.Type.GencodeRemote, undo: o.Type.GencodeUndo, followsUp: ledger.Owes(o, refresh.FollowUp)}
 	}
 	if ledger.Owes(o, refresh.Refresh) {
 		d.refresh = o.Type.GencodeRefresh
@@ -70,7 +70,8 @@ func (c *gencode) await(o *catalog.Object, scripts []string) error {
 	return nil
 }
 
-func (c *gencode) queueCode(o *catalog.Object, d dueScripts) error {
+// queueCode follows the object's driver, before which it had earlier steps.
+func (c *gencode) queueCode(o *catalog.Object, d dueScripts, earlier int) error {
 	g, q := c.generator, objectQueue{c.generator, o}
 	var env []string
 	if d.followsUp {
@@ -98,6 +99,9 @@ func (c *gencode) queueCode(o *catalog.Object, d dueScripts) error {
 	} else if remote != "" {
 		last = q.addRemote(remote, queue.Change)
 	}
+	if err := c.attachUndo(o, o.Steps[earlier:], d.undo, env); err != nil {
+		return err
+	}
 	if d.followsUp {
 		g.Owed.pay(o, refresh.FollowUp, last)
 	}
@@ -108,6 +112,25 @@ func (c *gencode) queueCode(o *catalog.Object, d dueScripts) error {
 		return nil
 	}
 	return g.Owed.generate(o, false)
+}
+
+// attachUndo has the code that takes the steps back noted with the first whose effect
+// the journal cannot know by itself, or else with the first of all.
+func (c *gencode) attachUndo(o *catalog.Object, steps []*queue.Step, scripts, env []string) error {
+	if steps = slices.DeleteFunc(slices.Clone(steps), (*queue.Step).Empty); len(steps) == 0 {
+		return nil
+	}
+	code, err := c.run(o, "gencode-undo", scripts, env)
+	if code == "" {
+		return err
+	}
+	for _, s := range steps[max(0, slices.IndexFunc(steps, func(s *queue.Step) bool { return !s.Planned.Predicted() })):] {
+		if s.Undo == nil {
+			s.Undo = map[cconfig.Name]string{}
+		}
+		s.Undo[o.Name], code = code, ""
+	}
+	return nil
 }
 
 // run gives the code that the scripts print, or "" if that is blank.

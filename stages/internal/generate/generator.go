@@ -132,10 +132,11 @@ func (g *Generator) Generate(o *catalog.Object) error {
 	if err := g.gencode.await(o, scripts.all()); err != nil {
 		return err
 	}
+	earlier := len(o.Steps)
 	if err := g.compare(o); err != nil {
 		return err
 	}
-	if err := g.gencode.queueCode(o, scripts); err != nil {
+	if err := g.gencode.queueCode(o, scripts, earlier); err != nil {
 		return err
 	}
 	g.catalog.Move(o, catalog.Generated)

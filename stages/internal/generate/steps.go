@@ -50,6 +50,7 @@ func (t *Steps) Take(last bool) []*queue.Step {
 		s.Context, s.Part.Heading = owners[0].View, catalog.Names(owners)
 		s.Part.Sensitive = slices.ContainsFunc(owners, func(o *catalog.Object) bool { return g.host.Secrets.Covers(o.View) })
 		for _, o := range owners {
+			s.Owners = append(s.Owners, o.View)
 			count, delay := o.Retries()
 			s.Retries, s.RetryDelay = max(s.Retries, count), max(s.RetryDelay, delay)
 		}
@@ -198,6 +199,7 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 	case s.Purpose == queue.Change && !byDriver:
 		object.Actions = append(object.Actions, "run code-remote")
 	}
+	object.Lasting = object.Lasting || s.IsLasting(o.Name)
 	// A shared step is shown once, after all of its objects.
 	if owners := t.owners[s]; s.Part.Sensitive || owners[len(owners)-1] != o {
 		return false

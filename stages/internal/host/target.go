@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"cdist/conf/facts"
+	"cdist/internal/journal"
 	"cdist/internal/report"
 	"cdist/internal/workspace"
 	"cdist/remote"
@@ -22,6 +23,8 @@ type Target struct {
 	// Session and Workspace are set once the target has been reached.
 	Session   *remote.Session
 	Workspace *workspace.Workspace
+	// Journal is set with them, unless this is a dry run.
+	Journal *journal.Journal
 
 	// Rebooted is set once this run has rebooted the host.
 	Rebooted bool
@@ -178,6 +181,9 @@ func (t *Target) gatherFacts(request *Request, opening workspace.Opening) (err e
 	})
 	if t.Workspace, err = opening.Finish(err); err != nil {
 		return InStage("explore", err)
+	}
+	if t.Journal == nil && !h.DryRun {
+		t.Journal = journal.New(t.Workspace.StateDir, workspace.Operator())
 	}
 	t.facts.Store(found)
 	h.Drivers.connect(t.Workspace)

@@ -5,6 +5,7 @@ package queue
 import (
 	"time"
 
+	"cdist/cconfig"
 	"cdist/internal/plan"
 	"cdist/internal/report"
 	"cdist/internal/script"
@@ -58,6 +59,10 @@ type Step struct {
 	Uploaded int
 	// Context gives an author's code its $__object.
 	Context *plan.Object
+	// Owners are the objects whose code it is. Undo holds, for those whose type can take
+	// the step back, the code that does; it is empty if an earlier step has that code.
+	Owners []*plan.Object
+	Undo   map[cconfig.Name]string
 	// Part holds the heading and the notes; execution adds the code.
 	Part script.Part
 	// Owes is set if the notes name a command or a refresh, which a failure must take back.
@@ -80,6 +85,12 @@ func (s *Step) Acts() bool { return s.Purpose != Bookkeeping && s.Purpose != Che
 
 // Alone reports whether the step runs outside any script, and before a later object's turn.
 func (s *Step) Alone() bool { return s.Local || s.RebootLimit != nil }
+
+// IsLasting reports whether an undo cannot take back the object's share of a rendered step.
+func (s *Step) IsLasting(owner cconfig.Name) bool {
+	_, covered := s.Undo[owner]
+	return !covered && s.Purpose == Change && s.Code.Foreign && !s.Planned.Predicted()
+}
 
 // Render fills in the code, unless it is there.
 func (s *Step) Render() error {

@@ -1,0 +1,110 @@
+# shellcheck shell=sh disable=SC2154,SC2034,SC2317,SC2329
+# The program DIR/undo, which follows the write path and inverse.sh.
+#
+#	sh DIR/undo            takes the run back, and repeats its refreshes
+#	sh DIR/undo OBJECT...  takes back only the changes of these objects
+#	sh DIR/undo -n         only judges each entry, by the host as it is now
+#
+# It prints "OUTCOME <tab> ID <tab> OBJECTS <tab> TEXT" for each entry that matters,
+# and after a failure lines that start with a tab. It fails if anything is left or
+# has failed. The caller holds the host's lock.
+
+journal=$(cd "$(dirname "$0")" && pwd -P) || exit
+cdist_state=${journal%/*/*} cdist_home=${HOME:-/}
+quote="'" tab='	' newline='
+'
+PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin
+unset __cdist_journal
+
+# replace TEXT OLD NEW: sets $replaced.
+replace() {
+	replaced=''
+	while :; do
+		case $1 in *"$2"*) ;; *) break ;; esac
+		replaced=$replaced${1%%"$2"*}$3
+		set -- "${1#*"$2"}" "$2" "$3"
+	done
+	replaced=$replaced$1
+}
+
+# say OUTCOME TEXT
+say() {
+	replace "$objects" "$newline" ', '
+	set -- "$1" "$replaced" "$2"
+	replace "$3" "$newline" '?'
+	printf '%s\t%s\t%s\t%s\n' "$1" "$id" "$2" "$replaced" 2>/dev/null
+}
+
+is_selected() {
+	[ -n "$selection" ] || return 0
+	set -- "$objects$newline"
+	while [ -n "$1" ]; do
+		case $selection in *"$newline${1%%"$newline"*}$newline"*) return 0 ;; esac
+		set -- "${1#*"$newline"}"
+	done
+	return 1
+}
+
+# attempt FUNCTION ARGUMENT...: runs an inverse, and reports what has become of it.
+# An inverse prints what it has done, and ends with one of the statuses below.
+attempt() {
+	text=$("$@" 2>&1 </dev/null)
+	case $? in
+	0) say 'done' "$text" ;;
+	"$already") [ -z "$dry" ] || say already '' ;;
+	75) left=yes && say left "$text" && return 1 ;;
+	*)
+		failed=yes
+		say failed "${path:+$shown: }${text%%"$newline"*}"
+		[ "$secrecy" != open ] || printf '%s\n' "$text" | sed "1d; s/^/$tab/"
+		return 1
+		;;
+	esac
+}
+
+# entry OBJECTS SECRECY VERB ID PATH ARGUMENT...: a line of the log. An entry that
+# is done is marked, since an older one may change the same path again.
+entry() {
+	objects=$1 secrecy=$2 verb=$3 id=$4 path=$5 shown=$5
+	shift 5
+	is_selected || return 0
+	[ "$secrecy" != all ] || shown='(a secret path)'
+	case $pass:$verb in
+	changes:refresh) ;;
+	changes:lasting) once && say lasting "${path:+$shown: }$1" ;;
+	changes:inside) undo_inside ;;
+	changes:*) [ -e "$journal/$id.done" ] || ! once || ! attempt "undo_$verb" "$@" || [ -n "$dry" ] || true 2>/dev/null >"$journal/$id.done" ;;
+	later:code) [ ! -s "$journal/$id/later" ] || ! once || attempt run_code later "$@" ;;
+	refreshes:refresh) once && attempt run_code refresh "$@" ;;
+	esac
+	return 0
+}
+
+# once: false if this pass has met the entry. A step that is tried again notes it again.
+once() {
+	eval "[ \"\${met_$id-}\" != $pass ] && met_$id=$pass"
+}
+
+# entries newest|oldest: the whole lines of the log, starting with that one.
+entries() {
+	LC_ALL=C awk -v first="$1" '/^entry .*\t#$/ { line[++count] = $0 }
+		END { for (i = 1; i <= count; i++) print line[first == "oldest" ? i : count + 1 - i] }' "$journal/log"
+}
+
+dry='' selection='' left='' failed=''
+if [ "${1-}" = -n ]; then dry=yes && shift; fi
+for objects; do selection=${selection:-$newline}$objects$newline; done
+[ ! -e "$journal/undone" ] || exit 0
+
+# It goes on when its reader has gone.
+trap : HUP PIPE
+cdist_detect
+umask 077
+cd / || exit
+[ -n "$dry" ] || cdist_recover || exit
+newest=$(entries newest) && oldest=$(entries oldest) || exit
+pass=changes && eval "$newest"
+pass=later && eval "$oldest"
+[ -n "$selection" ] || { pass=refreshes && eval "$oldest"; }
+[ -n "$dry$selection$failed" ] || true >"$journal/undone" || exit
+[ -z "$left$failed" ]
