@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -15,8 +16,12 @@ import (
 	"cdist/internal/atomicfile"
 )
 
-// exportsFormat is the version of the files in an export store.
-const exportsFormat = 1
+// The versions of the files in an export store. The first is still written where
+// nothing is sealed, since controllers of several releases may share a store.
+const (
+	plainExportsFormat = 1
+	exportsFormat      = 2
+)
 
 // Export is a declaration that a host has stored for others to collect.
 type Export struct {
@@ -27,6 +32,8 @@ type Export struct {
 	Stdin      Text              `json:"stdin,omitempty"`
 	// Files holds, by parameter, the content of files that end with the run.
 	Files map[string]Text `json:"files,omitempty"`
+	// Sealed is set in place of Parameters, Stdin and Files, and holds them encrypted.
+	Sealed string `json:"sealed,omitempty"`
 
 	After           []string `json:"after,omitempty"`
 	Notify          []string `json:"notify,omitempty"`
@@ -53,6 +60,41 @@ func NewExport(d *Declaration, values Values, tags []string) (Export, error) {
 		export.Parameters[name] = convert[Text](list)
 	}
 	return export, err
+}
+
+type sealedValues struct {
+	Parameters map[string][]Text `json:"parameters"`
+	Stdin      Text              `json:"stdin,omitempty"`
+	Files      map[string]Text   `json:"files,omitempty"`
+}
+
+// Seal encrypts the values. The name, tags and edges stay readable, so that only
+// a host that collects the export needs a key.
+func (e Export) Seal(encrypt func(text string) (string, error)) (Export, error) {
+	values, err := json.Marshal(sealedValues{e.Parameters, e.Stdin, e.Files})
+	if err != nil {
+		return e, err
+	}
+	e.Parameters, e.Stdin, e.Files = map[string][]Text{}, "", nil
+	e.Sealed, err = encrypt(string(values))
+	return e, err
+}
+
+// Unseal undoes Seal, and returns any other export as it is.
+func (e Export) Unseal(decrypt func(ciphertext string) (string, error)) (Export, error) {
+	if e.Sealed == "" {
+		return e, nil
+	}
+	text, err := decrypt(e.Sealed)
+	if err != nil {
+		return e, err
+	}
+	var values sealedValues
+	if json.Unmarshal([]byte(text), &values) != nil {
+		return e, errors.New("its sealed values are damaged")
+	}
+	e.Parameters, e.Stdin, e.Files, e.Sealed = values.Parameters, values.Stdin, values.Files, ""
+	return e, nil
 }
 
 // Declaration turns the export back, checking its names as if they were typed.
@@ -170,7 +212,11 @@ func (s ExportStore) Replace(host string, exports []Export) error {
 		}
 		return nil
 	}
-	content, err := json.MarshalIndent(exportFile{exportsFormat, exports}, "", " ")
+	format := plainExportsFormat
+	if slices.ContainsFunc(exports, func(e Export) bool { return e.Sealed != "" }) {
+		format = exportsFormat
+	}
+	content, err := json.MarshalIndent(exportFile{format, exports}, "", " ")
 	if err != nil {
 		return err
 	}

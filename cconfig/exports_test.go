@@ -54,7 +54,7 @@ func TestExportsOfFormatOne(t *testing.T) {
 }
 
 func TestUnreadableExportsAreRefused(t *testing.T) {
-	for content, want := range map[string]string{`{"format": 2, "exports": {}}`: "upgrade", `{"form`: "damaged"} {
+	for content, want := range map[string]string{`{"format": 3, "exports": {}}`: "upgrade", `{"form`: "damaged"} {
 		if _, err := storeWith(t, content).Load("web1"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", content, err, want)
 		}

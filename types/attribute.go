@@ -30,6 +30,7 @@ const (
 	roleOnChange    role = "onchange"
 	roleListen      role = "listen"
 	roleReboot      role = "reboot"
+	roleDecrypt     role = "decrypt"
 )
 
 // Attribute is one parameter, read from attributes/NAME or from parameter/.

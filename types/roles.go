@@ -8,6 +8,8 @@ type Roles struct {
 	// Content gives the object's content as text, ContentFile as a file on the
 	// controller, and Template as a file to render. "-" stands for stdin.
 	Content, ContentFile, Template string
+	// Decrypt is a flag which says that the ContentFile is encrypted, and so a secret.
+	Decrypt string
 	// OnChange holds a command that each change of the object owes.
 	OnChange string
 	// Listen is a flag with which the object's gencode follows up a required object
@@ -40,7 +42,7 @@ func (t *Type) FragmentRoles() Roles {
 }
 
 func roleNames() []string {
-	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange", "listen", "reboot"}
+	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange", "listen", "reboot", "decrypt"}
 }
 
 // contractRole gives the roles that the contracts of mappers, providers and
@@ -73,6 +75,8 @@ func (t *Type) assignRoles() {
 			r.ContentFile, r.Places = a.Name, append(r.Places, a.Name)
 		case roleTemplate:
 			r.Template, r.Places = a.Name, append(r.Places, a.Name)
+		case roleDecrypt:
+			r.Decrypt = a.Name
 		case roleOnChange:
 			r.OnChange = a.Name
 		case roleListen:

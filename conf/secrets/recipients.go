@@ -42,6 +42,17 @@ func RecipientsFile(dirs ...string) string {
 	return ""
 }
 
+// SiteRecipients returns those of the highest conf dir that has any, or nil. The
+// dirs have the lowest rank first.
+func SiteRecipients(dirs []string) (*Recipients, error) {
+	for _, dir := range slices.Backward(dirs) {
+		if path := RecipientsFile(dir); path != "" {
+			return ReadRecipients(path)
+		}
+	}
+	return nil, nil
+}
+
 // ReadRecipients reads public keys, one a line. A # starts a comment.
 func ReadRecipients(path string) (*Recipients, error) {
 	content, err := textfile.Read(path)
@@ -52,8 +63,7 @@ func ReadRecipients(path string) (*Recipients, error) {
 	// A lone CR ends a line too: else the keys after it would pass for a comment.
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
 	for i, line := range strings.Split(lines, "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		if words := strings.Fields(line); len(words) > 0 {
+		if words := strings.Fields(line); len(words) > 0 && !strings.HasPrefix(words[0], "#") {
 			key, err := parseRecipient(words)
 			if err != nil {
 				return nil, fmt.Errorf("%s:%d: %w%s", path, i+1, err, lookalike.Note([]byte(line)))
@@ -69,11 +79,13 @@ func ReadRecipients(path string) (*Recipients, error) {
 
 // parseRecipient never quotes the words, which may be a private key by mistake.
 func parseRecipient(words []string) (age.Recipient, error) {
-	kind := words[0]
+	kind, _, _ := strings.Cut(words[0], "#")
 	switch {
 	case strings.HasPrefix(kind, "AGE-SECRET-KEY-"), strings.HasPrefix(kind, "-----BEGIN"):
 		return nil, errors.New("this is a private key; put its public half here, from `age-keygen -y` or the .pub file")
-	case slices.ContainsFunc(words[1:], startsAnotherKey):
+	case strings.Contains(kind, "="):
+		return nil, errors.New("a key takes no options here; start the line with ssh-ed25519, ssh-rsa or age1")
+	case holdsAnotherKey(words):
 		return nil, errors.New("this line holds two keys; give each a line of its own")
 	case strings.HasPrefix(kind, "age1"):
 		if keys, err := age.ParseRecipients(strings.NewReader(kind)); err == nil {
@@ -91,11 +103,17 @@ func parseRecipient(words []string) (age.Recipient, error) {
 	return nil, errors.New("expected a public key that starts with age1, ssh-ed25519 or ssh-rsa")
 }
 
-// startsAnotherKey finds a key that was appended to a line without a final newline.
-func startsAnotherKey(word string) bool {
+// holdsAnotherKey finds a key that was appended to a line without a final newline.
+func holdsAnotherKey(words []string) bool {
 	const ageKeyLength = 62
-	_, rest, _ := strings.Cut(word, "age1")
-	return strings.HasSuffix(word, "ssh-ed25519") || strings.HasSuffix(word, "ssh-rsa") || len("age1"+rest) >= ageKeyLength && strings.ToLower(rest) == rest
+	for i, word := range words[1:] {
+		_, rest, _ := strings.Cut(word, "age1")
+		isAge, isSSH := len("age1"+rest) >= ageKeyLength && strings.ToLower(rest) == rest, i > 0 && strings.HasPrefix(word, "AAAA")
+		if isAge || isSSH {
+			return true
+		}
+	}
+	return false
 }
 
 // AddKeyCommand returns the command that adds the user's SSH key to a recipients file.

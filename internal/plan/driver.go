@@ -103,6 +103,8 @@ type Relations struct {
 	SkipManifest bool
 	// Template is the file that will be rendered, so that it can be checked early.
 	Template string
+	// Encrypted is the file that will be decrypted, for the same reason.
+	Encrypted string
 }
 
 // Claim is the ownership of one thing on the target.
@@ -183,6 +185,8 @@ type Host struct {
 	OfType func(typeName string) []*Object
 	// Render renders a template file for an object.
 	Render func(object *Object, path string) ([]byte, error)
+	// Decrypt opens the content of the file at path.
+	Decrypt func(path string, ciphertext []byte) ([]byte, error)
 	// Run runs one of a type's scripts on the controller and returns its output.
 	// Its error shows the script's stderr.
 	Run func(script Script) ([]byte, error)

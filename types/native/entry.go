@@ -29,7 +29,7 @@ type entry struct {
 	source, template, validate string
 
 	hard, force, parents, recursive bool
-	sensitive, retracted            bool
+	sensitive, retracted, decrypt   bool
 	// recursions is what --recursive asks of the entries inside.
 	recursions []recursion
 	// defaultMode is the mode of a new file for which none is given.
@@ -43,7 +43,7 @@ func newEntry(object *plan.Object) (*entry, error) {
 		owner: p.Get("owner"), group: p.Get("group"), mode: p.Get("mode"),
 		source: p.Get("source"), template: p.Get("template"), validate: p.Get("validate"),
 		hard: p.Get("type") == "hard", force: p.Has("force"), parents: p.Has("parents"), recursive: p.Has("recursive"),
-		sensitive: object.HoldsSecret(), defaultMode: 0o600,
+		sensitive: object.HoldsSecret(), decrypt: p.Has("decrypt"), defaultMode: 0o600,
 	}
 	if e.state == "" {
 		e.state = present
@@ -68,6 +68,8 @@ func newEntry(object *plan.Object) (*entry, error) {
 		return nil, errors.New("a hard link is only removed if it is the same file as --source; give that, or use __file --state absent")
 	case e.source != "" && e.template != "":
 		return nil, errors.New("--source and --template both give the content; keep one")
+	case e.decrypt && e.source == "" && e.state != absent:
+		return nil, errors.New("--decrypt needs --source; a template gets its secrets with lookup")
 	case e.state == preExists && e.hasContent():
 		return nil, errors.New("--state pre-exists only checks that the file is there, so it takes no --source or --template")
 	}
@@ -99,6 +101,9 @@ func (e *entry) relations() plan.Relations {
 	}
 	if e.state != absent {
 		relations.Template = e.templateFile()
+		if e.decrypt {
+			relations.Encrypted = e.source
+		}
 	}
 	needs := ancestorNames(e.path)
 	if e.owner != "" {
@@ -230,6 +235,8 @@ func (d *target) content(e *entry) (targetfs.Content, error) {
 	}
 	content, err := e.sourceContent()
 	switch {
+	case err == nil && e.decrypt:
+		return d.decrypted(e, content)
 	case err == nil:
 		return content, nil
 	case e.source == "-" && errors.Is(err, os.ErrNotExist):

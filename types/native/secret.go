@@ -41,3 +41,12 @@ func (t *target) hideOldValues(v *visit) {
 		}
 	}
 }
+
+func (t *target) decrypted(e *entry, source targetfs.Content) (targetfs.Content, error) {
+	ciphertext, err := source.Bytes()
+	if err != nil {
+		return source, err
+	}
+	text, err := t.host.Decrypt(e.source, ciphertext)
+	return targetfs.Text(text), err
+}

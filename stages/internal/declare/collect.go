@@ -23,7 +23,7 @@ type Collected struct {
 
 // Outdated reports whether they have exported something else since.
 func (c Collected) Outdated(cache *ExportCache, collector string) bool {
-	exports, err := cache.matching(c.filter, exporterName(collector))
+	exports, err := cache.matching(c.filter, exporterName(collector), nil)
 	return err != nil || digestOf(exports) != c.digest
 }
 
@@ -75,7 +75,7 @@ func (r *run) collectCall(d *cconfig.Declaration, call localrun.Call) error {
 // collect declares the exports in the order of their hosts' names.
 func (e *Exports) collect(c *collection) error {
 	self := exporterName(e.declarer.host.Name)
-	exports, err := e.cache.matching(c.filter, self)
+	exports, err := e.cache.matching(c.filter, self, e.declarer.host.Keys.In(e.declarer.host.Ctx).Value)
 	if err != nil {
 		return err
 	}

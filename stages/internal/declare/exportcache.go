@@ -30,8 +30,9 @@ type hostExport struct {
 	Export cconfig.Export
 }
 
-// matching lists, by host, what hosts other than the collector have stored.
-func (c *ExportCache) matching(wanted exportFilter, collector string) ([]hostExport, error) {
+// matching lists, by host, what hosts other than the collector have stored. With
+// decrypt, those that it lists are unsealed from then on.
+func (c *ExportCache) matching(wanted exportFilter, collector string, decrypt func(string) (string, error)) ([]hostExport, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	hosts, err := c.store.Hosts()
@@ -47,23 +48,32 @@ func (c *ExportCache) matching(wanted exportFilter, collector string) ([]hostExp
 			}
 			c.byHost[host] = exports
 		}
-		for _, export := range c.byHost[host] {
-			if wanted.admits(export) {
-				found = append(found, hostExport{host, export})
+		for i, export := range c.byHost[host] {
+			if !wanted.admits(export) {
+				continue
 			}
+			if decrypt != nil {
+				unsealed, err := export.Unseal(decrypt)
+				if err != nil {
+					return nil, fmt.Errorf("cannot decrypt %s, which %s has exported to %s (configuring that host encrypts it anew): %w", export.Name, host, c.store, err)
+				}
+				c.byHost[host][i] = unsealed
+			}
+			found = append(found, hostExport{host, c.byHost[host][i]})
 		}
 	}
 	return found, err
 }
 
 // replace shows a dry run's exports to the other hosts of that run, and stores nothing.
-func (c *ExportCache) replace(host string, exports []cconfig.Export, dryRun bool) error {
+// sealed is their form for the store.
+func (c *ExportCache) replace(host string, exports, sealed []cconfig.Export, dryRun bool) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.byHost[host] = exports; dryRun {
 		return nil
 	}
-	return c.store.Replace(host, exports)
+	return c.store.Replace(host, sealed)
 }
 
 // exportFilter selects exports of one type that have all of the tags.

@@ -2,14 +2,18 @@ package declare
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"cdist/cconfig"
+	"cdist/conf/secrets"
 	"cdist/internal/plan"
 	"cdist/stages/internal/host"
+	"cdist/types"
 )
 
 // Exports is what a host exports and collects in one run.
@@ -37,15 +41,44 @@ func (e *Exports) Store() error {
 			stored[digest], exports = true, append(exports, export)
 		}
 	}
-	return e.cache.replace(exporterName(h.Name), exports, h.DryRun)
+	sealed, err := seal(h.Site, exports)
+	if err != nil {
+		return err
+	}
+	return e.cache.replace(exporterName(h.Name), exports, sealed, h.DryRun)
 }
 
-func holdsSecret(export cconfig.Export, secrets *host.Secrets) bool {
+// seal encrypts the exports that have a secret, if the site has recipients.
+func seal(site *host.Site, exports []cconfig.Export) ([]cconfig.Export, error) {
+	recipients := sync.OnceValues(func() (*secrets.Recipients, error) { return secrets.SiteRecipients(site.Conf.OwnDirs()) })
+	sealed := slices.Clone(exports)
+	for i, export := range exports {
+		if !export.Sensitive && !hasSensitiveParameter(site.Library, export) {
+			continue
+		}
+		keys, err := recipients()
+		if keys != nil {
+			sealed[i], err = export.Seal(keys.EncryptValue)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot encrypt the export %s: %w", export.Name, err)
+		}
+	}
+	return sealed, nil
+}
+
+func hasSensitiveParameter(library *types.Library, export cconfig.Export) bool {
+	typeName, _, _ := strings.Cut(string(export.Name), "/")
+	kind, err := library.Load(typeName)
+	return err != nil || slices.ContainsFunc(slices.Collect(maps.Keys(export.Parameters)), plan.Schema{Type: kind}.Sensitive)
+}
+
+func holdsSecret(export cconfig.Export, known *host.Secrets) bool {
 	texts := slices.AppendSeq([]cconfig.Text{export.Stdin}, maps.Values(export.Files))
 	for _, values := range export.Parameters {
 		texts = append(texts, values...)
 	}
-	return slices.ContainsFunc(texts, func(text cconfig.Text) bool { return secrets.Holds(string(text)) })
+	return slices.ContainsFunc(texts, func(text cconfig.Text) bool { return known.Holds(string(text)) })
 }
 
 // export keeps what the call says and what this host's data adds; defaults are

@@ -76,6 +76,6 @@ func (d *Declarer) imply(ctx context.Context, declaration *cconfig.Declaration, 
 	maps.Copy(declaration.Implied, defaults)
 	values := declaration.Values()
 	d.host.Secrets.Learn(declaration.Name, kind, values.Parameters)
-	declaration.Meta.Sensitive = declaration.Meta.Sensitive || d.host.Secrets.In(values)
+	declaration.Meta.Sensitive = declaration.Meta.Sensitive || values.Parameters.Has(kind.Roles().Decrypt) || d.host.Secrets.In(values)
 	return err
 }

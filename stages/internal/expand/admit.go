@@ -108,7 +108,7 @@ func (e *Expander) admit(o *catalog.Object) error {
 		e.candidates = append(e.candidates, o)
 	}
 	reboots := kind.Roles().Reboot != ""
-	if kind.PreRunCheck != "" || relations.Template != "" || reboots {
+	if kind.PreRunCheck != "" || relations.Template != "" || relations.Encrypted != "" || reboots {
 		e.unchecked = append(e.unchecked, o)
 	}
 	e.siteMayChange = e.siteMayChange || len(kind.GencodeLocal) > 0 || kind.ReachesTarget
@@ -181,8 +181,8 @@ func (e *Expander) PreRunChecks() (failures []*catalog.Error) {
 	return failures
 }
 
-// check also finds a mistake in the template of an object whose turn is yet to
-// come. It skips a file outside the site, which pending code may make.
+// check also finds a mistake in the template, or a missing key, of an object whose turn
+// is yet to come. It skips a file outside the site, which pending code may make.
 func (e *Expander) check(o *catalog.Object) error {
 	if o.Type.Roles().Reboot != "" && e.host.IsLocal() {
 		return &report.Failure{
@@ -194,7 +194,7 @@ func (e *Expander) check(o *catalog.Object) error {
 		_, err := e.host.Scripts.RunHook(o.View, o.Type.PreRunCheck)
 		return err
 	}
-	path := o.Relations.Template
+	path := cmp.Or(o.Relations.Template, o.Relations.Encrypted)
 	if path == o.Dir.Path("stdin") {
 		if err := o.Dir.Flush(); err != nil {
 			return err
@@ -202,6 +202,10 @@ func (e *Expander) check(o *catalog.Object) error {
 	}
 	if _, err := os.Stat(path); err != nil || o.Over() || path != o.Dir.Path("stdin") && !strings.HasPrefix(path, e.host.Dir.Global+"/conf/") {
 		return nil //nolint:nilerr // See above.
+	}
+	if o.Relations.Encrypted != "" {
+		_, err := e.host.Data.Content(o.Name, o.Values, o.Type.Roles(), o.View)
+		return err
 	}
 	return e.host.Data.CheckTemplate(o.Name, e.catalog.TemplateAskers(o.View)[0], path)
 }

@@ -83,7 +83,7 @@ func fragmentRoles(kind *types.Type, contributions []*cconfig.Declaration) types
 // concat joins the declarations' contents.
 func (e *Expander) concat(o *catalog.Object, contributions []*cconfig.Declaration) (cconfig.Values, error) {
 	roles := fragmentRoles(o.Type, contributions)
-	values, err := o.Union(contributions, false, roles.Content, roles.ContentFile, roles.Template)
+	values, err := o.Union(contributions, false, roles.Content, roles.ContentFile, roles.Template, roles.Decrypt)
 	if err != nil {
 		return values, err
 	}

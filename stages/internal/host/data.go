@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"cdist/cconfig"
@@ -150,6 +151,13 @@ func (d *Data) CheckTemplate(owner cconfig.Name, asker *plan.Object, path string
 func (d *Data) Content(owner cconfig.Name, values cconfig.Values, roles types.Roles, asker *plan.Object) ([]byte, error) {
 	template, file, text := values.Parameters.Get(roles.Template), values.Parameters.Get(roles.ContentFile), values.Parameters.Get(roles.Content)
 	switch {
+	case values.Parameters.Has(roles.Decrypt) && file != "":
+		roles.Decrypt = ""
+		ciphertext, err := d.Content(owner, values, roles, asker)
+		if err != nil {
+			return nil, err
+		}
+		return d.Decrypt(file, ciphertext)
 	case template == "-":
 		source, err := values.Stdin.Bytes()
 		if err != nil {
@@ -168,6 +176,17 @@ func (d *Data) Content(owner cconfig.Name, values cconfig.Values, roles types.Ro
 		return []byte(text), nil
 	}
 	return values.Stdin.Bytes()
+}
+
+// Decrypt opens the content of the file at path, and has the start of its text masked.
+func (d *Data) Decrypt(path string, ciphertext []byte) ([]byte, error) {
+	text, err := d.host.Keys.In(d.host.Ctx).File(ciphertext)
+	if err != nil {
+		return nil, fmt.Errorf("cannot decrypt the source %s: %w", strings.TrimPrefix(path, d.host.Dir.Global+"/conf/"), err)
+	}
+	const mostMasked = 1 << 20
+	d.host.Secrets.values.AddLines(text[:min(len(text), mostMasked)])
+	return []byte(text), nil
 }
 
 func readerOf(data []byte) io.Reader {

@@ -29,10 +29,11 @@ func (s Site) recipientsFor(file string) (*secrets.Recipients, error) {
 			dirs = append(dirs, dir)
 		}
 	}
-	ranked := slices.Clone(s.Dirs)
-	slices.Reverse(ranked)
-	if path := secrets.RecipientsFile(slices.Concat(dirs, []string{root}, ranked)...); path != "" {
+	if path := secrets.RecipientsFile(append(dirs, root)...); path != "" {
 		return secrets.ReadRecipients(path)
+	}
+	if recipients, err := secrets.SiteRecipients(s.Dirs); recipients != nil || err != nil {
+		return recipients, err
 	}
 	path := filepath.Join(root, secrets.RecipientsName)
 	return nil, fmt.Errorf("there is no %s to say who may read the secrets; make it with: %s", path, secrets.AddKeyCommand(path))
