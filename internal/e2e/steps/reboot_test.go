@@ -26,7 +26,7 @@ func TestRebootAndGoOn(t *testing.T) {
 		"__reboot --if-exists /none --if-exists /run/reboot-required --notify __exec/after",
 		"__by_manifest a", "__by_gencode a", `__file /srv/template --template "$__files/boot.tmpl"`,
 		"__exec after --refresh-only --command 'ls /var/lib/cdist.state | grep -c ^lock >/srv/locks'",
-		"__wait_for ssh --port 22", "__file /run/volatile",
+		"__wait_for ssh --port 22", "__wait_for connect --port 22 --host "+s.Host.Address, "__file /run/volatile",
 	).Exits(3).Contains("pending __reboot")
 	s.Prints("cat "+bootID, before)
 
@@ -39,6 +39,10 @@ func TestRebootAndGoOn(t *testing.T) {
 	s.Config("--check").Exits(0)
 	s.Config().Exits(0)
 	s.Prints("cat "+bootID, after)
+
+	s.Flags = append(s.Flags, "--remote-exec", "ssh")
+	s.Apply("__file /srv/other --notify __reboot", "__reboot", "__by_manifest a").Exits(0)
+	s.Sh("grep -qf /srv/manifest " + bootID + "; ! cmp -s /srv/manifest /srv/template")
 }
 
 // pretending gives a host without an init, whose `reboot` logs its call and runs the

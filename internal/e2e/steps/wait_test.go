@@ -115,7 +115,7 @@ func TestWaitForAURL(t *testing.T) {
 }
 
 func TestWaitOnBusyBox(t *testing.T) {
-	for name, without := range map[string][]string{"whole": nil, "no nc": {"nc"}, "no wget": {"wget"}} {
+	for name, without := range map[string][]string{"whole": nil, "no nc": {"nc", "setsid"}, "no wget": {"wget", "timeout"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := e2e.InLab(t, testhost.NewLab(t).BusyBox(testhost.HostOptions{Without: without}))
@@ -129,6 +129,8 @@ func TestWaitOnBusyBox(t *testing.T) {
 			s.Apply("__wait_for a --url http://127.0.0.1:8080/none --timeout 0").Exits(1).Contains("404")
 			if without == nil {
 				s.Apply("__wait_for a --command 'sleep 4321; :' --timeout 1").Exits(1).Contains("timed out", "hung")
+				s.Manifest("__wait_for a --command 'sleep 4321; :' --timeout 1h")
+				s.Config("--timeout", "5s").Exits(1).Contains("timed out")
 				s.Prints("ps | grep -c 'sleep 432[1]' || :", "0\n")
 			}
 		})
