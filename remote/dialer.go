@@ -246,7 +246,7 @@ func (d *Dialer) handshake(ctx context.Context, c *connection, offers *login) er
 			e.Address(), failed.What, printable(strings.Join(failed.RequestedAlgorithms, ",")))
 	}
 	if offers.refused {
-		return offers.explain(err)
+		return deniedError{offers.explain(err)}
 	}
 	if proxy, ok := c.Conn.(*proxyConn); ok && proxy.complaint() != "" {
 		return fmt.Errorf("ProxyCommand %q failed: %s", e.ProxyCommand, proxy.complaint())
@@ -258,6 +258,13 @@ func (d *Dialer) handshake(ctx context.Context, c *connection, offers *login) er
 }
 
 type hostKeyError struct{ error }
+
+// ErrDenied matches the error of a login that the server has refused.
+var ErrDenied = errors.New("the login was refused")
+
+type deniedError struct{ error }
+
+func (e deniedError) Unwrap() []error { return []error{e.error, ErrDenied} }
 
 func dial(ctx context.Context, e *sshconfig.Endpoint, tunnel *connection) (net.Conn, error) {
 	switch {

@@ -38,6 +38,9 @@ type Options struct {
 	Only, Skip []string
 	// Timeout limits each manifest, explorer and piece of code; 0 is no limit.
 	Timeout time.Duration
+	// RollbackAfter, unless it is 0, has a host undone if its run fails, or if no new
+	// login succeeds within that time.
+	RollbackAfter time.Duration
 
 	// Jobs bounds a host's pure scripts that run side by side; 0 means one for
 	// each processor.

@@ -11,7 +11,7 @@ import (
 // result reports the objects that have no steps to speak for them, and sums up.
 func (r *run) result(elapsed time.Duration) report.Host {
 	h := r.host
-	result := report.Host{Name: h.Name, Failures: r.failures, Interrupted: r.interrupted, Elapsed: elapsed, Scripts: r.executor.Scripts}
+	result := report.Host{Name: h.Name, Failures: r.failures, Interrupted: r.interrupted, Elapsed: elapsed, Scripts: r.executor.Scripts, Rollback: r.rollback}
 	result.Timings, result.RoundTrips = h.Timer.Totals()
 	// Where a mistake stopped the run before any change, a list would only bury it.
 	listSkipped := r.interrupted || h.KeepGoing && !r.aborted

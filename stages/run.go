@@ -15,6 +15,7 @@ import (
 	"cdist/stages/internal/generate"
 	"cdist/stages/internal/host"
 	"cdist/stages/internal/lastrun"
+	"cdist/stages/internal/rollback"
 )
 
 // run is the configuration of one host: the four stages and what they share.
@@ -25,6 +26,7 @@ type run struct {
 	expander  *expand.Expander
 	generator *generate.Generator
 	executor  *execute.Executor
+	watchdog  *rollback.Watchdog
 
 	// lacking holds why each object that waits for later code cannot go on.
 	lacking map[*catalog.Object]lack
@@ -33,6 +35,7 @@ type run struct {
 	failures []*report.Failure
 	// aborted is set once a failure has ended the run, and interrupted the user.
 	aborted, interrupted bool
+	rollback             report.Rollback
 }
 
 // lack is a driver's complaint, with the generator's progress at the time.
@@ -43,7 +46,8 @@ type lack struct {
 
 // newRun takes a host that is open.
 func newRun(h *host.Host, exports *declare.ExportCache, selection catalog.Selection) *run {
-	r := &run{host: h, executor: execute.New(h), lacking: map[*catalog.Object]lack{}}
+	r := &run{host: h, watchdog: rollback.New(h), lacking: map[*catalog.Object]lack{}}
+	r.executor = execute.New(h, r.watchdog)
 	r.catalog = catalog.New(catalog.Config{
 		Tree: h.Tree, Selection: selection,
 		Warn: func(text string) { h.Log(report.Warning, text) },
@@ -68,9 +72,6 @@ func (r *run) configure(manifest initialManifest, openErr error) {
 	if err == nil {
 		err = r.converge()
 	}
-	if err == nil && len(r.failures) == 0 && !r.interrupted {
-		err = r.declarer.Exports.Store()
-	}
 	if unreached := h.Target.Unreached(); unreached != nil {
 		// Whatever else has failed did so for want of the target.
 		r.failures, err = nil, unreached
@@ -79,12 +80,23 @@ func (r *run) configure(manifest initialManifest, openErr error) {
 		r.abort(err)
 	}
 	h.ReleaseReports()
+	var undone *report.Failure
+	if r.rollback, undone = r.watchdog.Finish(r.succeeded()); undone != nil {
+		r.failures, r.interrupted = append(r.failures, h.Secrets.MaskFailure(undone)), h.Interrupted()
+	}
+	if r.succeeded() {
+		if err := r.declarer.Exports.Store(); err != nil {
+			r.abort(err)
+		}
+	}
 	if h.Global != "" {
-		if err := lastrun.Write(h, r.catalog, len(r.failures) == 0 && !r.interrupted); err != nil && len(r.failures) == 0 {
+		if err := lastrun.Write(h, r.catalog, r.succeeded()); err != nil && len(r.failures) == 0 {
 			r.abort(err)
 		}
 	}
 }
+
+func (r *run) succeeded() bool { return len(r.failures) == 0 && !r.interrupted }
 
 // runScript is stage 4 for all that is queued. Its request also asks about the
 // object that is due, if any, and those after it.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -44,6 +45,8 @@ func runFlags() []cli.Flag {
 		dryRunFlag(),
 		switchFlag("check", "", "A dry run that exits 3 if anything would change"),
 		switchFlag("keep-going", "", "After a failure, skip only the objects that depend on it"),
+		switchFlag("rollback", "", "Undo a host's run if it fails, or if no new login succeeds afterwards"),
+		textFlag("rollback-after", "", "Like --rollback, and allow `DURATION` for that login (default: 60s)"),
 		repeatedFlag("only", "", "Apply only objects with `TAG`, and what they require; repeatable"),
 		repeatedFlag("skip", "", "Leave out objects with `TAG`; repeatable"),
 		textFlag("initial-manifest", "i", "Start from `FILE` instead of manifest/init; - is stdin"),
@@ -127,6 +130,9 @@ func configOptions(c *cli.Context, settings conf.Settings) (stages.Options, erro
 		o.DryRun, o.Diff = true, true
 	}
 	o.KeepGoing, o.Only, o.Skip = c.Bool("keep-going"), c.StringSlice("only"), c.StringSlice("skip")
+	if o.RollbackAfter, err = rollbackAfter(c); err != nil {
+		return o, err
+	}
 	if o.Batch, err = countOf(c, "batch", 0); err != nil {
 		return o, err
 	}
@@ -144,6 +150,18 @@ func configOptions(c *cli.Context, settings conf.Settings) (stages.Options, erro
 		o.Parallel = settings.Parallel
 	}
 	return o, nil
+}
+
+func rollbackAfter(c *cli.Context) (time.Duration, error) {
+	limit, err := durationOf(c, "rollback-after")
+	switch {
+	case err != nil || limit > 0:
+	case c.IsSet("rollback-after"):
+		err = usagef("--rollback-after is 0, which leaves no time for a login; give a duration such as 60s")
+	case c.Bool("rollback"):
+		limit = time.Minute
+	}
+	return limit, err
 }
 
 // configHosts returns the hosts to run, and the earlier failures that a retry

@@ -110,6 +110,8 @@ type Host struct {
 	NotStarted bool
 	// UndoneRun is the number of the run that `cdist undo` is about.
 	UndoneRun int
+	// Rollback is set if a run with --rollback has changed something.
+	Rollback Rollback
 
 	Objects, Changed, Pending, Skipped int
 
@@ -118,6 +120,18 @@ type Host struct {
 	Scripts    int
 	Timings    []Timing
 }
+
+// Rollback is what --rollback has made of a host's run.
+type Rollback string
+
+// The results of --rollback. With all but the first, the host has failed.
+const (
+	Confirmed        Rollback = "confirmed"
+	RolledBack       Rollback = "rolled_back"
+	RolledBackInPart Rollback = "rolled_back_in_part"
+	NotRolledBack    Rollback = "not_rolled_back"
+	RollbackUnknown  Rollback = "rollback_unknown"
+)
 
 // Timing is the time that a host spent in one phase.
 type Timing struct {

@@ -51,6 +51,7 @@ type jsonHost struct {
 	Pending    int          `json:"pending"`
 	Skipped    int          `json:"skipped"`
 	UndoneRun  int          `json:"undone_run,omitempty"`
+	Rollback   Rollback     `json:"rollback,omitempty"`
 	Failures   []*Failure   `json:"failures"`
 	Elapsed    float64      `json:"elapsed_ms"`
 	RoundTrips int          `json:"round_trips"`

@@ -224,12 +224,18 @@ func (t *text) hostSummary(h Host) string {
 	if h.Skipped > 0 {
 		parts = append(parts, fmt.Sprintf("%d skipped", h.Skipped))
 	}
+	ending := string(outcome)
+	if h.Rollback == Confirmed {
+		parts = append(parts, "confirmed by a new login")
+	} else if h.Rollback != "" {
+		ending += ", " + strings.ReplaceAll(string(h.Rollback), "_", " ")
+	}
 	summary := strings.Join(parts, ", ") + " (" + seconds(h.Elapsed) + ")"
 	if h.UndoneRun > 0 {
 		summary = fmt.Sprintf("undo of run %d: %s", h.UndoneRun, summary)
 	}
 	if stopped {
-		return string(outcome) + ": " + summary
+		return ending + ": " + summary
 	}
 	return summary
 }

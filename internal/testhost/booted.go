@@ -19,7 +19,8 @@ const booted = "booted"
 func image() string { return cmp.Or(os.Getenv("CDIST_TEST_IMAGE"), "/var/cache/cdist-tests/debian") }
 
 // Booted starts a fresh Debian with a running systemd. It can reboot, and install the
-// packages that .ci/make-image lists. All hosts of a lab share their ports, except SSH's.
+// packages that .ci/make-image lists. All hosts of a lab share their firewall, and their ports
+// except SSH's.
 func (l *Lab) Booted(options HostOptions) *Host {
 	l.t.Helper()
 	Need(l.t, "systemd-nspawn", "pgrep")

@@ -49,7 +49,7 @@ boot() {
 		echo 0 >"$cgroup/$1/cgroup.procs"
 	done
 	exec systemd-nspawn --quiet --boot --directory=root --machine="$name" --register=no --keep-unit \
-		--resolv-conf=off --timezone=off --link-journal=no --console=read-only
+		--resolv-conf=off --timezone=off --link-journal=no --console=read-only --capability=CAP_NET_ADMIN
 }
 
 (

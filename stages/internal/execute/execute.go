@@ -18,6 +18,7 @@ import (
 	"cdist/remote"
 	"cdist/stages/internal/host"
 	"cdist/stages/internal/queue"
+	"cdist/stages/internal/rollback"
 )
 
 // mostRereads bounds how often a file that keeps changing is read again.
@@ -25,7 +26,8 @@ const mostRereads = 3
 
 // Executor runs one host's steps.
 type Executor struct {
-	host *host.Host
+	host     *host.Host
+	watchdog *rollback.Watchdog
 	// Scripts counts the combined scripts so far.
 	Scripts int
 	rereads map[*queue.Step]int
@@ -35,8 +37,8 @@ type Executor struct {
 }
 
 // New returns an executor for a host that has been reached.
-func New(h *host.Host) *Executor {
-	return &Executor{host: h, rereads: map[*queue.Step]int{}, alone: map[*queue.Step]bool{}}
+func New(h *host.Host, watchdog *rollback.Watchdog) *Executor {
+	return &Executor{host: h, watchdog: watchdog, rereads: map[*queue.Step]int{}, alone: map[*queue.Step]bool{}}
 }
 
 // Follow adds questions to the request of the last script. Each command must start
@@ -64,12 +66,14 @@ func (e *Executor) Run(steps []*queue.Step, follow Follow) error {
 			}
 			return s.State != queue.Queued
 		})
-		var err error
-		switch alone := slices.IndexFunc(steps, (*queue.Step).Alone); {
-		case len(steps) == 0:
+		if len(steps) == 0 {
 			return nil
-		case e.host.DryRun:
+		} else if e.host.DryRun {
 			return e.pretend(steps)
+		}
+		err := e.watchdog.Start()
+		switch alone := slices.IndexFunc(steps, (*queue.Step).Alone); {
+		case err != nil:
 		case steps[0].Local:
 			err = e.runLocal(steps[0])
 		case alone == 0:

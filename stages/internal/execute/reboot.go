@@ -33,6 +33,10 @@ func (e *Executor) reboot(s *queue.Step) error {
 		s.End(queue.Failed, &report.Failure{Stage: rebootStage, Message: err.Error() + "; it was not rebooted", Hint: "on Linux, mount /proc"})
 		return nil
 	}
+	if err := e.watchdog.CheckLogin(); err != nil {
+		s.End(queue.Failed, host.AsFailure(err))
+		return nil
+	}
 	if err := e.writeNotes(s.Part.Before); err != nil {
 		return fatal(s, rebootStage, err)
 	}
@@ -54,7 +58,7 @@ func (e *Executor) reboot(s *queue.Step) error {
 	}
 	s.State = queue.Succeeded
 	if err = target.Resume(session); err == nil {
-		err = e.writeNotes(s.Part.OnSuccess)
+		err = cmp.Or(e.watchdog.Start(), e.writeNotes(s.Part.OnSuccess))
 	}
 	if err != nil {
 		return fatal(s, rebootStage, fmt.Errorf("after the reboot: %w", err))

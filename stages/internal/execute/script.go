@@ -54,7 +54,8 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 	watch := newSupervisor(h, cancel, combined)
 	progress := combined.Follow(watch.begin)
 	reply := request.Run(remote.Command{
-		Code: "exec " + h.TargetShell() + " " + shell.Quote(path), Label: fmt.Sprint("script ", e.Scripts), Stdout: progress, Unlimited: true,
+		Code:  e.watchdog.Watch("exec "+h.TargetShell()+" "+shell.Quote(path), combined.StopCode()),
+		Label: fmt.Sprint("script ", e.Scripts), Stdout: progress, Unlimited: true,
 	})
 	answered := func() error { return nil }
 	// Under --timeout, the questions' time would count against the last part.

@@ -23,7 +23,7 @@ type Options struct {
 	Connection                       remote.Options
 	DryRun, Diff, KeepGoing          bool
 	Only, Skip                       []string
-	Timeout                          time.Duration
+	Timeout, RollbackAfter           time.Duration
 	Jobs, Parallel                   int
 	Batch, MaxFailures               int
 	LogLevel                         report.Level

@@ -61,16 +61,10 @@ func (t *Target) dial() error {
 	t.dialed, t.hangUp, t.options = make(chan struct{}), cancel, options
 	go func() {
 		defer close(t.dialed)
-		t.Session, t.dialErr = t.LogIn(ctx)
+		t.Session, t.dialErr = h.dialer.Open(ctx, h.address, options)
 	}()
 	h.setEnvironment(names())
 	return nil
-}
-
-// LogIn makes a new connection, with --become, that shares nothing with Session but
-// a jump host. The caller closes it.
-func (t *Target) LogIn(ctx context.Context) (*remote.Session, error) {
-	return t.host.dialer.Open(ctx, t.host.address, t.options)
 }
 
 // connectionOptions fills what the command line leaves open from the host's data.
