@@ -31,6 +31,7 @@ const (
 	roleListen      role = "listen"
 	roleReboot      role = "reboot"
 	roleDecrypt     role = "decrypt"
+	roleValidate    role = "validate"
 )
 
 // Attribute is one parameter, read from attributes/NAME or from parameter/.

@@ -18,6 +18,9 @@ type Roles struct {
 	// Reboot marks a type whose code on the target reboots it, and holds the seconds
 	// that the host then has to come back.
 	Reboot string
+	// Validate holds a check of the configuration. If the object's code reports that it
+	// has failed, the changes that notified the object are put back.
+	Validate string
 	// Places say where a thing goes or whose it is, and so are no secret.
 	Places []string
 	// Selectors say which records are meant, and want nothing of them. Scopes are
@@ -42,7 +45,7 @@ func (t *Type) FragmentRoles() Roles {
 }
 
 func roleNames() []string {
-	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange", "listen", "reboot", "decrypt"}
+	return []string{"content", "content-file", "template", "place", "selector", "scope", "onchange", "listen", "reboot", "decrypt", "validate"}
 }
 
 // contractRole gives the roles that the contracts of mappers, providers and
@@ -79,6 +82,8 @@ func (t *Type) assignRoles() {
 			r.Decrypt = a.Name
 		case roleOnChange:
 			r.OnChange = a.Name
+		case roleValidate:
+			r.Validate = a.Name
 		case roleListen:
 			r.Listen = a.Name
 		case roleReboot:

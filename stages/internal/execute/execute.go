@@ -145,6 +145,8 @@ func (e *Executor) settle(s *queue.Step, status int) error {
 	switch {
 	case status == 0:
 		s.State = queue.Succeeded
+	case status == invalidStatus && s.Validation != nil:
+		return e.putBack(s)
 	case stale && e.rereads[s] < mostRereads:
 		return e.reread(s, rereader)
 	case stale:

@@ -56,6 +56,7 @@ func (t *Steps) Take(last bool) []*queue.Step {
 		}
 		if t.render(s); s.State == queue.Queued {
 			g.ledger.Note(s, owners)
+			s.Validation = g.ledger.Validation(s, owners[0])
 		}
 	}
 	if last && !g.host.DryRun {

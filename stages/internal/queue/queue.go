@@ -67,6 +67,8 @@ type Step struct {
 	Part script.Part
 	// Owes is set if the notes name a command or a refresh, which a failure must take back.
 	Owes bool
+	// Validation is set if the code may find the object's configuration invalid.
+	Validation *Validation
 	// Retries is how often failed code may run again, and Retried how often it has.
 	Retries, Retried int
 	RetryDelay       time.Duration
@@ -75,6 +77,15 @@ type Step struct {
 	Stdout, Stderr []byte
 	// Failure says why it has failed, or why its outcome is unknown.
 	Failure *report.Failure
+}
+
+// Validation says what to do if the check in an attribute of the role "validate" fails.
+type Validation struct {
+	Attribute string
+	// Notifiers names the objects whose changes are to be put back.
+	Notifiers []string
+	// OnPutBack is code for when all of them have been.
+	OnPutBack string
 }
 
 // Empty reports that the step has turned out to have nothing to do.

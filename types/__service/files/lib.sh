@@ -19,6 +19,11 @@ perform() {
 	printf '%s\n' "$1" >>"$__messages_out"
 }
 
+# validate: print code that ends with the status of the role "validate" if the check fails.
+validate() {
+	if filled validate; then printf '%s || exit 78\n' "$(emit /bin/sh -ec "$value")"; fi
+}
+
 # plan: set $verb and $action to what --state and --action ask for in this run.
 plan() {
 	found=stopped wanted='' verb='' action=''
@@ -53,6 +58,7 @@ converge() {
 	if [ "$provider" = systemd ] && given action && ! given state; then
 		case $verb:$action in start:* | *:restart) echo may_end=yes ;; esac
 	fi
+	case $verb:$action in start:* | *:*start* | *:*reload*) validate ;; esac
 	if changed enable || { [ "$change" = create ] && given enable; }; then perform enable; fi
 	[ -z "$verb" ] || perform "$verb"
 	if changed disable; then perform disable; fi
