@@ -31,7 +31,7 @@ func TestWaitThatFailsStopsTheRun(t *testing.T) {
 	s := local(t)
 	s.Apply("__wait_for w --path \"$T/it's not\" --timeout 1", `__exec b --command 'echo b >>$T/log'`).Exits(1).Contains("__wait_for/w", "timed out", "it's not does not exist")
 	logged(s, "")
-	s.Apply(`__wait_for w --command '` + flaky("w", 3) + `' --timeout 0 --retries 1 --retry-delay 0`).Exits(1).Contains("not yet", "last of 2 tries")
+	s.Apply(`__wait_for w --command '`+flaky("w", 3)+`' --timeout 0 --retries 1 --retry-delay 0`).Exits(1).Contains("not yet", "last of 2 tries")
 	logged(s, "w w")
 }
 
@@ -121,7 +121,7 @@ func TestWaitOnBusyBox(t *testing.T) {
 			s := e2e.InLab(t, testhost.NewLab(t).BusyBox(testhost.HostOptions{Without: without}))
 			waits := []string{"__wait_for a --port 8080", "__wait_for b --port 8080 --host 127.0.0.1", "__wait_for c --url http://127.0.0.1:8080/sub"}
 			for _, wait := range waits {
-				s.Apply(wait + " --timeout 0").Exits(1).Says("not ready", "8080")
+				s.Apply(wait+" --timeout 0").Exits(1).Says("not ready", "8080")
 			}
 			s.Converge(append([]string{
 				"__exec serve --creates /www --command 'mkdir -p /www/sub; echo up >/www/sub/index.html; (sleep 1; httpd -p 8080 -h /www) &'",
