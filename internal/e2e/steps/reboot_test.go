@@ -43,6 +43,8 @@ func TestRebootAndGoOn(t *testing.T) {
 	s.Flags = append(s.Flags, "--remote-exec", "ssh")
 	s.Apply("__file /srv/other --notify __reboot", "__reboot", "__by_manifest a").Exits(0)
 	s.Sh("grep -qf /srv/manifest " + bootID + "; ! cmp -s /srv/manifest /srv/template")
+	s.Cdist("undo", s.Name).Exits(0)
+	s.Prints("[ ! -e /srv/other ]; cat /srv/manifest", after)
 }
 
 // pretending gives a host without an init, whose `reboot` logs its call and runs the
@@ -64,7 +66,8 @@ func TestRebootOnceARun(t *testing.T) {
 	s.Apply("__reboot").Exits(0)
 	s.Write("types/__impure/manifest", "date >/dev/null", "__file /$__object_id --notify __reboot")
 	s.Apply("__reboot", "__file /a --notify __reboot", "__file /b --notify __reboot").Exits(0)
-	s.PrintsWords("cat /log", "reboot")
+	s.Cdist("undo", s.Name).Exits(0).Contains("__reboot", "a reboot is not repeated")
+	s.PrintsWords("cat /log; [ ! -e /a ]", "reboot")
 
 	s.Apply("__file /c --notify __reboot", "__reboot", "__exec e --command 'echo e >>/log' --creates /d", "__impure d").Exits(1).Contains("only once")
 	s.PrintsWords("cat /log", "reboot reboot e")

@@ -29,6 +29,8 @@ func (e *Executor) journalCode(s *queue.Step) (code string) {
 func (e *Executor) entryCode(s *queue.Step, o *plan.Object, id string) string {
 	kept := journal.Script{Verb: journal.Undo, Shell: e.host.TargetShell(), Type: o.Type.Name, ObjectID: o.Name.ID, Text: s.Undo[o.Name]}
 	switch {
+	case s.RebootLimit != nil:
+		return journal.Entry{Verb: journal.Lasting, ID: id, Args: []string{"a reboot is not repeated; reboot the host if what is taken back needs that"}}.Code()
 	case s.Purpose == queue.Refresh || s.Purpose == queue.OnChange:
 		kept.Verb, kept.Text = journal.Refresh, s.Code.Shell
 	case s.IsLasting(o.Name):

@@ -37,7 +37,7 @@ func (e *Executor) reboot(s *queue.Step) error {
 		s.End(queue.Failed, host.AsFailure(err))
 		return nil
 	}
-	if err := e.writeNotes(s.Part.Before); err != nil {
+	if err := e.writeNotes(s.Part.Before + e.localJournalCode(s)); err != nil {
 		return fatal(s, rebootStage, err)
 	}
 	h.Log(report.Info, fmt.Sprintf("%s: rebooting, and waiting up to %v", s.Part.Heading, *s.RebootLimit))
