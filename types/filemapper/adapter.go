@@ -127,6 +127,14 @@ func (d document) Entries(filter cconfig.Parameters) ([]Entry, error) {
 	return format.Map(d.editor.Entries(filter), func(e format.Entry) Entry { return Entry(e) }), nil
 }
 
+// Recall tells a document of a wish that an earlier version of its file has met.
+func Recall(parsed Document, wish Wish) {
+	d, _ := parsed.(document)
+	if editor, ok := d.editor.(format.Recaller); ok {
+		editor.Recall(format.Wish(wish))
+	}
+}
+
 // InEffect gives those of a document's entries that no other file overrides. A
 // call for one of the others would be refused.
 func InEffect(parsed Document, entries []Entry, files Files) ([]Entry, error) {

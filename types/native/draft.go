@@ -54,7 +54,7 @@ func parseFor(content []byte, e *edit, seen []*edit) (*parsing, error) {
 	}
 	for _, earlier := range seen {
 		if earlier.format == e.format {
-			_, _ = document.Check(earlier.wish)
+			filemapper.Recall(document, earlier.wish)
 		}
 	}
 	return &parsing{document: document}, nil

@@ -24,6 +24,12 @@ type Overridable interface {
 	Overridden(entry Entry, files Files) (bool, error)
 }
 
+// Recaller is an editor that places a record with regard to the wishes that it has
+// planned before. Recall counts a wish among those, without the work of planning it.
+type Recaller interface {
+	Recall(wish Wish)
+}
+
 // Action is what happens to a record. Its values are those of filemapper.Action.
 type Action int
 

@@ -2,6 +2,7 @@ package line
 
 import (
 	"cdist/types/filemapper/internal/ere"
+	"cdist/types/filemapper/internal/format"
 	"cdist/types/filemapper/internal/lines"
 )
 
@@ -27,6 +28,15 @@ type run struct {
 type runStart struct {
 	side
 	line *lines.Line
+}
+
+func (e *editor) Recall(wish format.Wish) {
+	if p := wish.Parameters; wish.Absent || !p.Has("before") && !p.Has("after") {
+		return
+	}
+	if w, err := e.mapper.read(wish); err == nil && w.anchor != nil {
+		e.neighbours[neighbour{w.side, w.text}] = true
+	}
 }
 
 // firstAnchor gives nil if there is none. It notes the wish's line as a neighbour.
