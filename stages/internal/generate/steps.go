@@ -233,6 +233,9 @@ func storeCode(o *catalog.Object, owners map[*queue.Step][]*catalog.Object) {
 		case s.Local || !s.Acts():
 		case s.Code == nil || !s.Code.Foreign && (len(owners[s]) > 1 || len(s.Code.Shell) > queue.LongCode):
 			code = append(code, queue.Elided...)
+		case len(s.Code.Shell) > queue.LongCode && len(owners[s]) > 1 && owners[s][len(owners[s])-1] != o:
+			// A batch's code grows with its objects, so only the last of them keeps it.
+			code = append(code, queue.Elided...)
 		default:
 			code = append(code, cconfig.EndLine([]byte(s.Code.Shell))...)
 		}

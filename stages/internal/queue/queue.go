@@ -123,7 +123,7 @@ func (s *Step) End(state State, failure *report.Failure) {
 	}
 }
 
-// Elided stands for a built-in type's code of more than LongCode bytes.
+// Elided stands for built-in or shared code of more than LongCode bytes.
 const (
 	Elided   = ": 'see the combined script'\n"
 	LongCode = 4 << 10
