@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,6 +37,8 @@ var manyCalls = map[string]string{
 	"sshd_values":    "__sshd_config|#|--option|AllowUsers|--value|u#.?",
 }
 
+var purgeFilters = map[string]string{"__cron": "|--user|root", "__key_value": "|--delimiter|="}
+
 func numberedCalls(call string, count int, value string, absent bool) (calls []string) {
 	if absent {
 		call = strings.TrimSuffix(call, "|--state|replace") + "|--state|absent"
@@ -48,7 +51,7 @@ func numberedCalls(call string, count int, value string, absent bool) (calls []s
 	return calls
 }
 
-var growthStages = []struct{ name, value string }{{"new", "1"}, {"converged", "1"}, {"changed", "2"}, {"absent", "2"}}
+var growthStages = []struct{ name, value string }{{"new", "1"}, {"converged", "1"}, {"changed", "2"}, {"purged", "2"}, {"absent", "2"}}
 
 // costs reads a meter around each stage, from the declarations to the rendered
 // write with its diff.
@@ -57,7 +60,12 @@ func costs(t testing.TB, call string, count int, meter func() float64) (spent []
 	b.put("f", "#top\n")
 	b.host.WantDiffs, b.host.Fact = true, func(name string) (string, bool) { return "Debian", name == "os.family" }
 	for _, stage := range growthStages {
-		objects := b.objects(numberedCalls(call, count, stage.value, stage.name == "absent"))
+		calls := numberedCalls(call, count, stage.value, stage.name == "absent")
+		if stage.name == "purged" {
+			kind, _, _ := strings.Cut(call, "|")
+			calls = append(calls[count/2:], "__purge|p|--keep|*top|--file|@/f|--type|"+kind+purgeFilters[kind])
+		}
+		objects := b.objects(calls)
 		start := meter()
 		b.meddle = func() { spent = append(spent, meter()-start) }
 		check(b.runObjects(b.newDriver(), objects, objects).err)
@@ -102,10 +110,13 @@ func TestMovingRecordsListsTheirOldFileOnce(t *testing.T) {
 	}
 }
 
-// BenchmarkGrowth reports how many times longer 10,000 records of one file take than 1,000.
+// BenchmarkGrowth reports the processor time for 10,000 records of one file, and its ratio to that for 1,000.
 func BenchmarkGrowth(b *testing.B) {
-	start := time.Now()
-	seconds := func() float64 { return time.Since(start).Seconds() }
+	seconds := func() float64 {
+		var usage syscall.Rusage
+		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	}
 	for _, name := range slices.Sorted(maps.Keys(manyCalls)) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")

@@ -35,6 +35,8 @@ type bench struct {
 	root, site string
 	session    *remote.Session
 	host       plan.Host
+	library    *types.Library
+	claimed    map[string]bool
 	// meddle runs between exploring and the script; separate forbids joining.
 	meddle     func()
 	separate   bool
@@ -124,14 +126,14 @@ func (b *bench) is(got, want any) {
 // objects parses calls whose words are separated by spaces, or else by "|". In a
 // word, "@" stands for the root, and a leading "<" makes the rest the input.
 func (b *bench) objects(calls []string) (objects []*plan.Object) {
-	library := types.NewLibrary(must(conf.Open(conf.Search{Dirs: []string{"../..", b.site}})))
+	b.library = types.NewLibrary(must(conf.Open(conf.Search{Dirs: []string{"../..", b.site}})))
 	dir := b.TempDir()
 	for i, line := range calls {
 		words := strings.Split(line, " ")
 		if strings.Contains(line, "|") {
 			words = strings.Split(line, "|")
 		}
-		object := &plan.Object{Type: must(library.Load(words[0])), Dir: fmt.Sprint(dir, "/", i), Order: []int{i}}
+		object := &plan.Object{Type: must(b.library.Load(words[0])), Dir: fmt.Sprint(dir, "/", i), Order: []int{i}}
 		var args []string
 		for _, word := range words[1:] {
 			if input, ok := strings.CutPrefix(word, "<"); ok {
@@ -175,7 +177,14 @@ func (q *queue) AwaitTree() error {
 func (b *bench) newDriver() plan.Driver {
 	b.host.WorkDir = b.TempDir()
 	check(os.Mkdir(b.host.WorkDir+"/payload", 0o700))
-	return NewDriver(b.host)
+	var d plan.Driver
+	b.host.Load = func(name string) (*types.Type, plan.Driver, error) {
+		kind, err := b.library.Load(name)
+		return kind, d, err
+	}
+	b.host.Claimed = func(key string) bool { return b.claimed[key] }
+	d = NewDriver(b.host)
+	return d
 }
 
 // explore asks until try lacks nothing.
@@ -201,9 +210,14 @@ func (b *bench) run(calls ...string) result {
 }
 
 func (b *bench) runObjects(d plan.Driver, declared, generated []*plan.Object) (r result) {
+	b.claimed = map[string]bool{}
 	for _, object := range declared {
-		if _, r.err = d.Declare(object); r.err != nil {
+		var relations plan.Relations
+		if relations, r.err = d.Declare(object); r.err != nil {
 			return r
+		}
+		for _, claim := range relations.Claims {
+			b.claimed[claim.Key] = true
 		}
 	}
 	for _, object := range generated {
