@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"filippo.io/age"
 	"filippo.io/age/agessh"
@@ -85,12 +86,34 @@ func parseAgeIdentities(text string) ([]age.Identity, error) {
 	identities, err := age.ParseIdentities(strings.NewReader(text))
 	switch {
 	case err == nil:
+		for i, identity := range identities {
+			identities[i] = &rememberingIdentity{identity: identity}
+		}
 		return identities, nil
 	case strings.Contains(text, "AGE-PLUGIN-"):
 		return nil, errors.New("age plugins are not supported")
 	}
 	// The library's message may quote a part of the key.
 	return nil, errors.New("not a private key of age or SSH")
+}
+
+// rememberingIdentity starts with the recipient that it was the last time. An age file
+// does not name its recipients, so each wrong one costs as much as the right one.
+type rememberingIdentity struct {
+	identity age.Identity
+	place    atomic.Int64
+}
+
+func (r *rememberingIdentity) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
+	first := int(r.place.Load())
+	for i := range stanzas {
+		place := (first + i) % len(stanzas)
+		if key, err := r.identity.Unwrap(stanzas[place : place+1]); !errors.Is(err, age.ErrIncorrectIdentity) {
+			r.place.Store(int64(place))
+			return key, err
+		}
+	}
+	return nil, age.ErrIncorrectIdentity
 }
 
 func unlockAgeIdentities(content []byte, passphrase string) ([]age.Identity, error) {

@@ -78,6 +78,8 @@ func ReadRecipients(path string) (*Recipients, error) {
 }
 
 // parseRecipient never quotes the words, which may be a private key by mistake.
+//
+//nolint:staticcheck // age deprecates all but post-quantum keys, but users have these.
 func parseRecipient(words []string) (age.Recipient, error) {
 	kind, _, _ := strings.Cut(words[0], "#")
 	switch {

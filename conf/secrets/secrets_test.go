@@ -10,8 +10,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"filippo.io/age"
 	"golang.org/x/crypto/ssh"
@@ -44,7 +47,10 @@ func newKey(kind string) (private, public string) {
 	var key any = ed25519.NewKeyFromSeed([]byte(rand.Text() + rand.Text())[:ed25519.SeedSize])
 	switch kind {
 	case "age":
-		identity := must(age.GenerateX25519Identity())
+		identity := must(age.GenerateX25519Identity()) //nolint:staticcheck // It is what most users have.
+		return identity.String(), identity.Recipient().String()
+	case "post-quantum":
+		identity := must(age.GenerateHybridIdentity())
 		return identity.String(), identity.Recipient().String()
 	case "rsa":
 		key = must(rsa.GenerateKey(rand.Reader, 3072))
@@ -102,6 +108,30 @@ func TestValueOpensOrFails(t *testing.T) {
 	})
 }
 
+func TestIdentityFindsItsPlaceInEachFile(t *testing.T) {
+	private, mine := newKey("age")
+	_, other := newKey("age")
+	keys := keysOf(t, private)
+	for _, team := range [][]string{{other, other, mine}, {mine, other}, {other}, {other, mine, other}, {mine}} {
+		recipients := must(ReadRecipients(fileWith(t, strings.Join(team, "\n"))))
+		if got, err := keys.Value(must(recipients.EncryptValue("x"))); (got == "x") != slices.Contains(team, mine) {
+			t.Errorf("%q gives %q, %v", team, got, err)
+		}
+	}
+}
+
+func TestPostQuantumKeysWorkButDoNotMix(t *testing.T) {
+	private, public := newKey("post-quantum")
+	ciphertext := must(must(ReadRecipients(fileWith(t, public))).EncryptValue("x"))
+	if got, err := keysOf(t, private).Value(ciphertext); got != "x" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	_, classic := newKey("age")
+	if _, err := must(ReadRecipients(fileWith(t, public+"\n"+classic))).EncryptValue("x"); err == nil {
+		t.Error("a classic key has weakened a post-quantum one")
+	}
+}
+
 func TestOrdinaryTextIsNoCiphertext(t *testing.T) {
 	for _, text := range []string{"ENC[", "ENC[utf8]", "the ENC[a,b] option", "$ANSIBLE_HOME"} {
 		if IsCiphertext(text) {
@@ -132,12 +162,12 @@ func FuzzRecipients(f *testing.F) {
 	})
 }
 
-// BenchmarkThousandSecrets parses, decrypts and masks a file for three recipients, of which the user is the last.
+// BenchmarkThousandSecrets parses, decrypts and masks a file for ten recipients, of which the user is the last.
 func BenchmarkThousandSecrets(b *testing.B) {
 	for _, kind := range []string{"age", "ed25519", "rsa"} {
 		b.Run(kind, func(b *testing.B) {
 			var private, public, team, content string
-			for range 3 {
+			for range 10 {
 				private, public = newKey(kind)
 				team += public + "\n"
 			}
@@ -145,10 +175,18 @@ func BenchmarkThousandSecrets(b *testing.B) {
 			for i := range 1000 {
 				content += fmt.Sprintf("key%d: %s\n", i, must(recipients.EncryptValue(rand.Text())))
 			}
+			before := processorTime()
 			for b.Loop() {
 				data := must(ParseData("f", []byte(content), false))
 				mask.AddValue(must(Reveal(data, nil, keysOf(b, private).Value)))
 			}
+			b.ReportMetric((processorTime()-before).Seconds()/float64(b.N), "cpu-s/op")
 		})
 	}
+}
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

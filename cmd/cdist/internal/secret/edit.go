@@ -17,7 +17,7 @@ const clearPrefix = "DEC["
 
 // Edit has the user change a file whose secrets are decrypted.
 func (s Site) Edit(path string, editor Editor) error {
-	f, err := read(path)
+	f, err := s.readOrStart(path)
 	if err != nil {
 		return err
 	}
@@ -166,7 +166,8 @@ func (o *openedData) secretsIn(document *splice.Document) (map[string]string, er
 	for _, n := range document.Scalars() {
 		old, wasSecret := o.byID[n.ID()]
 		_, isMarked := found[n.ID()]
-		if wasSecret && !isMarked && !secrets.IsCiphertext(n.Text) && !(marked[old.text] && isItem(n)) {
+		hasMoved := marked[old.text] && isItem(n)
+		if wasSecret && !isMarked && !hasMoved && !secrets.IsCiphertext(n.Text) {
 			found[n.ID()] = n.Text
 		}
 	}

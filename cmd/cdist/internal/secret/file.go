@@ -52,7 +52,7 @@ func (f file) extension() string { return strings.ToLower(filepath.Ext(f.path)) 
 // data parses the file as a lookup would.
 func (f file) data() (value.Value, error) {
 	if secrets.IsEncryptedFile(f.content) {
-		return value.Value{}, fmt.Errorf("%s is encrypted whole; `cdist secret get` without a key prints it", f.path)
+		return value.Value{}, fmt.Errorf("%s is encrypted whole; change it with `cdist secret edit` if it is an age file, else with ansible-vault", f.path)
 	}
 	data, err := secrets.ParseData(f.path, f.content, f.extension() == ".json")
 	if err == nil && data.Kind() != value.Mapping && data.Kind() != value.Null {

@@ -39,6 +39,22 @@ func (s Site) recipientsFor(file string) (*secrets.Recipients, error) {
 	return nil, fmt.Errorf("there is no %s to say who may read the secrets; make it with: %s", path, secrets.AddKeyCommand(path))
 }
 
+// readOrStart is read for a file that may be new. A path that was meant to start in a
+// conf dir is refused, since no lookup would find the secret.
+func (s Site) readOrStart(path string) (file, error) {
+	f, err := read(path)
+	if err != nil || f.info != nil || filepath.IsAbs(path) || s.confDirOf(filepath.Dir(resolve(path))) != "" {
+		return f, err
+	}
+	top, _, _ := strings.Cut(filepath.Clean(path), "/")
+	for _, dir := range slices.Backward(s.Dirs) {
+		if top != ".." && !stat.Present(top) && stat.Present(filepath.Join(dir, top)) {
+			return f, fmt.Errorf("%s does not exist, and would be in no site; did you mean %s?", path, filepath.Join(dir, path))
+		}
+	}
+	return f, nil
+}
+
 // isPayload reports whether the path is in a files/, where a file named recipients is meant for a host.
 func isPayload(root, path string) bool {
 	inside, _ := filepath.Rel(root, path)

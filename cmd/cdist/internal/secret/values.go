@@ -15,7 +15,7 @@ var ErrUnchanged = errors.New("nothing has changed")
 
 // Set stores a secret under a key. It calls ask only when it knows that the answer can be stored.
 func (s Site) Set(path string, key []string, ask func() (string, error)) error {
-	f, err := read(path)
+	f, err := s.readOrStart(path)
 	if err != nil {
 		return err
 	}
