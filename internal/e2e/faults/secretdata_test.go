@@ -1,11 +1,16 @@
 package faults
 
 import (
+	"bytes"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"filippo.io/age"
 
 	"cdist/internal/e2e"
 	"cdist/internal/testhost"
@@ -20,6 +25,49 @@ var routes = []string{
 
 func secretOf(route string) string { return route + "-" + secret + "-data" }
 
+// vaultValue is what ansible-vault makes of secretOf("vault"), with the password "sesame".
+const vaultValue = `vault: !vault |
+          $ANSIBLE_VAULT;1.1;AES256
+          39303566396135636433313262333535393339353766643932386631623138386161653334323761
+          6533313631656561313366613063626664633431306434320a613963623730326431343839333430
+          36363633616262356361643062626634363933373039363664333739336461623136313361633161
+          6366356362313964650a663737633435343838323237626133353262636430626664623630636136
+          31343631656535323337323364383162626664633632613266623734653238353031`
+
+// withEncryptedData gives the lines of common.yaml and of a manifest for values that are
+// secret only because they were decrypted.
+func (s *site) withEncryptedData(validate string) (data, manifest []string) {
+	identity, err := age.GenerateHybridIdentity()
+	e2e.Must(s.T, err)
+	encrypt := func(route string) []byte {
+		var file bytes.Buffer
+		text, err := age.Encrypt(&file, identity.Recipient())
+		e2e.Must(s.T, err)
+		_, err = fmt.Fprint(text, secretOf(route))
+		e2e.Must(s.T, errors.Join(err, text.Close()))
+		return file.Bytes()
+	}
+	for _, route := range []string{"age-template", "age-parameter", "age-pipe", "age-export"} {
+		data = append(data, route+": {deep: ['ENC[age,"+base64.StdEncoding.EncodeToString(encrypt(route))+"]']}")
+		s.put("$T/data."+route, "key=old-"+secret+"\n")
+	}
+	s.put("$T/data.age-file", "old-"+secret+"\n")
+	s.put("$S/files/key.age", string(encrypt("age-file")))
+	s.Write("files/data.age-template", `{{lookup "age-template" | toJson}}`)
+	s.Write("recipients", identity.Recipient().String())
+	s.Write("identity", identity.String())
+	s.Write("vault-password", "sesame")
+	s.Env = append(s.Env, "CDIST_IDENTITY="+s.Dir+"/identity", "ANSIBLE_VAULT_PASSWORD_FILE="+s.Dir+"/vault-password")
+	return append(data, vaultValue), []string{
+		"__file $T/data.age-template --template $S/files/data.age-template",
+		`__key_value age --key key --file $T/data.age-parameter --delimiter = --value "$(cdist lookup age-parameter.deep.0)"`,
+		"cdist lookup age-pipe.deep.0 | __file $T/data.age-pipe --source -",
+		"cdist lookup age-export.deep.0 | __file $T/data.age-export --source - --export",
+		"__file $T/data.age-file --source $S/files/key.age --decrypt " + validate,
+		"cdist lookup vault | __file $T/data.vault --source -",
+	}
+}
+
 // withSecretData gives the lines of a manifest that has no --sensitive for them.
 func (s *site) withSecretData(validate string) []string {
 	data := []string{
@@ -29,7 +77,8 @@ func (s *site) withSecretData(validate string) []string {
 	for _, route := range routes {
 		data = append(data, "secret::"+route+": "+secretOf(route))
 	}
-	s.Write("data/common.yaml", data...)
+	encrypted, decrypting := s.withEncryptedData(validate)
+	s.Write("data/common.yaml", append(data, encrypted...)...)
 	for _, name := range []string{"template", "shouted", "pipe", "rendered", "lines", "concat", "function", "login"} {
 		s.put("$T/data."+name, "old-"+secret+"\n")
 	}
@@ -65,12 +114,12 @@ func (s *site) withSecretData(validate string) []string {
 	refusing := httptest.NewServer(http.NotFoundHandler())
 	s.T.Cleanup(refusing.Close)
 	url := `"http://ann:$(cdist lookup secret::url)@` + refusing.Listener.Addr().String() + `/x"`
-	return []string{
+	return append(decrypting,
 		"__line early --file $T/data.late --line early",
-		"__file $T/data.template --template $S/files/data.template " + validate,
+		"__file $T/data.template --template $S/files/data.template "+validate,
 		"__file $T/data.shouted --template $S/files/data.shouted",
 		"__file $T/data.function --template $S/files/data.function",
-		"cdist lookup secret::pipe | __file $T/data.pipe --source - " + validate,
+		"cdist lookup secret::pipe | __file $T/data.pipe --source - "+validate,
 		"cdist lookup secret::encoded | base64 | __file $T/data.encoded --source -",
 		"cdist lookup dsn | __file $T/data.interpolated --source -",
 		`__key_value parameter --file $T/data.settings --delimiter = --value "$(cdist lookup secret::parameter)"`,
@@ -89,16 +138,18 @@ func (s *site) withSecretData(validate string) []string {
 		`[ ! -e $C/fail.mode ] || __file $T/odd --mode "$(cdist lookup secret::mistake)"`,
 		`[ ! -e $C/fail.part ] || __ssh_authorized_key k --file $T/keys --key "$(printf %045d 0) $(cdist lookup secret::mistake)"`,
 		`[ ! -e $C/fail.stdin ] || { echo "$(printf %064d 0) $(cdist lookup secret::mistake)" | __file $T/data.pipe --source -; }`,
-		"[ ! -e $C/fail.git ] || __git $T/clone --source " + url,
-		"[ ! -e $C/fail.download ] || __download $T/download --url " + url,
-	}
+		"[ ! -e $C/fail.git ] || __git $T/clone --source "+url,
+		"[ ! -e $C/fail.download ] || __download $T/download --url "+url,
+	)
 }
 
 func (s *site) hasSecretData() {
 	s.T.Helper()
-	for _, route := range []string{"pipe", "rendered", "function", "gencode", "command", "literal"} {
+	for _, route := range []string{"pipe", "rendered", "function", "gencode", "command", "literal", "age-pipe", "vault"} {
 		s.has("$T/data."+route, secretOf(route)+"\n")
 	}
+	s.has("$T/data.age-file", secretOf("age-file"))
+	s.has("$T/data.age-parameter", "key="+secretOf("age-parameter")+"\n")
 	s.has("$T/data.template", secretOf("template")+"\n1\n")
 	s.has("$T/data.concat", secretOf("fragment")+"\npublic\n")
 	s.has("$T/data.late", "late="+secretOf("late")+"\nearly\n")

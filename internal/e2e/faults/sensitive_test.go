@@ -3,7 +3,7 @@ package faults
 import (
 	"encoding/base64"
 	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,6 +58,9 @@ func (s *site) withSecrets() {
 		`[ ! -e $C/fail.usage ] || __file $T/odd --sensitive --password="$(cat $S/files/token)"`)...)
 }
 
+// oldContent matches where the bucket and the journal keep it, by design.
+var oldContent = regexp.MustCompile(`^(bucket/|journal/[^/]+/f)`)
+
 // keepsSecrets looks wherever a secret must not be once a run is over.
 func (s *site) keepsSecrets(runs ...*e2e.Run) {
 	s.T.Helper()
@@ -75,9 +78,8 @@ func (s *site) keepsSecrets(runs ...*e2e.Run) {
 	dirs := []string{s.Base + "/home/.cdist", s.Base + "/signals", s.path("$C"), s.path(s.work + ".state")}
 	for _, dir := range dirs {
 		for _, name := range below(dir) {
-			// The bucket and the journal have the old content by design, and links lead to the site.
-			isKept, _ := filepath.Match("journal/*/f*", name)
-			if _, err := os.Readlink(dir + "/" + name); err == nil || strings.HasPrefix(name, "bucket/") || isKept {
+			// Links lead to the site.
+			if _, err := os.Readlink(dir + "/" + name); err == nil || oldContent.MatchString(name) {
 				continue
 			}
 			if content, err := os.ReadFile(dir + "/" + name); err == nil {
@@ -101,6 +103,8 @@ func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
 	s.has("$T/ann", "pass'wörd-"+secret+"\nlooked-up-"+secret+"\n")
 	s.has("$T/settings", "key=value-"+secret+"\nopen=1\n")
 	s.has("$T/source", "source-"+secret+"\npublic\n")
+
+	s.keepsSecrets(s.Cdist("history", "-r", s.work, s.Name).Exits(0), s.Cdist("undo", "-n", "-vvvv", "-r", s.work, s.Name).Exits(0))
 
 	// Only the public neighbours of secrets change now.
 	s.put("$C/public", "2")
@@ -149,7 +153,8 @@ func TestSensitiveValuesAfterAFailure(t *testing.T) {
 func TestSensitiveValuesAfterACutConnection(t *testing.T) {
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
-	for request := 1; ; request++ {
+	// The first requests differ in kind; the many later ones are alike.
+	for request := 1; ; request += 1 + request/3 {
 		s.withSecrets()
 		s.Server.SetHook(at(request, func() testhost.Action { return testhost.CutReply }))
 		r := s.Config("--diff", "-vvvv")

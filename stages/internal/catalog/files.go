@@ -81,15 +81,8 @@ func (o *Object) StoreChildren() {
 	}
 }
 
-// StoreState says how far the object is. One that is done changes no more, so it may
-// go to the disk, unless it holds a secret.
-func (o *Object) StoreState(done bool) {
-	if !done {
-		o.Dir.Write("state", []byte("prepared\n"))
-	} else if o.Dir.Write("state", []byte("done\n")); !o.View.HoldsSecret() {
-		o.Dir.FlushSoon()
-	}
-}
+// StoreState says how far the object is: "prepared" or "done".
+func (o *Object) StoreState(state string) { o.Dir.Write("state", []byte(state+"\n")) }
 
 // FlushNamed comes before a driver or handler reads the files that the object's values
 // name, since those may be another object's. Its declarer's are on the disk already.

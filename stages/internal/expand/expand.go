@@ -209,7 +209,7 @@ func (e *Expander) Open(o *catalog.Object) error {
 	} else {
 		o.StoreChildren()
 	}
-	o.StoreState(false)
+	o.StoreState("prepared")
 	return nil
 }
 

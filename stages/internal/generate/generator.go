@@ -140,7 +140,7 @@ func (g *Generator) Generate(o *catalog.Object) error {
 		return err
 	}
 	g.catalog.Move(o, catalog.Generated)
-	storeCode(o, g.Steps.owners)
+	g.Steps.storeCode(o)
 	return g.Owed.payHeld()
 }
 

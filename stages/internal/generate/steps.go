@@ -157,8 +157,8 @@ func (t *Steps) report(o *catalog.Object) {
 	if WasDropped(o) && object.Status == report.Changed {
 		object.Reason = "the rest of its code is left to the next run"
 	} else if o.State() == catalog.Generated && object.Status != report.Unknown && object.Status != report.Skipped {
-		storeCode(o, t.owners)
-		o.StoreState(true)
+		t.storeCode(o)
+		t.storeDone(o)
 	}
 	if len(steps) == 0 || object.Status == report.Skipped {
 		return
@@ -220,20 +220,27 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 	return true
 }
 
+// storeDone lets an object that changes no more go to the disk, unless it holds a secret.
+func (t *Steps) storeDone(o *catalog.Object) {
+	if o.StoreState("done"); !t.generator.host.Secrets.Covers(o.View) {
+		o.Dir.FlushSoon()
+	}
+}
+
 // storeCode writes $__object/code-remote from the steps that are rendered. Other
 // types read it to learn whether the object changes.
-func storeCode(o *catalog.Object, owners map[*queue.Step][]*catalog.Object) {
+func (t *Steps) storeCode(o *catalog.Object) {
 	if !o.HasCode() {
-		o.StoreState(true)
+		t.storeDone(o)
 		return
 	}
 	var code []byte
 	for _, s := range o.Steps {
 		switch {
 		case s.Local || !s.Acts():
-		case s.Code == nil || !s.Code.Foreign && (len(owners[s]) > 1 || len(s.Code.Shell) > queue.LongCode):
+		case s.Code == nil || !s.Code.Foreign && (len(t.owners[s]) > 1 || len(s.Code.Shell) > queue.LongCode):
 			code = append(code, queue.Elided...)
-		case len(s.Code.Shell) > queue.LongCode && len(owners[s]) > 1 && owners[s][len(owners[s])-1] != o:
+		case len(s.Code.Shell) > queue.LongCode && len(t.owners[s]) > 1 && t.owners[s][len(t.owners[s])-1] != o:
 			// A batch's code grows with its objects, so only the last of them keeps it.
 			code = append(code, queue.Elided...)
 		default:

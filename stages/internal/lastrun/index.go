@@ -56,12 +56,14 @@ func Write(h *host.Host, c *catalog.Catalog, succeeded bool) (err error) {
 	defer h.Timer.Phase("finish")()
 	objects := c.Objects()
 	hidden := map[string]bool{}
+	var whole []*catalog.Object
 	for _, o := range objects {
 		o.StoreContext()
 		allValues := hidesValues(o, &h.Secrets)
 		if allValues || h.Secrets.Marked(o.Name) {
 			hidden[o.Name.String()] = true
 		} else if !o.View.HoldsSecret() {
+			whole = append(whole, o)
 			continue
 		}
 		wipe(o, allValues)
@@ -70,7 +72,7 @@ func Write(h *host.Host, c *catalog.Catalog, succeeded bool) (err error) {
 	flushing.Go(func() { err = h.Tree.Flush() })
 	indexErr := writeIndex(h, c, objects)
 	flushing.Wait()
-	err = cmp.Or(err, indexErr, h.Messages.Flush(), maskMessages(h, hidden), maskTree(h, objects), h.Global.Append("typeorder", c.CallOrder()...))
+	err = cmp.Or(err, indexErr, h.Messages.Flush(), maskMessages(h, hidden), maskTree(h, whole), h.Global.Append("typeorder", c.CallOrder()...))
 	if h.DryRun {
 		return err
 	}

@@ -29,16 +29,16 @@ func wipe(o *catalog.Object, allValues bool) {
 	}
 }
 
-// maskTree masks the files in which others may have repeated a secret. One from
-// data may be in any file that a script has written.
+// maskTree masks the files in which the objects that were not wiped may have repeated
+// a secret. One from data may be in any file that a script has written.
 func maskTree(h *host.Host, objects []*catalog.Object) (err error) {
 	if h.Secrets.Any() {
-		return cmp.Or(maskBelow(h, h.Dir.Tree), maskBelow(h, h.Dir.Global))
-	} else if !h.Secrets.Masks() {
-		return nil
+		err = maskBelow(h, h.Dir.Global)
 	}
 	for _, o := range objects {
-		if len(o.Steps) > 0 {
+		if h.Secrets.Any() {
+			err = cmp.Or(err, maskBelow(h, o.Dir.String()))
+		} else if h.Secrets.Masks() && len(o.Steps) > 0 {
 			err = cmp.Or(err, rewrite(o.Dir.Path("code-remote"), h.Secrets.Mask), rewrite(o.Dir.Path("code-local"), h.Secrets.Mask))
 		}
 	}
