@@ -132,3 +132,23 @@ func TestRememberedNeighboursFollowEdits(t *testing.T) {
 		}
 	}
 }
+
+func TestLineSubstitutes(t *testing.T) {
+	sub := func(regex, text string) Wish { return wish("x", "regex="+regex, "substitute="+text) }
+	runExamples(t, "line", []example{
+		{name: "every match", before: "a old old\r\nM\xfcller old\nb", wish: sub("old", "né"), after: "a né né\r\nM\xfcller né\nb", says: "updated"},
+		{name: "groups", before: "OPTS=-Xmx1g -v\n", wish: sub(`^(.*-Xmx)[0-9]+g( .*)$`, `\14g\2`), after: "OPTS=-Xmx4g -v\n"},
+		{name: "repeated group", before: "abab\n", wish: sub(`^(ab)+(c)?$`, `#\0\t\1\2 $1 & \\`), after: "#abab\tab $1 & \\\n"},
+		{name: "to nothing", before: "#a\n", wish: sub("^#+", ""), after: "a\n"},
+		{name: "no match", before: "a\n", wish: sub("[*?]b", "c"), after: unchanged},
+		{name: "grows", before: "x\na\n", wish: sub("a", "ab"), refused: "f:2: --substitute would change this line again"},
+		{name: "swaps", before: "a b\n", wish: sub("(.) (.)", `\2 \1`), refused: "f:1: --substitute would change this line again"},
+		{name: "no such group", wish: sub("a", `\1`), refused: "no such group"},
+		{name: "unknown escape", wish: sub("(a)", `\g<1>`), refused: "unknown escape"},
+		{name: "line break", wish: sub("a", "b\nc"), refused: "line break"},
+		{name: "digits of Perl", wish: sub(`[\d.]+`, "b"), refused: "write [0-9]"},
+		{name: "lazy", wish: sub(`a.*?b`, "b"), refused: "Perl or Python"},
+		{name: "no pattern", wish: sub("", "b"), refused: "needs a --regex"},
+		{name: "with a line", wish: wish("x", "regex=a", "substitute=b", "line=c"), refused: "leave out --line"},
+	})
+}

@@ -47,6 +47,23 @@ func (p *Pattern) Match(text string) bool {
 	return p.compiled.MatchString(widen(text))
 }
 
+// Groups gives the number of groups in parentheses.
+func (p *Pattern) Groups() int { return p.compiled.NumSubexp() }
+
+// Replace puts a template, in the form of regexp's Expand, in place of every match.
+func (p *Pattern) Replace(text, template string) string {
+	return narrow([]rune(p.compiled.ReplaceAllString(widen(text), widen(template))))
+}
+
+// narrow undoes widen.
+func narrow(wide []rune) string {
+	text := make([]byte, len(wide))
+	for i, r := range wide {
+		text[i] = byte(r)
+	}
+	return string(text)
+}
+
 // widen makes each byte one character, since package regexp reads UTF-8.
 func widen(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
@@ -63,11 +80,7 @@ func literals(tree *syntax.Regexp) []string {
 	var found []string
 	switch {
 	case tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0:
-		narrow := make([]byte, len(tree.Rune))
-		for i, r := range tree.Rune {
-			narrow[i] = byte(r)
-		}
-		found = append(found, string(narrow))
+		found = append(found, narrow(tree.Rune))
 	case tree.Op == syntax.OpConcat, tree.Op == syntax.OpPlus:
 		for _, part := range tree.Sub {
 			found = append(found, literals(part)...)
@@ -95,7 +108,7 @@ func translate(rest string) (string, error) {
 		rest, atom = rest[1:], start
 		switch {
 		case c == '(':
-			out, groups, atom = out+"(?:", append(groups, start), -1
+			out, groups, atom = out+"(", append(groups, start), -1
 		case c == ')' && len(groups) > 0:
 			out, atom, groups = out+")", groups[len(groups)-1], groups[:len(groups)-1]
 		case c == '|', c == '^':

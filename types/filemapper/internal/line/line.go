@@ -32,6 +32,8 @@ type request struct {
 	text, written   string
 	absent, replace bool
 	regex           *ere.Pattern
+	// template is set if the wish rewrites the matches of regex.
+	template *string
 	side
 }
 
@@ -42,6 +44,11 @@ func (m *mapper) read(wish format.Wish) (request, error) {
 	w.text = strings.TrimSuffix(w.written, "\r")
 	var err error
 	if w.regex, err = m.pattern("regex", p); err != nil {
+		return w, err
+	}
+	if p.Has("substitute") {
+		template, err := readTemplate(p, w.regex)
+		w.template = &template
 		return w, err
 	}
 	switch {
@@ -77,7 +84,7 @@ func (m *mapper) pattern(parameter string, p cconfig.Parameters) (*ere.Pattern, 
 
 func (m *mapper) Claim(wish format.Wish) (key, want string, err error) {
 	w, err := m.read(wish)
-	if err != nil || w.absent && w.regex != nil {
+	if err != nil || w.template != nil || w.absent && w.regex != nil {
 		return "", "", err
 	}
 	return w.text, "present", nil
@@ -107,6 +114,9 @@ func (e *editor) Plan(wish format.Wish) (format.Edit, error) {
 		return format.Edit{}, err
 	}
 	matches := slices.Collect(e.search.matching(w.regex))
+	if w.template != nil {
+		return e.substitute(w, matches)
+	}
 	if w.absent {
 		if w.regex == nil {
 			matches = e.search.byText.Lines(w.text)
