@@ -25,6 +25,7 @@ import (
 	"cdist/types/filemapper/internal/network"
 	"cdist/types/filemapper/internal/shellvar"
 	"cdist/types/filemapper/internal/sshd"
+	"cdist/types/filemapper/internal/structured"
 	"cdist/types/filemapper/internal/sysctl"
 	"cdist/types/filemapper/internal/table"
 )
@@ -46,6 +47,7 @@ func builtIns() map[string]builtIn {
 		"ifcfg":           {open: ifcfg.Open},
 		"ini":             {open: ini.Open},
 		"interfaces":      {open: interfaces.Open},
+		"json":            {open: structured.OpenJSON},
 		"key_value":       {open: keyvalue.Open, options: []string{"delimiter"}},
 		"line":            {open: line.Open},
 		"mount":           {open: fstab.OpenMount},
@@ -54,6 +56,8 @@ func builtIns() map[string]builtIn {
 		"sshd_config":     {open: sshd.Open},
 		"sysctl":          {open: sysctl.Open},
 		"table":           {open: table.Open, options: []string{"columns", "key", "delimiter", "comment", "list", "minimum", "rest"}},
+		"toml":            {open: structured.OpenTOML},
+		"yaml":            {open: structured.OpenYAML},
 	}
 }
 

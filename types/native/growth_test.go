@@ -27,6 +27,7 @@ var manyCalls = map[string]string{
 	"ini":            "__ini|k#|--section|s|--value|?",
 	"ini_sections":   "__ini|#|--key|k|--section|s#|--value|?",
 	"interface":      "__network_interface|e#|--address|10.?.0.1/24",
+	"json":           "__json|s.k#|--value|?",
 	"key_value":      "__key_value|k#|--delimiter|=|--value|?",
 	"line":           "__line|#|--line|# ?",
 	"line_after":     "__line|#|--line|# ?|--after|^.top",
@@ -35,6 +36,8 @@ var manyCalls = map[string]string{
 	"shellvar":       "__shellvar|K#|--value|?",
 	"sshd_match":     "__sshd_config|#|--option|MaxSessions|--match|User u#|--value|?",
 	"sshd_values":    "__sshd_config|#|--option|AllowUsers|--value|u#.?",
+	"toml":           "__toml|s#.k|--value|?",
+	"yaml":           "__yaml|s.k#|--value|?",
 }
 
 var purgeFilters = map[string]string{"__cron": "|--user|root", "__key_value": "|--delimiter|="}
@@ -57,7 +60,9 @@ var growthStages = []struct{ name, value string }{{"new", "1"}, {"converged", "1
 // write with its diff.
 func costs(t testing.TB, call string, count int, meter func() float64) (spent []float64) {
 	b := local(t)
-	b.put("f", "#top\n")
+	if !strings.HasPrefix(call, "__json") {
+		b.put("f", "#top\n")
+	}
 	b.host.WantDiffs, b.host.Fact = true, func(name string) (string, bool) { return "Debian", name == "os.family" }
 	for _, stage := range growthStages {
 		calls := numberedCalls(call, count, stage.value, stage.name == "absent")
