@@ -89,7 +89,7 @@ func syntaxOf(command *cli.Command, path []string) argv.Syntax {
 	switch strings.Join(path[1:], " ") {
 	case "resource":
 		syntax.Verbatim = 2
-	case "fact", "lookup", "call", "render", "collect", "install", "preos", "scan":
+	case "fact", "lookup", "call", "render", "collect", "each", "install", "preos", "scan":
 		syntax.Forwarding = true
 	}
 	return syntax

@@ -4,16 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"cdist/cconfig"
-	"cdist/internal/shell"
 )
 
 const (
@@ -33,7 +28,7 @@ type Call struct {
 	Dir      string // the caller's working directory, but not for a type
 	Position cconfig.Position
 	Getenv   func(name string) (string, bool) // the caller's exported variables
-	Stdin    io.Reader                        // nil on a terminal, and for "cdist"
+	Stdin    io.Reader                        // nil on a terminal, and for a query that has no use for it
 	Stdout   io.Writer
 	Stderr   io.Writer
 	Context  context.Context // ends with the script, or when a calling command dies
@@ -135,88 +130,4 @@ func (r *Runner) dispatch(call Call, hangUp func()) int {
 	defer a.mu.Unlock()
 	a.last = ExitError{Status: status, Position: call.Position}
 	return status
-}
-
-// Unheeded reports whether a `cdist` call's output goes to a type or is printed
-// while the shell drops its status, as in these, which `set -e` does not stop:
-//
-//	cdist render t | __file /etc/motd --source -
-//	echo "port=$(cdist lookup port)"
-//
-// It reads the script, so it is for calls that have failed. In doubt it says no.
-func (c Call) Unheeded() bool {
-	text, err := os.ReadFile(c.Position.File)
-	if err != nil {
-		return false
-	}
-	file, err := shell.Parse(text)
-	if err != nil {
-		return false
-	}
-	unheeded := map[*syntax.CallExpr]bool{}
-	found := false
-	for node := range syntax.Preorder(file) {
-		switch node := node.(type) {
-		case *syntax.Stmt:
-			markFeeders(node, unheeded)
-		case *syntax.CallExpr:
-			if !c.couldBe(node) {
-				continue
-			}
-			if found = true; !unheeded[node] {
-				return false
-			}
-		}
-	}
-	if !found && c.roughLine {
-		c.Position.Line, c.roughLine = 0, false
-		return c.Unheeded()
-	}
-	return found
-}
-
-func (c Call) couldBe(command *syntax.CallExpr) bool {
-	if len(command.Args) == 0 || command.Args[0].Lit() != c.Command ||
-		c.Position.Line != 0 && int(command.Args[0].Pos().Line()) != c.Position.Line {
-		return false
-	}
-	for i, word := range command.Args[1:] {
-		if word.Lit() == "" {
-			break
-		}
-		if i >= len(c.Args) || word.Lit() != c.Args[i] {
-			return false
-		}
-	}
-	return true
-}
-
-// markFeeders marks the commands whose output a type call, echo, printf or cat
-// takes in. It leaves out those that are tested or whose stderr is redirected,
-// since their author expects them to fail.
-func markFeeders(statement *syntax.Stmt, marked map[*syntax.CallExpr]bool) {
-	last := statement
-	if pipe, ok := statement.Cmd.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe {
-		last = pipe.Y
-	}
-	consumer, ok := last.Cmd.(*syntax.CallExpr)
-	if !ok || len(consumer.Args) == 0 {
-		return
-	}
-	if name := consumer.Args[0].Lit(); !isTypeName(name) && !slices.Contains([]string{"echo", "printf", "cat"}, name) {
-		return
-	}
-	syntax.Walk(statement, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Stmt:
-			return !node.Negated && !slices.ContainsFunc(node.Redirs, func(r *syntax.Redirect) bool { return r.N != nil && r.N.Value == "2" })
-		case *syntax.BinaryCmd:
-			return node.Op == syntax.Pipe
-		case *syntax.IfClause, *syntax.WhileClause:
-			return false
-		case *syntax.CallExpr:
-			marked[node] = true
-		}
-		return true
-	})
 }

@@ -87,7 +87,7 @@ func (c caller) serve(r *Runner, in *bufio.Reader) (lastLine string) {
 		return runCommand
 	}
 	call := Call{Command: words[0], Args: words[1:], Getenv: parseExports(listing).lookup, Context: context.Background()}
-	if takesStdin(call.Command) && input != "terminal" {
+	if call.takesStdin() && input != "terminal" {
 		stdin, release, err := c.stdin()
 		if err != nil {
 			return runCommand

@@ -122,12 +122,12 @@ func Intercept() (status int, handled bool) {
 
 // isQuery tells whether the arguments of `cdist` ask about the running host.
 func isQuery(args []string) bool {
-	if len(args) == 0 || !slices.Contains([]string{"fact", "lookup", "call", "render", "collect"}, args[0]) {
+	if len(args) == 0 || !slices.Contains([]string{"fact", "lookup", "call", "render", "collect", "each"}, args[0]) {
 		return false
 	}
 	for i, arg := range args[1:] {
-		// All that follows a function's name is the function's.
-		if arg == "--" || i == 0 && args[0] == "call" && !strings.HasPrefix(arg, "-") {
+		// All that follows a function's or a type's name is theirs.
+		if arg == "--" || i == 0 && args[0] == "call" && !strings.HasPrefix(arg, "-") || args[0] == "each" {
 			break
 		}
 		if arg == "--host" || strings.HasPrefix(arg, "--host=") {
@@ -211,14 +211,17 @@ func (r *Runner) serveCommand(conn *net.UnixConn) {
 	}()
 	call.Context = ctx
 	call.Stdout, call.Stderr = borrowed{files[1], conn}, borrowed{files[2], conn}
-	if takesStdin(call.Command) && !isTerminal(files[0]) {
+	if call.takesStdin() && !isTerminal(files[0]) {
 		call.Stdin = borrowed{files[0], conn}
 	}
 	_, _ = conn.Write([]byte{byte(r.dispatch(call, hangUp))}) // fails only if nobody waits
 }
 
-func takesStdin(command string) bool {
-	return isTypeName(command) || command == remoteExec || command == remoteCopy
+func (c Call) takesStdin() bool {
+	if c.Command == "cdist" {
+		return len(c.Args) > 0 && (c.Args[0] == "each" || c.Args[0] == "render" && slices.Contains(c.Args, "-"))
+	}
+	return isTypeName(c.Command) || c.Command == remoteExec || c.Command == remoteCopy
 }
 
 func receiveFiles(conn *net.UnixConn) (files []*os.File) {

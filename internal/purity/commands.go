@@ -112,10 +112,13 @@ func (p *prover) test(args []string) {
 
 // query judges a call of cdist, whose other flags lead to other hosts and sites.
 func (p *prover) query(command string, args []string) {
-	if !among(command, "fact lookup render call collect") {
+	if !among(command, "fact lookup render call collect each") {
 		p.refuse("runs cdist %s", show(command))
 	}
 	p.ReadsFacts, p.ReadsSite = true, p.ReadsSite || command != "fact"
+	if command == "each" {
+		return // Its arguments are a type's.
+	}
 	for _, arg := range args {
 		if flag, _, _ := strings.Cut(arg, "="); command == "render" && arg != "-" {
 			p.read(arg)

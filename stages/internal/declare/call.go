@@ -19,7 +19,7 @@ import (
 	"cdist/types"
 )
 
-// serve is the body of every type's command, and of `cdist collect`.
+// serve is the body of every type's command, and of `cdist collect` and `each`.
 func (r *run) serve(manifest string, call localrun.Call) int {
 	if call.Position.File == r.stdinManifest() {
 		call.Position.File = "stdin"
@@ -29,10 +29,13 @@ func (r *run) serve(manifest string, call localrun.Call) int {
 		d.Declarer = r.object.Object
 	}
 	var err error
-	if call.Command == "cdist" {
-		err = r.collectCall(d, call)
-	} else {
+	switch {
+	case call.Command != "cdist":
 		err = r.typeCall(d, call)
+	case call.Args[0] == "each":
+		err = r.eachCall(d, call)
+	default:
+		err = r.collectCall(d, call)
 	}
 	if err == nil {
 		return 0
@@ -66,11 +69,15 @@ func (r *run) typeCall(d *cconfig.Declaration, call localrun.Call) error {
 	if err != nil {
 		return err
 	}
-	d.Name, d.Meta = cconfig.Name{Type: kind.Name, ID: parsed.ID}, parsed.Meta
-	if err := cmp.Or(r.readCallEnvironment(d, call), r.checkHandler(d.Meta.ConflictHandler)); err != nil {
+	if d.Stdin, err = r.readStdin(call, kind, parsed.Given); err != nil {
 		return err
 	}
-	if d.Stdin, err = r.readStdin(call, kind, parsed.Given); err != nil {
+	return r.declare(d, call, kind, parsed)
+}
+
+func (r *run) declare(d *cconfig.Declaration, call localrun.Call, kind *types.Type, parsed types.Call) error {
+	d.Name, d.Meta = cconfig.Name{Type: kind.Name, ID: parsed.ID}, parsed.Meta
+	if err := cmp.Or(r.readCallEnvironment(d, call), r.checkHandler(d.Meta.ConflictHandler)); err != nil {
 		return err
 	}
 	if err := r.takeValues(call.Context, d, kind, parsed.Given); err != nil {
@@ -131,12 +138,8 @@ func (r *run) readStdin(call localrun.Call, kind *types.Type, given cconfig.Para
 func (r *run) readCallEnvironment(d *cconfig.Declaration, call localrun.Call) error {
 	_, d.Override = call.Getenv("CDIST_OVERRIDE")
 	require, _ := call.Getenv("require")
-	for _, text := range strings.FieldsFunc(require, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }) {
-		name, err := cconfig.ParseName(text)
-		if err != nil {
-			return fmt.Errorf("in require=: %w", err)
-		}
-		d.Require = append(d.Require, name)
+	if err := addRequirements(d, require); err != nil {
+		return err
 	}
 	for _, name := range slices.Concat(d.Require, d.Meta.Notify, d.Meta.Subscribe, d.Meta.RequiredBy) {
 		kind, err := r.host.Library.Load(name.Type)
@@ -148,6 +151,17 @@ func (r *run) readCallEnvironment(d *cconfig.Declaration, call localrun.Call) er
 		case name.ID != "" && kind.Singleton:
 			return fmt.Errorf("the call refers to %s, but %s is a singleton and has no id", name, name.Type)
 		}
+	}
+	return nil
+}
+
+func addRequirements(d *cconfig.Declaration, names string) error {
+	for _, text := range strings.FieldsFunc(names, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' }) {
+		name, err := cconfig.ParseName(text)
+		if err != nil {
+			return fmt.Errorf("in require=: %w", err)
+		}
+		d.Require = append(d.Require, name)
 	}
 	return nil
 }

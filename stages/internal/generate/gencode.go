@@ -162,7 +162,7 @@ func (c *gencode) start(ctx context.Context, o *catalog.Object, path string, env
 
 func (c *gencode) accept(o *catalog.Object, name string, output host.Output) error {
 	c.generator.host.Messages.Add(o.Name.String(), output.Messages)
-	return c.generator.host.KeepOutput(o.View, name, host.Output{Stderr: output.Stderr})
+	return c.generator.host.KeepOutput(o.View, name, host.Output{Stderr: output.Stderr, Warnings: output.Warnings})
 }
 
 // runRemote uses what was printed ahead, if nothing that went into it has changed.

@@ -78,7 +78,7 @@ func (d *Data) scopeWithoutFacts() query.Scope {
 
 func (d *Data) answer(script Script, call localrun.Call) int {
 	scope := d.scope(script.Object, script.depth)
-	scope.Dir = call.Dir
+	scope.Dir, scope.Stdin = call.Dir, call.Stdin
 	status := d.host.data.Command(call.Context, scope, call.Args, call.Stdout, call.Stderr)
 	if status != 0 && d.host.Target.Facts() == nil {
 		d.failuresWithoutFacts.Add(1)
@@ -88,7 +88,17 @@ func (d *Data) answer(script Script, call localrun.Call) int {
 
 // Query answers `cdist fact`, `lookup`, `call` or `render` from the command line.
 func (d *Data) Query(dir string, args []string, stdout, stderr io.Writer) int {
-	return d.answer(Script{}, localrun.Call{Context: d.host.Ctx, Dir: dir, Args: args, Stdout: stdout, Stderr: stderr})
+	return d.answer(Script{}, localrun.Call{Context: d.host.Ctx, Dir: dir, Args: args, Stdin: d.host.Stdin, Stdout: stdout, Stderr: stderr})
+}
+
+// Require looks up a key that must have a value, for the object's manifest or else the initial one.
+func (d *Data) Require(ctx context.Context, object *plan.Object, key string) (value.Value, error) {
+	scope := d.scope(object, 0)
+	found, ok, err := d.host.data.Lookup(ctx, scope, key)
+	if err == nil && !ok {
+		err = errors.New(d.host.data.NoKey(scope, key))
+	}
+	return found, err
 }
 
 // Parameter looks up an omitted parameter of the object under the name of a type.

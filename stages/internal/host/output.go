@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"cdist/internal/plan"
+	"cdist/internal/report"
 )
 
 // Limits on what is kept of a local script's output.
@@ -21,6 +22,9 @@ func (h *Host) KeepOutput(object *plan.Object, name string, output Output) error
 	if object != nil {
 		owner = object.Name.String()
 		label = owner + ": " + name
+	}
+	for _, warning := range output.Warnings {
+		h.Log(report.Warning, warning)
 	}
 	for i, printed := range [][]byte{output.Stdout, output.Stderr} {
 		if len(printed) == 0 {

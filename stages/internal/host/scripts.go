@@ -35,7 +35,7 @@ type Script struct {
 	Object *plan.Object
 	// PrintsCode makes long output an error, where a log is merely cut.
 	PrintsCode bool
-	// Declare serves type calls and `cdist collect`; nil refuses them.
+	// Declare serves type calls, `cdist collect` and `each`; nil refuses them.
 	Declare func(localrun.Call) int
 	// Purity is nil for hooks and drivers' scripts, which by their contract only
 	// check or print.
@@ -49,13 +49,9 @@ type Script struct {
 type Output struct {
 	Stdout, Stderr []byte
 	Messages       []string
+	// Warnings are for the user, once the output counts.
+	Warnings []string
 }
-
-// UnheededFailure is a failed query whose output was used. It is the cause of
-// whatever else goes wrong in its script.
-type UnheededFailure struct{ *report.Failure }
-
-func (u *UnheededFailure) Unwrap() error { return u.Failure }
 
 // ImpureRuns changes whenever a script may have changed the site's files.
 func (s *Scripts) ImpureRuns() int64 { return s.impureRuns.Load() }
@@ -99,27 +95,18 @@ func (s *Scripts) Run(ctx context.Context, script Script) (Output, error) {
 	}
 	script.Env = slices.Concat(s.host.localEnv, script.Env)
 	script.Stdout, script.Stderr = stdout, stderr
-	var unheeded atomic.Pointer[localrun.Call]
-	script.Handler = func(call localrun.Call) int {
-		status := s.serve(script, call)
-		if status != 0 && call.Command == "cdist" && call.Unheeded() {
-			unheeded.CompareAndSwap(nil, &call)
-		}
-		return status
-	}
+	var failed failedQueries
+	script.Handler = failed.watch(func(call localrun.Call) int { return s.serve(script, call) })
 	err := s.host.runner.Run(ctx, script.Script)
 	output := Output{Stdout: stdout.bytes(), Stderr: stderr.bytes()}
-	if call := unheeded.Load(); call != nil && ctx.Err() == nil {
-		return output, &UnheededFailure{&report.Failure{
-			Position: call.Position.String(), Stderr: string(output.Stderr),
-			Message: "a cdist command failed, and the script went on with its empty output",
-			Hint:    "if that is meant, give it --default VALUE, or follow it with || true",
-		}}
+	if unheeded := failed.judge(&output); unheeded != nil && ctx.Err() == nil {
+		return output, unheeded
 	}
 	if stdout.strict && stdout.overflowed {
 		err = fmt.Errorf("the script printed more than the limit of %d MiB", largestCode>>20)
 	}
 	if err != nil {
+		output.Warnings = nil // The failure has them in its stderr.
 		return output, s.explain(script, output, err)
 	}
 	return output, nil
@@ -202,11 +189,10 @@ func (s *Scripts) RunOnTerminal(program string, env []string, declare func(local
 // serve answers the commands that a script runs and the engine provides.
 func (s *Scripts) serve(script Script, call localrun.Call) int {
 	target := &s.host.Target
-	isQuery := call.Command == "cdist" && len(call.Args) > 0 && call.Args[0] != "collect"
 	switch {
 	case !strings.HasPrefix(call.Command, "__") && target.Reach() != nil:
 		return 1
-	case isQuery:
+	case isQuery(call):
 		return s.host.Data.answer(script, call)
 	case call.Command == "remote-exec" && target.Session != nil:
 		return target.Session.ExecTool(call.Context, call.Args, call.Stdin, call.Stdout, call.Stderr)

@@ -9,6 +9,8 @@ import (
 	"io"
 
 	"cdist/conf/hiera"
+	"cdist/conf/templates"
+	"cdist/internal/value"
 )
 
 // Command runs cdist fact, lookup, call or render, as args[0] says, and returns
@@ -23,12 +25,12 @@ func (s *Service) Command(ctx context.Context, scope Scope, args []string, stdou
 	case "fact":
 		run, usage = factCommand, "NAME [--default VALUE] [--json]"
 	case "lookup":
-		run, usage = s.lookupCommand, "KEY [--merge first|unique|hash|deep] [--default VALUE] [--explain] [--json]\n"+
+		run, usage = s.lookupCommand, "KEY [--merge first|unique|hash|deep] [--default VALUE] [--keys] [--explain] [--json]\n"+
 			"       with --merge deep: [--knock-out-prefix TEXT] [--sort-merged-arrays] [--merge-hash-arrays]"
 	case "call":
 		run, usage = s.callCommand, "NAME [ARGUMENT...]"
 	case "render":
-		run, usage = s.renderCommand, "FILE"
+		run, usage = s.renderCommand, "FILE|-"
 	default:
 		fmt.Fprintf(stderr, "cdist: %q is none of fact, lookup, call and render\n", name)
 		return 2
@@ -73,7 +75,7 @@ func (s *Service) lookupCommand(ctx context.Context, scope Scope, args []string)
 	var q hiera.Query
 	flags := newFlags()
 	out.register(flags)
-	explain := flags.Bool("explain", false, "")
+	explain, keys := flags.Bool("explain", false, ""), flags.Bool("keys", false, "")
 	flags.Func("merge", "", func(name string) (err error) {
 		q.Merge.Strategy, err = hiera.ParseStrategy(name)
 		return err
@@ -98,14 +100,30 @@ func (s *Service) lookupCommand(ctx context.Context, scope Scope, args []string)
 	}
 	if !result.Found {
 		if out.fallback == nil {
-			return account.Bytes(), fmt.Errorf("%s; --explain shows the files tried, and --default gives a value", s.noKey(scope, key))
+			return account.Bytes(), fmt.Errorf("%s; --explain shows the files tried, and --default gives a value", s.NoKey(scope, key))
 		}
 		result.Value, result.Origin = *out.fallback, "--default"
+	} else if *keys {
+		if result.Value, err = keysOf(result.Value); err != nil {
+			return account.Bytes(), fmt.Errorf("%s, from %s, %w", key, result.Origin, err)
+		}
 	}
 	if *explain {
 		fmt.Fprintf(&account, "Result, from %s:\n", result.Origin)
 	}
 	return append(account.Bytes(), out.format(result.Value)...), nil
+}
+
+// keysOf takes null for a map whose entries have all been commented out.
+func keysOf(v value.Value) (value.Value, error) {
+	if v.Kind() != value.Mapping && v.Kind() != value.Null {
+		return v, fmt.Errorf("is %s, but --keys needs a map", v.Kind())
+	}
+	var keys []string
+	for _, pair := range v.Pairs() {
+		keys = append(keys, pair.Key)
+	}
+	return value.Strings(keys...), nil
 }
 
 // callCommand has no flags: all that follows the name belongs to the function.
@@ -127,5 +145,19 @@ func (s *Service) renderCommand(ctx context.Context, scope Scope, args []string)
 	if err != nil {
 		return nil, err
 	}
-	return s.Render(ctx, scope, path)
+	if path != "-" {
+		return s.Render(ctx, scope, path)
+	}
+	if scope.Stdin == nil {
+		return nil, usageError{errors.New("stdin is a terminal; give the template in a pipe or a here-document")}
+	}
+	content, err := io.ReadAll(scope.Stdin)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the template: %w", err)
+	}
+	t, err := templates.Parse("stdin", content)
+	if err != nil {
+		return nil, err
+	}
+	return s.fill(ctx, scope, t)
 }

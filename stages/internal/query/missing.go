@@ -29,8 +29,8 @@ func noFact(scope Scope, name string) string {
 	return message
 }
 
-// noKey says that a key has no value, and why if the site has no data at all.
-func (s *Service) noKey(scope Scope, key string) string {
+// NoKey says that a key has no value, and why if the site has no data at all.
+func (s *Service) NoKey(scope Scope, key string) string {
 	message := fmt.Sprintf("no value for the key %q on %s", key, scope.Host)
 	if scope.Host == "" {
 		message = fmt.Sprintf("no value for the key %q without --host", key)

@@ -26,6 +26,10 @@ func (s *Service) Render(ctx context.Context, scope Scope, path string) ([]byte,
 	if err != nil {
 		return nil, err
 	}
+	return s.fill(ctx, scope, t)
+}
+
+func (s *Service) fill(ctx context.Context, scope Scope, t *templates.Template) ([]byte, error) {
 	return t.Render(ctx, templates.Sources{
 		Fact: func(name string) (value.Value, error) {
 			if v, ok := scope.fact(name); ok {
@@ -66,7 +70,7 @@ func (s *Service) templateLookup(ctx context.Context, scope Scope, key, merge st
 	}
 	result, err := s.lookup(ctx, scope, key, q)
 	if err == nil && !result.Found {
-		err = &templates.Missing{Reason: s.noKey(scope, key)}
+		err = &templates.Missing{Reason: s.NoKey(scope, key)}
 	}
 	return result.Value, err
 }

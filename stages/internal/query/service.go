@@ -6,6 +6,7 @@ package query
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +38,8 @@ type Scope struct {
 	Parameters cconfig.Parameters
 	// Dir is the directory that relative paths start from.
 	Dir string
+	// Stdin is the asker's, if it names a template there.
+	Stdin io.Reader
 	// Depth counts the functions that the question comes from.
 	Depth int
 	// OnSecrets, if set, learns of a lookup that has drawn on secrets, before the asker does.

@@ -12,3 +12,14 @@ func collectCommand() *cli.Command {
 		},
 	}
 }
+
+// eachEntryCommand is reached only outside a run, too.
+func eachEntryCommand() *cli.Command {
+	return &cli.Command{
+		Name: "each", Usage: "In a manifest, declare an object for each entry of a key's data", ArgsUsage: "KEY TYPE [ARGUMENT...]",
+		Action: func(*cli.Context) error {
+			return usagef("this declares objects for the host being configured, so it works only in a manifest; " +
+				"'cdist lookup KEY --host HOST' shows the entries")
+		},
+	}
+}
