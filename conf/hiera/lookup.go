@@ -38,16 +38,16 @@ type Result struct {
 	Found bool
 	// Origin names the file and line, or the function, of each value that went into it.
 	Origin string
-	// Secrets are the secret values that the lookup has drawn on, also by interpolation.
+	// Secrets lists the secret values that the lookup has drawn on, also by interpolation.
 	// Value need not hold them.
-	Secrets []value.Value
+	Secrets value.Value
 }
 
 // Lookup answers a query. A host's answers are remembered.
 func (s *Store) Lookup(host Host, q Query) (Result, error) {
 	r := resolver{store: s, view: s.view(&host), call: host.Call, keys: host.Keys, explain: q.Explain}
 	result, err := r.dig(q.Key, q.Merge, value.Position{})
-	result.Secrets = r.secrets
+	result.Secrets = r.secretsFrom(0)
 	return result, err
 }
 
@@ -77,6 +77,14 @@ func (r *resolver) reveal(secret value.Value) {
 	r.secrets = append(r.secrets, secret)
 }
 
+// secretsFrom gives null for none, so that the results of plain data stay equal under ==.
+func (r *resolver) secretsFrom(first int) value.Value {
+	if first == len(r.secrets) {
+		return value.Value{}
+	}
+	return value.List(r.secrets[first:]...)
+}
+
 type request struct {
 	key   string
 	merge Merge
@@ -103,7 +111,7 @@ func (r *resolver) dig(key []string, merge Merge, from value.Position) (Result, 
 
 func (r *resolver) resolve(want request, from value.Position) (Result, error) {
 	if known, ok := r.view.results.get(want); ok && !r.explaining() {
-		r.secrets = append(r.secrets, known.Secrets...)
+		r.secrets = append(r.secrets, known.Secrets.Items()...)
 		return known.Result, r.grow(known.size, from)
 	}
 	if slices.Contains(r.chain, want.key) {
@@ -115,7 +123,7 @@ func (r *resolver) resolve(want request, from value.Position) (Result, error) {
 	r.chain = append(r.chain, want.key)
 	before, secretsBefore := r.size, len(r.secrets)
 	result, err := r.search(want)
-	result.Secrets = slices.Clip(r.secrets[secretsBefore:])
+	result.Secrets = r.secretsFrom(secretsBefore)
 	r.chain = r.chain[:len(r.chain)-1]
 	if err == nil {
 		r.view.results.put(want, resolved{result, r.size - before})

@@ -100,8 +100,8 @@ func (s *Service) search(ctx context.Context, scope Scope, q hiera.Query) (hiera
 			return s.call(ctx, scope, name, args, stdin)
 		},
 	}, q)
-	if len(result.Secrets) > 0 && scope.OnSecrets != nil {
-		scope.OnSecrets(result.Secrets, result.Value)
+	if len(result.Secrets.Items()) > 0 && scope.OnSecrets != nil {
+		scope.OnSecrets(result.Secrets.Items(), result.Value)
 	}
 	return result, err
 }
