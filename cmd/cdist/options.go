@@ -46,6 +46,10 @@ func loadSettings(c *cli.Context) (conf.Settings, error) {
 		return s, err
 	}
 	warnOfMissingPaths(c, s)
+	adoptWorkingDir(c, &s)
+	if !c.IsSet("inventory") {
+		adoptSiteInventory(&s)
+	}
 	return s, nil
 }
 
