@@ -73,6 +73,11 @@ func (f *fleet) end() []report.Host {
 	return results
 }
 
+// in gives the host as the stages see it.
+func (h Host) in(ctx context.Context, site *host.Site) *host.Host {
+	return host.New(ctx, site, h.Name, h.Tags)
+}
+
 type fleet struct {
 	*host.Site
 	exports  *declare.ExportCache
@@ -126,7 +131,7 @@ func (f *fleet) configure(ctx context.Context, m *member) {
 // what is pending there, and shows only what it has not shown.
 func (f *fleet) visit(ctx context.Context, m *member, collected map[cconfig.Name]bool) *run {
 	start := time.Now()
-	h := host.New(ctx, f.Site, m.Name, m.Tags)
+	h := m.in(ctx, f.Site)
 	defer h.Close()
 	h.Target.Rebooted = m.rebooted
 	selection := catalog.Selection{Only: f.Only, Skip: f.Skip, Collected: collected}

@@ -25,8 +25,12 @@ func visit(ctx context.Context, options Options, target Host, reporter report.Re
 		return err
 	}
 	defer site.Close()
-	h := host.New(ctx, site, target.Name, target.Tags)
+	h := target.in(ctx, site)
 	defer h.Close()
+	return inspect(h, online, work)
+}
+
+func inspect(h *host.Host, online bool, work func(*run) error) (err error) {
 	if online {
 		err = h.Open(true)
 	} else {
@@ -35,7 +39,7 @@ func visit(ctx context.Context, options Options, target Host, reporter report.Re
 	if err != nil {
 		return err
 	}
-	r := newRun(h, declare.NewExportCache(site.ExportStore()), catalog.Selection{})
+	r := newRun(h, declare.NewExportCache(h.ExportStore()), catalog.Selection{})
 	h.OpenDrivers(r.catalog)
 	return work(r)
 }
@@ -80,6 +84,17 @@ func Resources(ctx context.Context, options Options, host Host, reporter report.
 		return err
 	})
 	return manifest, err
+}
+
+// ResourceManifest returns the manifest that sets a record, or nothing if args ask for
+// a listing. It contacts no host.
+func ResourceManifest(options Options, typeName string, args []string) (string, error) {
+	site, err := host.OpenSite(host.Options(options), nil)
+	if err != nil {
+		return "", err
+	}
+	defer site.Close()
+	return resource.Manifest(site.Library, typeName, args)
 }
 
 // WithTarget gives work a connection and the target's directories. Unless this

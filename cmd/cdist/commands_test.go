@@ -80,7 +80,7 @@ func TestAbbreviationsOfCdist7(t *testing.T) {
 
 func TestNewFlagKeepsOldAbbreviation(t *testing.T) {
 	command, path, _ := descend(rootCommand(commands()), []string{"facts"})
-	for word, want := range map[string]string{"--a": "accept-new", "--as": "ask-pass"} {
+	for word, want := range map[string]string{"--a": "accept-new", "--as": "ask-pass", "--t=1": "timeout", "--b=sudo": "become"} {
 		if line, err := syntaxOf(command, path).Parse([]string{word}); err != nil || !line.Has(want) {
 			t.Errorf("%s should be --%s; got %q, %v", word, want, line.Words(), err)
 		}

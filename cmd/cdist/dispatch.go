@@ -83,12 +83,15 @@ func syntaxOf(command *cli.Command, path []string) argv.Syntax {
 	syntax := argv.Syntax{Flags: []argv.Flag{{Long: "help", Short: "h", Senior: true}}}
 	for _, declared := range command.Flags {
 		flag := describeFlag(declared).Flag
-		flag.Senior, flag.Junior = inCdist7(flag.Long), isJunior(flag.Long)
+		flag.Junior = isJunior(command.Name, flag.Long)
+		flag.Senior = inCdist7(flag.Long) && !flag.Junior
 		syntax.Flags = append(syntax.Flags, flag)
 	}
 	switch strings.Join(path[1:], " ") {
 	case "resource":
-		syntax.Verbatim = 2
+		syntax.Verbatim, syntax.VerbatimPrefix = 2, "__"
+	case "run", "facts":
+		syntax.KeepsSeparator = true
 	case "fact", "lookup", "call", "render", "collect", "each", "install", "preos", "scan":
 		syntax.Forwarding = true
 	}
@@ -105,4 +108,9 @@ func inCdist7(long string) bool {
 }
 
 // isJunior reports whether the flag was added after another that starts like it.
-func isJunior(long string) bool { return long == "ask-pass" }
+func isJunior(command, long string) bool {
+	if command == "facts" || command == "resource" {
+		return long == "ask-pass" || slices.ContainsFunc(slices.Concat(selectionFlags(), rollingFlags()), func(flag cli.Flag) bool { return flag.Names()[0] == long })
+	}
+	return long == "ask-pass" || long == "exclude"
+}

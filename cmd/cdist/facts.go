@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"cdist/conf/facts"
 	"cdist/internal/report"
 	"cdist/internal/value"
 	"cdist/stages"
@@ -15,23 +17,80 @@ import (
 
 func factsCommand() *cli.Command {
 	return &cli.Command{
-		Name: "facts", Usage: "Print what is known about a host", ArgsUsage: "HOST [NAME]",
+		Name: "facts", Usage: "Print what is known about hosts", ArgsUsage: "HOST [NAME]",
 		Flags: slices.Concat([]cli.Flag{
 			switchFlag("json", "", "Print JSON"),
 			switchFlag("debug", "", "Tell on stderr which sources were tried for each fact"),
-		}, hostFlags()),
-		Action: withHostArgs(1, 2, func(c *cli.Context) error {
-			return withHost(c, c.Args().First(), func(call hostCall) error { return printFacts(c, call) })
-		}),
+		}, selectionFlags(), rollingFlags(), hostFlags()),
+		Action: showFacts,
 	}
 }
 
-func printFacts(c *cli.Context, call hostCall) error {
-	gathered, err := stages.Facts(call.ctx, call.options, call.host, call.printer)
-	if err != nil {
+func showFacts(c *cli.Context) error {
+	words, names, separated := cutAtSeparator(c.Args().Slice())
+	if !separated || len(words) == 0 {
+		words = slices.Concat(words, names)
+		count := min(len(words), 1)
+		if selectsByFlag(c) {
+			count = 0
+		}
+		words, names = words[:count], words[count:]
+	}
+	name := strings.Join(names, "")
+	switch {
+	case len(names) > 1:
+		return usagef("unexpected argument %q; several hosts or tags end with --, as in 'cdist facts web1 web2 -- os.family'", names[1])
+	case len(words) == 0 && !selectsByFlag(c):
+		return usagef("too few arguments; expected %s", c.Command.ArgsUsage)
+	case !isOneHost(c, words):
+		return showFactsOfSelection(c, words, name)
+	}
+	if err := checkHost(words[0]); err != nil {
 		return err
 	}
-	name, fact := c.Args().Get(1), gathered.Tree()
+	return withHost(c, words[0], func(call hostCall) error {
+		gathered, err := stages.Facts(call.ctx, call.options, call.host, call.printer)
+		if err != nil {
+			return err
+		}
+		return printFacts(c, terminalSafe(c.App.Writer), call.host.Name, gathered, name)
+	})
+}
+
+// showFactsOfSelection starts each line with its host, or prints one JSON map by host.
+func showFactsOfSelection(c *cli.Context, words []string, name string) error {
+	settings, err := loadSettings(c)
+	if err != nil {
+		return err
+	} else if c.Bool("debug") {
+		return usagef("--debug takes a single host")
+	}
+	answers, err := inspectSelection(c, settings, words, func(host stages.Inspection, w io.Writer) error {
+		return printFacts(c, w, host.Name(), host.Facts(), name)
+	})
+	if err != nil && len(answers) == 0 {
+		return err
+	}
+	var lines []string
+	for _, a := range answers {
+		if c.Bool("json") {
+			lines = append(lines, string(value.String(a.host).JSON())+":"+strings.TrimSpace(a.text))
+			continue
+		}
+		for line := range strings.Lines(a.text) {
+			lines = append(lines, a.host+": "+line)
+		}
+	}
+	text := strings.Join(lines, "")
+	if c.Bool("json") {
+		text = "{" + strings.Join(lines, ",") + "}\n"
+	}
+	_, writeErr := io.WriteString(terminalSafe(c.App.Writer), text)
+	return cmp.Or(writeErr, err)
+}
+
+func printFacts(c *cli.Context, w io.Writer, host string, gathered *facts.Facts, name string) error {
+	fact := gathered.Tree()
 	for _, origin := range gathered.Origins() {
 		if c.Bool("debug") && (name == "" || strings.HasPrefix(strings.ToLower(name+"."), strings.ToLower(origin.Fact+"."))) {
 			fmt.Fprintln(c.App.ErrWriter, report.Printable(origin.String()))
@@ -41,8 +100,8 @@ func printFacts(c *cli.Context, call hostCall) error {
 		var found bool
 		if fact, found = gathered.Get(name); !found {
 			return &report.Failure{
-				Message: fmt.Sprintf("%s has no fact %q", call.host.Name, name),
-				Hint:    "'cdist facts " + call.host.Name + "' lists them all",
+				Message: fmt.Sprintf("%s has no fact %q", host, name),
+				Hint:    "'cdist facts " + host + "' lists them all",
 			}
 		}
 	}
@@ -52,7 +111,7 @@ func printFacts(c *cli.Context, call hostCall) error {
 	} else if fact.Kind() == value.Mapping {
 		text = factLines(name, fact)
 	}
-	_, err = io.WriteString(terminalSafe(c.App.Writer), text)
+	_, err := io.WriteString(w, text)
 	return err
 }
 

@@ -18,10 +18,10 @@ import (
 	"cdist/stages"
 )
 
-// listedNames returns the arguments, and then the entries of the files of -f.
-func listedNames(c *cli.Context) ([]inventory.Line, error) {
+// listedNames returns the words, and then the entries of the files of -f.
+func listedNames(c *cli.Context, words []string) ([]inventory.Line, error) {
 	var lines []inventory.Line
-	for _, argument := range c.Args().Slice() {
+	for _, argument := range words {
 		lines = append(lines, inventory.Line{Text: argument})
 	}
 	for _, path := range c.StringSlice("file") {
@@ -73,9 +73,9 @@ func hostNames(lines []inventory.Line) ([]string, error) {
 	return names, nil
 }
 
-// selectHosts returns the hosts that the arguments, -f, -t and -A name.
-func selectHosts(c *cli.Context, store *inventory.Inventory, warn func(string)) ([]string, error) {
-	lines, err := listedNames(c)
+// selectHosts returns the hosts that the words, -f, -t and -A name.
+func selectHosts(c *cli.Context, words []string, store *inventory.Inventory, warn func(string)) ([]string, error) {
+	lines, err := listedNames(c, words)
 	switch {
 	case err != nil:
 		return nil, err
@@ -141,8 +141,8 @@ func entryNames(hosts []inventory.Host) []string {
 	return names
 }
 
-// lookUpTags pairs each host with its tags from the inventory.
-func lookUpTags(store *inventory.Inventory, names []string, warn func(string)) ([]stages.Host, error) {
+// lookUpHosts pairs each host with its tags from the inventory.
+func lookUpHosts(store *inventory.Inventory, names []string, warn func(string)) ([]stages.Host, error) {
 	hosts := make([]stages.Host, len(names))
 	for i, name := range names {
 		tags, err := store.Tags(name)

@@ -19,7 +19,7 @@ func inventoryCommand() *cli.Command {
 			inventoryAction("list", "Print hosts with their tags", listInventory,
 				switchFlag("tag", "t", "Take the arguments as tags, and list hosts that have any of them"),
 				switchFlag("all", "a", "With -t, list hosts that have all of the tags"),
-				switchFlag("host-only", "H", "Leave out the tags")),
+				switchFlag("host-only", "H", "Leave out the tags"), excludeFlag()),
 			inventoryAction("add-host", "Add hosts", addHosts),
 			inventoryAction("del-host", "Remove hosts", deleteHosts,
 				switchFlag("all", "a", "Remove every host")),
@@ -77,7 +77,7 @@ func (c inventoryCall) hosts() ([]string, error) {
 		all, err := c.store.Hosts()
 		return entryNames(all), err
 	}
-	lines, err := listedNames(c.Context)
+	lines, err := listedNames(c.Context, c.Args().Slice())
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (c inventoryCall) tags() ([]string, error) {
 }
 
 func listInventory(c inventoryCall) error {
-	lines, err := listedNames(c.Context)
+	lines, err := listedNames(c.Context, c.Args().Slice())
 	if err != nil {
 		return err
 	}
@@ -117,8 +117,15 @@ func listInventory(c inventoryCall) error {
 	} else if namesGiven(c.Context) {
 		hosts = slices.DeleteFunc(hosts, func(host inventory.Host) bool { return !slices.Contains(names, host.Name) })
 	}
+	kept, err := withoutExcluded(c.Context, entryNames(hosts), c.warn)
+	if err != nil {
+		return err
+	}
 	var out strings.Builder
 	for _, host := range hosts {
+		if _, found := slices.BinarySearch(kept, host.Name); !found {
+			continue
+		}
 		out.WriteString(host.Name)
 		if !c.Bool("host-only") {
 			out.WriteString(" " + report.Printable(strings.Join(host.Tags, ",")))

@@ -143,6 +143,6 @@ func wantsColor(s conf.Settings, w io.Writer) bool {
 func styleOf(c *cli.Context, s conf.Settings) report.Style {
 	return report.Style{
 		Level: s.Level, ColorStdout: wantsColor(s, c.App.Writer), ColorStderr: wantsColor(s, c.App.ErrWriter),
-		Timestamps: s.Timestamps, Timings: c.Bool("timings"), ShowOutput: s.ShowOutput,
+		Timestamps: s.Timestamps, Timings: c.Bool("timings"), ShowOutput: s.ShowOutput, Commands: c.Command.Name == "run",
 	}
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"cdist/conf"
 	"cdist/internal/report"
 	"cdist/stages"
 )
@@ -13,37 +15,83 @@ import (
 func resourceCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resource", Usage: "Print a host's records as manifest lines, or set one", ArgsUsage: "HOST TYPE [ID] [--PARAMETER VALUE...]",
-		Flags:  append([]cli.Flag{dryRunFlag(), switchFlag("diff", "", "Show diffs of changed files")}, hostFlags()...),
-		Action: withHostArgs(2, -1, runResource),
+		Flags: slices.Concat(
+			[]cli.Flag{dryRunFlag(), switchFlag("diff", "", "Show diffs of changed files")}, selectionFlags(), rollingFlags(), hostFlags()),
+		Action: withSettings(runResource),
 	}
 }
 
-func runResource(c *cli.Context) error {
-	args, dryRun := takeDryRun(c.Args().Slice()[2:])
-	var (
-		asked    hostCall
-		manifest string
-	)
-	err := withHost(c, c.Args().First(), func(call hostCall) (err error) {
-		if dryRun {
-			call.options.DryRun, call.options.Diff = true, true
-		}
-		asked = call
-		manifest, err = stages.Resources(call.ctx, call.options, call.host, call.printer, c.Args().Get(1), args, terminalSafe(c.App.Writer))
+func runResource(c *cli.Context, settings conf.Settings) error {
+	at := typeIndex(c, settings)
+	if at >= c.NArg() {
+		return usagef("too few arguments; expected %s", c.Command.ArgsUsage)
+	}
+	words, typeName := c.Args().Slice()[:at], c.Args().Get(at)
+	args, dryRun := takeDryRun(c.Args().Slice()[at+1:])
+	selected, err := newSelection(c, words)
+	if err == nil && isOneHost(c, words) {
+		err = checkHost(words[0])
+	}
+	if err != nil {
 		return err
-	})
+	}
+	options, err := configOptions(c, settings)
+	if err != nil {
+		return err
+	}
+	manifest, err := stages.ResourceManifest(options, typeName, args)
 	if err != nil {
 		return hintAtMisplacedFlag(c, args, err)
+	} else if manifest == "" {
+		return listResources(c, settings, words, typeName, args)
 	}
-	if manifest == "" {
-		return nil
-	}
-	options := asked.options
 	options.InitialManifest, options.Stdin = "-", strings.NewReader(manifest)
-	return withPrinter(c, asked.settings, func(printer report.Printer) error {
-		_, err := configure(c, options, []stages.Host{asked.host}, commandLinePrinter{printer})
+	if dryRun {
+		options.DryRun, options.Diff = true, true
+	}
+	return withPrinter(c, settings, func(printer report.Printer) error {
+		hosts, _, err := selected.hosts(settings, printer)
+		if err == nil && len(hosts) > 0 {
+			_, err = runFleet(c, stages.Configure, options, hosts, commandLinePrinter{printer})
+		}
 		return err
 	})
+}
+
+// typeIndex tells where the hosts end. After a single one, the type may lack its "__".
+func typeIndex(c *cli.Context, settings conf.Settings) int {
+	args, usual := c.Args().Slice(), 1
+	if selectsByFlag(c) {
+		usual = 0
+	}
+	at := slices.IndexFunc(args, func(word string) bool { return strings.HasPrefix(word, "__") || strings.HasPrefix(word, "-") })
+	if at <= usual || args[at][0] == '-' {
+		return usual
+	}
+	// In "web1 directory __pycache__", the last word is an id.
+	if site, err := siteOf(settings); err == nil && !slices.Contains(site.TypeNames(), args[at]) && slices.Contains(site.TypeNames(), "__"+args[usual]) {
+		return usual
+	}
+	return at
+}
+
+func listResources(c *cli.Context, settings conf.Settings, words []string, typeName string, args []string) error {
+	stdout := terminalSafe(c.App.Writer)
+	if isOneHost(c, words) {
+		return withHost(c, words[0], func(call hostCall) error {
+			_, err := stages.Resources(call.ctx, call.options, call.host, call.printer, typeName, args, stdout)
+			return err
+		})
+	}
+	answers, err := inspectSelection(c, settings, words, func(host stages.Inspection, w io.Writer) error {
+		return host.Resources(typeName, args, w)
+	})
+	for _, a := range answers {
+		if _, err := io.WriteString(stdout, "# "+a.host+"\n"+a.text); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // commandLinePrinter keeps the manifest that stands for the user's words out of failures.

@@ -2,71 +2,42 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"syscall"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"cdist/conf"
 	"cdist/internal/report"
+	"cdist/internal/shell"
 	"cdist/stages"
 )
 
-// withPrinter gives the action a printer, and has that report the action's error.
-func withPrinter(c *cli.Context, settings conf.Settings, action func(report.Printer) error) error {
-	var printer report.Printer
-	if c.Bool("json") {
-		printer = report.NewJSON(c.App.Writer, settings.Level)
-	} else {
-		printer = report.NewText(c.App.Writer, c.App.ErrWriter, styleOf(c, settings))
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name: "run", Usage: "Run a command on hosts, and show equal outputs once", ArgsUsage: "[HOST...] -- COMMAND...",
+		Flags:  slices.Concat([]cli.Flag{jsonLinesFlag(), outDirFlag()}, siteFlags(), fleetFlags(), connectionFlags(), logFlags()),
+		Action: withSettings(runOnHosts),
 	}
-	err := action(printer)
-	_, reported := errors.AsType[exitStatus](err)
-	if err != nil && !reported {
-		printer.Abort(err)
-		if _, usage := errors.AsType[usageError](err); usage {
-			err = exitUsage
-		} else {
-			err = exitFailure
-		}
-	}
-	// A reader may leave early, but a report cut short by a full disk is a failure.
-	if writeErr := printer.Close(); writeErr != nil && !errors.Is(writeErr, syscall.EPIPE) {
-		return fmt.Errorf("the run has ended, but its report is incomplete: %w", writeErr)
-	}
-	return err
 }
 
-// fleetWork is what a command does to its hosts, such as stages.Configure.
-type fleetWork func(context.Context, stages.Options, []stages.Host, report.Reporter) ([]report.Host, error)
-
-func configure(c *cli.Context, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
-	return runFleet(c, stages.Configure, options, hosts, printer)
+func runOnHosts(c *cli.Context, settings conf.Settings) error {
+	words, command, _ := cutAtSeparator(c.Args().Slice())
+	code := strings.Join(command, " ")
+	if strings.TrimSpace(code) == "" {
+		return usagef("no command; it follows the hosts and --, as in 'cdist run web1 -- uptime'")
+	} else if len(command) > 1 {
+		code = shell.Join(command...)
+	}
+	return runOnSelection(c, sideBySide(c, settings), words,
+		func(ctx context.Context, options stages.Options, hosts []stages.Host, reporter report.Reporter) ([]report.Host, error) {
+			return stages.RunCommand(ctx, options, hosts, reporter, code)
+		})
 }
 
-// runFleet runs the hosts. Beside results, the error is the run's exit status.
-func runFleet(c *cli.Context, work fleetWork, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
-	ctx, stopped, release := watchInterrupts(c.Context, func() {
-		printer.Log("", report.Warning, "interrupted; stopping after the current objects. Interrupt again to stop at once")
-	})
-	defer release()
-	options.Stop = stopped.Done()
-	results, err := work(ctx, options, hosts, printer)
-	drifted := slices.ContainsFunc(results, func(host report.Host) bool { return host.Outcome() == report.HostChanged })
-	switch {
-	case stopped.Err() != nil:
-		if err != nil {
-			printer.Abort(err)
-		}
-		return results, exitInterrupted
-	case err != nil:
-		return results, err
-	case len(unfinished(results)) > 0:
-		return results, exitFailure
-	case drifted && c.Bool("check"):
-		return results, exitDrift
+func cutAtSeparator(args []string) (before, after []string, found bool) {
+	if i := slices.Index(args, "--"); i >= 0 {
+		return args[:i], args[i+1:], true
 	}
-	return results, nil
+	return args, nil, false
 }

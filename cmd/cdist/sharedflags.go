@@ -55,6 +55,10 @@ func inventoryFlag() cli.Flag {
 	return textFlag("inventory", "I", "Use the inventory in `DIR` instead of ~/.cdist/inventory")
 }
 
+func jsonLinesFlag() cli.Flag {
+	return switchFlag("json", "", "Print one JSON object a line, the last a summary")
+}
+
 func betaFlag() cli.Flag { return switchFlag("beta", "b", ignoredUsage) }
 
 const ignoredUsage = "Accepted for cdist 7's sake; has no effect"

@@ -13,8 +13,10 @@ func undoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "undo", Usage: "Take back the last run that changed each host", ArgsUsage: "[HOST...]",
 		Flags: slices.Concat(
-			[]cli.Flag{dryRunFlag(), switchFlag("json", "", "Print one JSON object a line, the last a summary"), outDirFlag()},
-			siteFlags(), selectionFlags(), connectionFlags(), logFlags()),
-		Action: withSettings(func(c *cli.Context, settings conf.Settings) error { return runOnSelection(c, settings, stages.Undo) }),
+			[]cli.Flag{dryRunFlag(), jsonLinesFlag(), outDirFlag()},
+			siteFlags(), fleetFlags(), connectionFlags(), logFlags()),
+		Action: withSettings(func(c *cli.Context, settings conf.Settings) error {
+			return runOnSelection(c, settings, c.Args().Slice(), stages.Undo)
+		}),
 	}
 }

@@ -110,6 +110,10 @@ type Host struct {
 	NotStarted bool
 	// UndoneRun is the number of the run that `cdist undo` is about.
 	UndoneRun int
+	// Command is set if `cdist run` has sent its command, and Unreachable if it got no
+	// shell to send it to.
+	Command     *Command
+	Unreachable bool
 	// Rollback is set if a run with --rollback has changed something.
 	Rollback Rollback
 
@@ -119,6 +123,14 @@ type Host struct {
 	RoundTrips int
 	Scripts    int
 	Timings    []Timing
+}
+
+// Command is what came of the command of `cdist run`.
+type Command struct {
+	// Status is nil unless the command was seen to end.
+	Status *int   `json:"exit_status,omitempty"`
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
 }
 
 // Rollback is what --rollback has made of a host's run.

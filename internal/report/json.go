@@ -86,6 +86,7 @@ func (j *jsonLines) HostFinished(h Host) {
 		Objects: h.Objects, Changed: h.Changed, Pending: h.Pending, Skipped: h.Skipped, UndoneRun: h.UndoneRun,
 		Elapsed: milliseconds(h.Elapsed), RoundTrips: h.RoundTrips, Scripts: h.Scripts,
 		Failures: append([]*Failure{}, h.Failures...), Timings: []jsonTiming{}, Rollback: h.Rollback,
+		Command: h.Command, Unreachable: h.Unreachable,
 	}
 	for _, timing := range h.Timings {
 		event.Timings = append(event.Timings, jsonTiming{timing.Phase, milliseconds(timing.Elapsed), timing.RoundTrips})

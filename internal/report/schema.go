@@ -45,18 +45,20 @@ type jsonDifference struct {
 
 type jsonHost struct {
 	jsonHeader
-	Status     Outcome      `json:"status"`
-	Objects    int          `json:"objects"`
-	Changed    int          `json:"changed"`
-	Pending    int          `json:"pending"`
-	Skipped    int          `json:"skipped"`
-	UndoneRun  int          `json:"undone_run,omitempty"`
-	Rollback   Rollback     `json:"rollback,omitempty"`
-	Failures   []*Failure   `json:"failures"`
-	Elapsed    float64      `json:"elapsed_ms"`
-	RoundTrips int          `json:"round_trips"`
-	Scripts    int          `json:"scripts"`
-	Timings    []jsonTiming `json:"timings"`
+	Status      Outcome      `json:"status"`
+	Objects     int          `json:"objects"`
+	Changed     int          `json:"changed"`
+	Pending     int          `json:"pending"`
+	Skipped     int          `json:"skipped"`
+	UndoneRun   int          `json:"undone_run,omitempty"`
+	Rollback    Rollback     `json:"rollback,omitempty"`
+	Command     *Command     `json:"command,omitempty"`
+	Unreachable bool         `json:"unreachable,omitempty"`
+	Failures    []*Failure   `json:"failures"`
+	Elapsed     float64      `json:"elapsed_ms"`
+	RoundTrips  int          `json:"round_trips"`
+	Scripts     int          `json:"scripts"`
+	Timings     []jsonTiming `json:"timings"`
 }
 
 type jsonTiming struct {

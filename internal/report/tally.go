@@ -34,7 +34,7 @@ func (h Host) Outcome() Outcome {
 		return HostInterrupted
 	case len(h.Failures) > 0:
 		return HostFailed
-	case h.Changed+h.Pending > 0:
+	case h.Changed+h.Pending > 0 || h.Command != nil:
 		return HostChanged
 	}
 	return HostUnchanged
@@ -72,6 +72,8 @@ type group struct {
 	changes changeSet
 	// cause sums up the first failure.
 	cause string
+	// first is the result of the first host.
+	first Host
 }
 
 func newTally() *tally {
@@ -142,6 +144,7 @@ func (t *tally) groups() []*group {
 		outcome Outcome
 		digest  [sha256.Size]byte
 		cause   string
+		output  [2]string
 	}
 	var groups []*group
 	index := map[likeness]*group{}
@@ -150,14 +153,17 @@ func (t *tally) groups() []*group {
 		if !finished {
 			continue
 		}
-		g := &group{outcome: host.Outcome()}
+		g := &group{outcome: host.Outcome(), first: host}
 		if g.outcome == HostChanged {
 			g.changes = t.changes[name]
 		}
 		if g.outcome == HostFailed {
 			g.cause = host.Failures[0].cause(name)
 		}
-		key := likeness{g.outcome, g.changes.digest, g.cause}
+		key := likeness{outcome: g.outcome, digest: g.changes.digest, cause: g.cause}
+		if host.Command != nil {
+			key.output = [2]string{host.Command.Stdout, host.Command.Stderr}
+		}
 		if index[key] == nil {
 			index[key] = g
 			groups = append(groups, g)

@@ -27,6 +27,10 @@ type Style struct {
 	Timings                  bool
 	// ShowOutput shows what each object's code printed, as Info does too.
 	ShowOutput bool
+	// Commands ends with what the hosts' command has printed, in place of the summaries.
+	Commands bool
+	// NoSummaries is for a caller that prints the results itself.
+	NoSummaries bool
 }
 
 // text is the Printer for people.
@@ -194,10 +198,13 @@ func (l Level) Name() string {
 
 func (t *text) HostFinished(h Host) {
 	t.tally.finish(h)
+	if h.Command != nil && h.Command.Status != nil && t.style.Level <= Warning {
+		return // End shows the status with the output.
+	}
 	for _, f := range h.Failures {
 		t.fail(h.Name, f.about(h.Name))
 	}
-	if t.style.Level > Warning {
+	if t.style.Level > Warning || t.style.Commands || t.style.NoSummaries {
 		return
 	}
 	b := &block{colored: t.style.ColorStdout}
@@ -254,7 +261,13 @@ func (b *block) timings(h Host) {
 func (t *text) End() {
 	groups := t.tally.groups()
 	total, byOutcome := countHosts(groups)
-	if total < 2 || t.style.Level > Warning {
+	switch {
+	case t.style.Level > Warning || t.style.NoSummaries:
+		return
+	case t.style.Commands:
+		t.showCommands(groups, total)
+		return
+	case total < 2:
 		return
 	}
 	var counts []string

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"strings"
 	"syscall"
@@ -25,6 +26,18 @@ func AsFailure(err error) *report.Failure {
 	}
 	failure.Hint = cmp.Or(failure.Hint, HintFor(err))
 	return failure
+}
+
+// Result sums up work that has no objects, and has ended with err.
+func (h *Host) Result(err error) report.Host {
+	result := report.Host{Name: h.Name}
+	switch {
+	case h.Ctx.Err() != nil || errors.Is(err, context.Canceled):
+		result.Interrupted = true
+	case err != nil:
+		result.Failures = []*report.Failure{h.Secrets.MaskFailure(AsFailure(err))}
+	}
+	return result
 }
 
 // InStage names the stage of a failure that has none yet.

@@ -96,7 +96,8 @@ func (t *Target) connectionOptions() (remote.Options, error) {
 	return options, nil
 }
 
-func (t *Target) awaitSession() error {
+// AwaitSession waits for the handshake alone, without workspace, lock or facts.
+func (t *Target) AwaitSession() error {
 	defer t.host.Timer.Phase("connect")()
 	select {
 	case <-t.dialed:
@@ -158,7 +159,7 @@ func (t *Target) first(compose func(*Request) error) (bool, error) {
 	if err := compose(request); err != nil {
 		return true, err
 	}
-	if t.reached, t.reachErr = true, t.awaitSession(); t.reachErr == nil {
+	if t.reached, t.reachErr = true, t.AwaitSession(); t.reachErr == nil {
 		t.reachErr = t.gatherFacts(request, opening)
 	}
 	return true, t.reachErr
@@ -189,7 +190,7 @@ func (t *Target) gatherFacts(request *Request, opening workspace.Opening) (err e
 
 // OpenWorkspace is Reach without the facts, for commands that run no script.
 func (t *Target) OpenWorkspace() (err error) {
-	if err := t.awaitSession(); err != nil {
+	if err := t.AwaitSession(); err != nil {
 		return err
 	}
 	var batch remote.Batch

@@ -22,28 +22,40 @@ const noID = "\x01all"
 // Show prints the records as a manifest that changes nothing. If args set a record,
 // it prints nothing and returns the manifest that does so.
 func Show(h *host.Host, typeName string, args []string, stdout io.Writer) (manifest string, err error) {
-	kind, err := h.Library.Load("__" + strings.TrimPrefix(typeName, "__"))
-	if err != nil {
-		return "", err
-	}
-	call, err := kind.ParseCall(args)
-	if err != nil {
-		var retryErr error
-		if call, retryErr = kind.ParseCall(append([]string{noID}, args...)); retryErr != nil {
-			return "", err
-		}
-	}
-	if setsRecord(kind, call.Given) {
-		if call.ID == noID {
-			return "", fmt.Errorf("these parameters set a record, so give its id after %s; to list records, leave them out", kind.Name)
-		}
-		return shell.Join(append([]string{kind.Name}, args...)...) + "\n", nil
+	kind, call, manifest, err := parse(h.Library, typeName, args)
+	if err != nil || manifest != "" {
+		return manifest, err
 	}
 	listings, err := list(h, kind, call)
 	if err == nil {
 		_, err = io.WriteString(stdout, format(kind, call, listings))
 	}
 	return "", err
+}
+
+// Manifest returns the manifest that sets a record, or nothing if args ask for a listing.
+func Manifest(library *types.Library, typeName string, args []string) (string, error) {
+	_, _, manifest, err := parse(library, typeName, args)
+	return manifest, err
+}
+
+func parse(library *types.Library, typeName string, args []string) (kind *types.Type, call types.Call, manifest string, err error) {
+	if kind, err = library.Load("__" + strings.TrimPrefix(typeName, "__")); err != nil {
+		return nil, call, "", err
+	}
+	if call, err = kind.ParseCall(args); err != nil {
+		var retryErr error
+		if call, retryErr = kind.ParseCall(append([]string{noID}, args...)); retryErr != nil {
+			return nil, call, "", err
+		}
+	}
+	switch {
+	case !setsRecord(kind, call.Given):
+		return kind, call, "", nil
+	case call.ID == noID:
+		return nil, call, "", fmt.Errorf("these parameters set a record, so give its id after %s; to list records, leave them out", kind.Name)
+	}
+	return kind, call, shell.Join(append([]string{kind.Name}, args...)...) + "\n", nil
 }
 
 // setsRecord tells parameters that want something from those that say where to look.

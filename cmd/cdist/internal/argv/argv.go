@@ -35,6 +35,11 @@ type Syntax struct {
 	// Verbatim, if positive, is the count of arguments after which every word
 	// is an argument.
 	Verbatim int
+	// VerbatimPrefix, if an argument starts with it, takes the place of that count:
+	// every word after this argument is an argument.
+	VerbatimPrefix string
+	// KeepsSeparator keeps "--" as an argument.
+	KeepsSeparator bool
 	// Forwarding keeps unknown flags, and "--", as arguments for another parser.
 	// Flags then match by their exact names only.
 	Forwarding bool
@@ -73,13 +78,28 @@ func (l Line) Words() []string {
 // Parse reads the words that follow a command's name. On an error, the line
 // holds what was read before it.
 func (s Syntax) Parse(words []string) (Line, error) {
+	if s.VerbatimPrefix != "" {
+		found := false
+		line, err := s.parse(words, func(arguments []string) bool {
+			found = len(arguments) > 0 && strings.HasPrefix(arguments[len(arguments)-1], s.VerbatimPrefix)
+			return found
+		})
+		if found {
+			return line, err
+		}
+	}
+	return s.parse(words, func(arguments []string) bool { return s.Verbatim > 0 && len(arguments) >= s.Verbatim })
+}
+
+// parse looks for flags until the arguments so far are enough.
+func (s Syntax) parse(words []string, enough func(arguments []string) bool) (Line, error) {
 	p := parser{Syntax: s, rest: words}
-	for len(p.rest) > 0 && (s.Verbatim == 0 || len(p.line.Arguments) < s.Verbatim) {
+	for !enough(p.line.Arguments) && len(p.rest) > 0 {
 		word := p.next()
 		var err error
 		switch {
 		case word == "--":
-			if s.Forwarding {
+			if s.Forwarding || s.KeepsSeparator {
 				p.line.Arguments = append(p.line.Arguments, word)
 			}
 			return p.finish(), nil
