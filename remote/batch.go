@@ -17,6 +17,8 @@ type Batch struct {
 	steps int
 	waits []*awaited // the steps that answer, in order; a Put answers only if it fails
 	err   error
+	// libraries are those that the steps need.
+	libraries []string
 }
 
 // Command is shell code that runs in a subshell of the resident shell.
@@ -56,6 +58,10 @@ type awaited struct {
 
 // stepsPerGroup keeps command lists short, since shells recurse over them.
 const stepsPerGroup = 200
+
+// Define has the resident shell define a library's functions before the batch
+// starts. A session sends each library once, so none may redefine another's names.
+func (b *Batch) Define(library string) { b.libraries = append(b.libraries, library) }
 
 // Setup runs code in the resident shell itself, so that variables, functions
 // and traps persist. The function cdist_clean_up, if the code defines it, runs

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -40,9 +41,10 @@ type Session struct {
 	resident       *process
 	stdout, stderr *frameReader
 
-	turn    sync.Mutex // held during Do; guards the next two fields
+	turn    sync.Mutex // held during Do; guards the next three fields
 	greeted bool
 	dead    error
+	defined []string
 
 	roundTrips atomic.Int64
 	noSFTP     atomic.Bool
@@ -88,6 +90,12 @@ func (s *Session) Do(ctx context.Context, batch *Batch) error {
 	}
 	if batch.Len() == 0 {
 		return nil
+	}
+	for _, library := range batch.libraries {
+		if !slices.Contains(s.defined, library) {
+			s.defined = append(s.defined, library)
+			s.resident.preamble += library + "\n"
+		}
 	}
 	s.roundTrips.Add(1)
 	err := newExchange(s, batch).run(ctx)

@@ -10,12 +10,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"cdist/internal/shell"
 )
 
 //go:embed runner.sh
 var runner string
+
+var runnerLibrary = sync.OnceValue(func() string { return shell.PrintFunctions + shell.Compact(runner) })
 
 // Part is one object's share of a script.
 type Part struct {
@@ -38,7 +41,9 @@ type Script struct {
 	Title             string
 	Number            int
 	WorkDir, StateDir string
-	Parts             []Part
+	// Preamble precedes the parts. Unlike a library, it reaches nothing outside this script.
+	Preamble string
+	Parts    []Part
 
 	tag string
 }
@@ -53,25 +58,36 @@ func (s *Script) stopFile() string {
 	return shell.Quote(fmt.Sprintf("%s/payload/%d.stop", s.WorkDir, s.Number))
 }
 
-// Text gives the script to run.
-func (s *Script) Text() []byte { return s.text(false) }
-
-// KeptText gives the script without its sensitive parts.
-func (s *Script) KeptText() []byte { return s.text(true) }
-
-func (s *Script) text(redact bool) []byte {
-	var text bytes.Buffer
-	fmt.Fprintf(&text, "#!/bin/sh\n%s\ncdist_work=%s\ncdist_state=%s\nscript_number=%d\nscript_tag=%s\n\n%s",
-		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker(), shell.PrintFunctions+shell.Compact(runner))
-	var libraries []string
+// Libraries lists the functions that the script calls.
+func (s *Script) Libraries() []string {
+	libraries := []string{runnerLibrary()}
 	for _, part := range s.Parts {
 		for _, library := range part.Libraries {
 			if library != "" && !slices.Contains(libraries, library) {
 				libraries = append(libraries, library)
-				text.WriteString("\n" + library + "\n")
 			}
 		}
 	}
+	return libraries
+}
+
+// Text gives the script for a new shell.
+func (s *Script) Text() []byte { return s.text(s.Libraries(), false) }
+
+// BareText gives the script for a shell that has the Libraries.
+func (s *Script) BareText() []byte { return s.text(nil, false) }
+
+// KeptText is Text without the sensitive parts.
+func (s *Script) KeptText() []byte { return s.text(s.Libraries(), true) }
+
+func (s *Script) text(libraries []string, redact bool) []byte {
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "#!/bin/sh\n%s\ncdist_work=%s\ncdist_state=%s\nscript_number=%d\nscript_tag=%s\n",
+		comment(s.Title), shell.Quote(s.WorkDir), shell.Quote(s.StateDir), s.Number, s.marker())
+	for _, library := range libraries {
+		text.WriteString("\n" + library + "\n")
+	}
+	text.WriteString(s.Preamble)
 	for i, part := range s.Parts {
 		code, output := strings.TrimSuffix(part.Code, "\n"), "2>&1"
 		if redact && part.Sensitive {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"cdist/internal/plan"
 	"cdist/internal/shell"
@@ -17,7 +18,9 @@ import (
 )
 
 //go:embed probe.sh
-var probeLibrary string
+var probeScript string
+
+var probeLibrary = sync.OnceValue(func() string { return writepath.ForProbes() + shell.Compact(probeScript) })
 
 const (
 	// maxAnswer bounds all that one request brings back.
@@ -69,7 +72,7 @@ func (fs *FS) Ask(batch *remote.Batch) (answered func() error) {
 	recovering := !fs.recovered
 	fs.recovered = true
 	r := &request{questions: q, mark: "@" + rand.Text()[:16]}
-	r.script.WriteString("cdist_mark=" + r.mark + "\n" + writepath.ForProbes())
+	r.script.WriteString("set +ef\ncdist_mark=" + r.mark + "\n")
 	if fs.stateDir != "" {
 		r.script.WriteString("cdist_state=" + shell.Quote(fs.stateDir) + "\n")
 	}
@@ -83,6 +86,7 @@ func (fs *FS) Ask(batch *remote.Batch) (answered func() error) {
 		return nil
 	}
 	r.script.WriteString(`printf '%sfinished ' "$cdist_mark"` + "\n")
+	batch.Define(probeLibrary())
 	reply := batch.Run(remote.Command{Code: r.script.String(), Label: "exploring files", Limit: maxAnswer})
 	return func() error {
 		if !reply.Done || reply.Status != 0 {
@@ -112,7 +116,6 @@ func (fs *FS) Explore(ctx context.Context, session plan.Session, try func() erro
 }
 
 func (r *request) compose(known *system) {
-	r.script.WriteString(probeLibrary)
 	if known == nil {
 		r.script.WriteString("cdist_identify\n")
 	} else {

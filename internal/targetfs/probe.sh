@@ -1,7 +1,6 @@
 # shellcheck shell=sh disable=SC2154
 # Answers are records: $cdist_mark, a tag, a space, and any bytes. "at" names
 # the path that the following records are about. All paths are absolute.
-set +ef
 
 cdist_say() { printf '%s%s %s' "$cdist_mark" "$1" "${2-}"; }
 

@@ -27,9 +27,8 @@ func (e *Executor) assemble(parts []*part) (*script.Script, error) {
 	e.Scripts++
 	combined := &script.Script{
 		Title: fmt.Sprintf("cdist: script %d for %s", e.Scripts, h.Name), Number: e.Scripts,
-		WorkDir: h.Target.Workspace.WorkDir, StateDir: h.Target.Workspace.StateDir,
+		WorkDir: h.Target.Workspace.WorkDir, StateDir: h.Target.Workspace.StateDir, Preamble: h.Target.Journal.Library(),
 	}
-	parts[0].Libraries = append(parts[0].Libraries, h.Target.Journal.Library())
 	for _, p := range parts {
 		combined.Parts = append(combined.Parts, p.Part)
 	}
@@ -46,7 +45,8 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 	}
 	request := h.Target.NewRequest()
 	path := fmt.Sprintf("%s/payload/%d.sh", combined.WorkDir, combined.Number)
-	if err := e.send(request, path, combined.Text(), parts); err != nil || h.Interrupted() {
+	text, start := e.prepare(request, combined)
+	if err := e.send(request, path, text, parts); err != nil || h.Interrupted() {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(h.Ctx)
@@ -54,7 +54,7 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 	watch := newSupervisor(h, cancel, combined)
 	progress := combined.Follow(watch.begin)
 	reply := request.Run(remote.Command{
-		Code:  e.watchdog.Watch("exec "+h.TargetShell()+" "+shell.Quote(path), combined.StopCode()),
+		Code:  e.watchdog.Watch(start+" "+shell.Quote(path), combined.StopCode()),
 		Label: fmt.Sprint("script ", e.Scripts), Stdout: progress, Unlimited: true,
 	})
 	answered := func() error { return nil }
@@ -99,6 +99,19 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 		return runErr
 	}
 	return answered()
+}
+
+// prepare gives a script's text, and the command that starts its file. The resident
+// shell has the libraries parsed, but a time limit and the watchdog of a rollback
+// need a shell with a process number of its own.
+func (e *Executor) prepare(request *host.Request, combined *script.Script) (text []byte, start string) {
+	if e.host.Timeout > 0 || e.host.RollbackAfter > 0 {
+		return combined.Text(), "exec " + e.host.TargetShell()
+	}
+	for _, library := range combined.Libraries() {
+		request.Define(library)
+	}
+	return combined.BareText(), "."
 }
 
 // send uploads the large payloads, and adds all else that the script needs to the request.

@@ -23,6 +23,8 @@ type placed struct {
 	types           map[*types.Type]bool
 	objects         map[cconfig.Name]*plan.Object
 	globalExplorers bool
+	// needsNoShell holds the explorers of which script.NeedsNoShell is true.
+	needsNoShell map[workPath]bool
 }
 
 // Place puts the objects' parameters and their types' explorers on the target,
@@ -30,7 +32,7 @@ type placed struct {
 func (r *Request) Place(objects []*plan.Object) (*plan.Object, error) {
 	p := &r.target.placed
 	if p.types == nil {
-		p.types, p.objects = map[*types.Type]bool{}, map[cconfig.Name]*plan.Object{}
+		p.types, p.objects, p.needsNoShell = map[*types.Type]bool{}, map[cconfig.Name]*plan.Object{}, map[workPath]bool{}
 	}
 	var dirs, programs []string
 	files, kinds := map[workPath][]byte{}, map[*types.Type]bool{}
@@ -45,7 +47,8 @@ func (r *Request) Place(objects []*plan.Object) (*plan.Object, error) {
 			if err != nil {
 				return object, err
 			}
-			programs, files[explorerPath(kind, explorer)] = append(programs, explorerPath(kind, explorer).word()), code
+			file := explorerPath(kind, explorer)
+			programs, files[file], p.needsNoShell[file] = append(programs, file.word()), code, script.NeedsNoShell(code)
 		}
 	}
 	maps.Copy(p.types, kinds)
@@ -84,8 +87,9 @@ func (t *Target) ExplorerCommand(object *plan.Object, explorer string) remote.Co
 		"__object_name=" + object.Name.String(),
 		"__object_fq=" + filepath.Join(object.Name.String(), cconfig.Marker),
 	})) + fmt.Sprintf("export __explorer=%s __type_explorer=%s\n", workPath("conf/explorer").word(), typeDir(object.Type).join("explorer").word())
+	file := explorerPath(object.Type, explorer)
 	return remote.Command{
-		Code: exports + t.start(object, explorerPath(object.Type, explorer)), Limit: largestFinding,
+		Code: exports + t.start(object, file, t.placed.needsNoShell[file]), Limit: largestFinding,
 		Label: fmt.Sprintf("explorer %s of %s", filepath.Base(explorer), object.Name),
 	}
 }
@@ -94,7 +98,7 @@ func (t *Target) ExplorerCommand(object *plan.Object, explorer string) remote.Co
 // script of its own, for an object that has been placed.
 func (t *Target) CodeRemote(object *plan.Object, code string) string {
 	file := objectDir(object.Name).join("code-remote")
-	return script.WriteFile(file.word(), cconfig.EndLine([]byte(code))) + t.start(object, file)
+	return script.WriteFile(file.word(), cconfig.EndLine([]byte(code))) + t.start(object, file, script.NeedsNoShell([]byte(code)))
 }
 
 // RunCode adds an author's code for an object, to run outside any combined script.
@@ -102,13 +106,19 @@ func (r *Request) RunCode(object *plan.Object, code string, unlimited bool) (*re
 	_, err := r.Place([]*plan.Object{object})
 	file := objectDir(object.Name).join("code-remote")
 	r.Put(file.word(), []byte(code))
-	return r.Run(remote.Command{Code: r.target.start(object, file), Label: "the code of " + object.Name.String(), Unlimited: unlimited}), err
+	return r.Run(remote.Command{Code: r.target.start(object, file, false), Label: "the code of " + object.Name.String(), Unlimited: unlimited}), err
 }
 
-// start gives the code that starts one of an object's scripts, as its last act.
-func (t *Target) start(object *plan.Object, file workPath) string {
-	return fmt.Sprintf("export __object=%s __object_id=%s __type=%s __cdist_state=\"$cdist_state\"\nexec %s -e %s\n",
-		objectDir(object.Name).word(), shell.Quote(object.Name.ID), typeDir(object.Type).word(), t.host.TargetShell(), file.word())
+// start gives the code that starts one of an object's scripts, as the last act of a
+// subshell. That costs a quarter of a new shell, and does for one where nothing can tell.
+func (t *Target) start(object *plan.Object, file workPath, needsNoShell bool) string {
+	command := "exec " + t.host.TargetShell() + " -e"
+	if resident := t.host.Connection.Shell; needsNoShell && (resident == "" || resident == t.host.TargetShell()) {
+		// The assignment makes the shell forget where it has found programs.
+		command = "set -e; PATH=$PATH\n."
+	}
+	return fmt.Sprintf("export __object=%s __object_id=%s __type=%s __cdist_state=\"$cdist_state\"\n%s %s\n",
+		objectDir(object.Name).word(), shell.Quote(object.Name.ID), typeDir(object.Type).word(), command, file.word())
 }
 
 // workPath is a path below the work directory on the target.
