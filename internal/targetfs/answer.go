@@ -24,7 +24,9 @@ type answer struct {
 	// current is the path named by the last "at" record.
 	current     *sighting
 	currentPath string
-	finished    bool
+	// heads is the last output of head, which counts only if that has succeeded.
+	heads    []byte
+	finished bool
 }
 
 func (a *answer) at(name string) *sighting {
@@ -97,10 +99,11 @@ func (fs *FS) takeRecord(r *request, a *answer, tag string, body []byte) (err er
 			}
 		}
 	case "content":
-		s.tried |= Bytes
-		if s.content = body[:len(body):len(body)]; len(body) > MaxBytes {
-			s.content, s.problem = nil, fmt.Sprintf("it is larger than the limit of %d MiB for a file that is edited", MaxBytes>>20)
-		}
+		s.takeContent(body)
+	case "heads":
+		a.heads = body
+	case "whole":
+		a.takeHeads(r.detour)
 	case "names":
 		s.tried |= Names
 		s.names = strings.FieldsFunc(string(body), func(r rune) bool { return r == '/' })
@@ -119,6 +122,21 @@ func (fs *FS) takeRecord(r *request, a *answer, tag string, body []byte) (err er
 		a.finished = true
 	}
 	return err
+}
+
+func (s *sighting) takeContent(body []byte) {
+	s.tried |= Bytes
+	if s.content = body[:len(body):len(body)]; len(body) > MaxBytes {
+		s.content, s.problem = nil, fmt.Sprintf("it is larger than the limit of %d MiB for a file that is edited", MaxBytes>>20)
+	}
+}
+
+// takeHeads reads files under headings. The first is /dev/null.
+func (a *answer) takeHeads(detour string) {
+	for _, file := range bytes.Split(a.heads, []byte("\n==> "+detour))[1:] {
+		name, content, _ := bytes.Cut(file, []byte(" <==\n"))
+		a.at(string(name)).takeContent(content)
+	}
 }
 
 // takeListing reads ls's lines about names that hold no space.

@@ -58,6 +58,8 @@ type request struct {
 	questions
 	// mark starts each record of the answer. No content can hold it by design.
 	mark string
+	// detour is a random way to spell the root directory, for the same purpose.
+	detour string
 	// all holds the paths and their ancestors, parents first.
 	all      []string
 	commands []string
@@ -71,8 +73,8 @@ func (fs *FS) Ask(batch *remote.Batch) (answered func() error) {
 	fs.wanted = questions{}
 	recovering := !fs.recovered
 	fs.recovered = true
-	r := &request{questions: q, mark: "@" + rand.Text()[:16]}
-	r.script.WriteString("set +ef\ncdist_mark=" + r.mark + "\n")
+	r := &request{questions: q, mark: "@" + rand.Text()[:16], detour: newDetour()}
+	r.script.WriteString("set +ef\ncdist_mark=" + r.mark + " cdist_detour=" + r.detour + "\n")
 	if fs.stateDir != "" {
 		r.script.WriteString("cdist_state=" + shell.Quote(fs.stateDir) + "\n")
 	}
@@ -94,6 +96,14 @@ func (fs *FS) Ask(batch *remote.Batch) (answered func() error) {
 		}
 		return fs.take(r, reply.Stdout)
 	}
+}
+
+func newDetour() string {
+	detour := "/."
+	for _, c := range rand.Text() {
+		detour += [...]string{"/.", "//.", "///.", "////."}[c%4]
+	}
+	return detour
 }
 
 // Explore calls try, and asks the target, until try lacks no more facts.
@@ -154,8 +164,8 @@ func (r *request) compose(known *system) {
 	r.call("cdist_readlinks", slices.Sorted(maps.Keys(r.links)))
 	r.call("cdist_digests", digests)
 	r.call("cdist_single_digests", oddDigests)
-	r.call("cdist_read_unlinked", reads)
-	r.call("cdist_read", followedReads)
+	r.call("cdist_read stay", reads)
+	r.call("cdist_read follow", followedReads)
 	r.call("cdist_list", lists)
 	for glob := range r.globs {
 		r.call("cdist_match", glob[:])

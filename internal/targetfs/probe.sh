@@ -109,22 +109,34 @@ cdist_single_digests() {
 	done
 }
 
-# cdist_read PATH...: sends one block more than the limit of 32 MiB at most.
+# cdist_read follow|stay PATH...: sends one byte more than the limit of 32 MiB at
+# most. One head reads all files whose names no head would quote. They are spelt
+# from $cdist_detour, so that no content can pass for one of its headings.
 cdist_read() {
+	cdist_words='' cdist_name=$1
+	shift
 	for cdist_path; do
 		[ -f "$cdist_path" ] || continue
-		cdist_say at "$cdist_path"
-		cdist_say content
-		dd if="$cdist_path" bs=65536 count=513 2>/dev/null && continue
-		cdist_say problem "reading failed: "
-		{ dd if="$cdist_path" bs=65536 count=513 >/dev/null; } 2>&1
+		[ "$cdist_name" = follow ] || [ ! -h "$cdist_path" ] || continue
+		# BSD's head takes a read error for the end of the file.
+		case $cdist_flavor:$cdist_path in
+		bsd:* | posix:* | *[!A-Za-z0-9_./@+,:=-]*) cdist_read_alone "$cdist_path" ;;
+		*) cdist_words="$cdist_words $cdist_detour$cdist_path" ;;
+		esac
 	done
+	[ -n "$cdist_words" ] || return 0
+	cdist_say heads
+	# shellcheck disable=SC2086 # the names are plain words
+	head -c 33554433 /dev/null $cdist_words 2>/dev/null && cdist_say whole && return
+	for cdist_path in $cdist_words; do cdist_read_alone "${cdist_path#"$cdist_detour"}"; done
 }
 
-cdist_read_unlinked() {
-	for cdist_unlinked; do
-		[ -h "$cdist_unlinked" ] || cdist_read "$cdist_unlinked"
-	done
+cdist_read_alone() {
+	cdist_say at "$1"
+	cdist_say content
+	dd if="$1" bs=65536 count=513 2>/dev/null && return
+	cdist_say problem "reading failed: "
+	{ dd if="$1" bs=65536 count=513 >/dev/null; } 2>&1
 }
 
 cdist_list() {
@@ -147,7 +159,7 @@ cdist_match() (
 	[ $# -le 1000 ] || exit 0
 	cdist_status "$@"
 	cdist_pass "$@"
-	cdist_read "$@"
+	cdist_read follow "$@"
 )
 
 # cdist_finds DIRECTORY EXPRESSION...: prints a line if anything matches, or the search fails.

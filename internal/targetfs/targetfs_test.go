@@ -3,6 +3,7 @@ package targetfs
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,15 +32,64 @@ func TestDigestsAgreeWithThePrograms(t *testing.T) {
 	}
 }
 
-// TestResolvesAsTheKernelDoes builds random webs of links, and compares.
-func TestResolvesAsTheKernelDoes(t *testing.T) {
+func localSession(t *testing.T) *remote.Session {
 	dialer := remote.NewDialer()
-	defer dialer.Close()
+	t.Cleanup(func() { dialer.Close() })
 	session, err := dialer.Open(t.Context(), remote.Target{Host: "localhost", Local: true}, remote.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer session.Close()
+	t.Cleanup(func() { session.Close() })
+	return session
+}
+
+func TestFilesThatAreReadTogetherStayApart(t *testing.T) {
+	testhost.Need(t, "busybox")
+	busybox, _ := exec.LookPath("busybox")
+	dir := t.TempDir()
+	files := map[string]string{
+		"empty": "", "newline": "\n", "open": "no end", "binary": "\x00\xff\r\n\n", "it's <==": "odd\n",
+		"forged": "a\n\n==> " + dir + "/open <==\nb\n\n==> /." + dir + "/empty <==\n", "z": "last\n",
+	}
+	err := errors.Join(os.Mkdir(dir+"/bin", 0o700), os.Symlink(busybox, dir+"/bin/head"))
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(dir+"/"+name, []byte(content), 0o600))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A process's memory is a regular file whose start cannot be read.
+	unreadable := fmt.Sprintf("/proc/%d/mem", os.Getpid())
+	for _, programs := range []string{os.Getenv("PATH"), dir + "/bin:" + os.Getenv("PATH")} {
+		t.Setenv("PATH", programs)
+		for _, other := range []string{dir + "/missing", unreadable} {
+			fs, places := New("", "", true), map[string]Place{}
+			err := fs.Explore(t.Context(), localSession(t), func() (err error) {
+				places[other], err = fs.Resolve(other, Bytes)
+				for name := range files {
+					place, unexplored := fs.Resolve(dir+"/"+name, Bytes)
+					places[name], err = place, errors.Join(err, unexplored)
+				}
+				return err
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for name, want := range files {
+				if got, err := places[name].Bytes(); err != nil || string(got) != want {
+					t.Errorf("beside %s, %s holds %q (%v), not %q", other, name, got, err, want)
+				}
+			}
+			if _, err := places[other].Bytes(); (err != nil) != (other == unreadable) {
+				t.Errorf("reading %s: %v", other, err)
+			}
+		}
+	}
+}
+
+// TestResolvesAsTheKernelDoes builds random webs of links, and compares.
+func TestResolvesAsTheKernelDoes(t *testing.T) {
+	session := localSession(t)
 	paths := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"d", "f", "x", "y", ".", "..", "d/x"}), 1, 3),
 		func(components []string) string { return strings.Join(components, "/") })
 	for seed := range 25 {
@@ -101,6 +151,7 @@ func TestRefusesAnswerThatIsCutShortOrForged(t *testing.T) {
 
 func FuzzAnswer(f *testing.F) {
 	f.Add(bsdAnswer)
+	f.Add(bsdAnswer + "@heads ==> /dev/null <==\n\n==> /etc/f <==\nabc@whole ")
 	f.Add(bsdAnswer + "@listing 7 lrwxrwxrwx 1 0 0 1 Jan 1 00:00 /l -> l\n@at /etc@names ../f/@output 0@passwd a:x:1")
 	f.Fuzz(func(t *testing.T, text string) {
 		fs, err := takeAnswer(text)
