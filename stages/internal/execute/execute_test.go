@@ -10,6 +10,7 @@ import (
 	"cdist/stages/internal/host"
 	"cdist/stages/internal/hosttest"
 	"cdist/stages/internal/queue"
+	"cdist/stages/internal/rollback"
 )
 
 func TestFailureEndsTheScriptAndItsQuestions(t *testing.T) {
@@ -28,7 +29,7 @@ func TestFailureEndsTheScriptAndItsQuestions(t *testing.T) {
 		request.Run(remote.Command{Code: guard + log("question")})
 		return func() error { answers++; return nil }, nil
 	}
-	e := New(h)
+	e := New(h, rollback.New(h))
 	for _, round := range []struct {
 		steps []*queue.Step
 		want  string
