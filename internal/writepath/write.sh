@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2015,SC2154
 # The write path. Each function ends the step when it fails, with or without set -e.
 
 # cdist_expect PATH KIND [DIGEST]: like cdist_enter, but ends the step as stale
@@ -227,6 +227,12 @@ cdist_adjust() {
 }
 
 cdist_set_held() {
+	# BusyBox's chown would take the part that is not given from the link in /proc.
+	case $cdist_flavor:$1 in
+	gnu:* | *: | *:?*:?*) ;;
+	*::*) set -- "$(cdist_inspect -L "$cdist_held" && echo "${cdist_owner%:*}")$1" "$2" ;;
+	*) set -- "$1:$(cdist_inspect -L "$cdist_held" && echo "${cdist_owner#*:}")" "$2" ;;
+	esac
 	[ -z "$1" ] || chown "$1" "$cdist_held" || exit
 	[ -z "$2" ] || chmod "$2" "$cdist_held" || exit
 }
