@@ -30,6 +30,13 @@ assign() {
 	printf '%s=%s\n' "$1" "$quoted"
 }
 
+# emit_later CODE: in gencode-undo, print code that has this run once all files are back.
+emit_later() {
+	quote "$1"
+	# shellcheck disable=SC2016
+	printf 'printf "%%s\\n" %s >>"$__undo_later"\n' "$quoted"
+}
+
 # emit_write_path: print the functions with which code on the target changes
 # paths as __file does, such as cdist_enter and cdist_install.
 emit_write_path() { cat "$__cdist_library.remote"; }

@@ -70,7 +70,12 @@ refresh() {
 	printf 'if %s >/dev/null 2>&1; then\n' "$(is_running)"
 	control "$1"
 	read -r change <"$__object/change/action" || :
-	if [ "$change" = create ]; then
+	if [ "$found" = running ]; then
+		# The run that an undo takes back may have killed it.
+		# shellcheck disable=SC2016
+		echo 'elif [ -n "${__undo_later-}" ]; then'
+		control start
+	elif [ "$change" = create ]; then
 		echo else
 		printf '%s >&2; exit 1\n' "$(emit echo "the host has no service $name; check the name, and declare its package above it")"
 	fi

@@ -141,6 +141,7 @@ unit_start() {
 }
 
 # unit_refresh VERB: restart or reload what is up. What is crashing cannot reload.
+# An undo also starts what $was_up before the run, whose refresh may have killed it.
 unit_refresh() {
 	unit_exists
 	[ -d /run/systemd/system ] || return 0
@@ -148,7 +149,10 @@ unit_refresh() {
 	# shellcheck disable=SC2046
 	set -- "$1" $(units_up)
 	set +f
-	[ $# -gt 1 ] || return 0
+	if [ $# -eq 1 ]; then
+		[ -n "${was_up-}" ] && [ -n "${__undo_later-}" ] || return 0
+		set -- start "$unit"
+	fi
 	if [ "$1" = reload ] && [ "$(property SubState "$2")" = auto-restart ]; then shift && set -- restart "$@"; fi
 	may_end=${may_end-$(systemctl show -p Type -- "$2" | sed -n 's/^Type=oneshot$/yes/p')}
 	control "$@"

@@ -32,6 +32,7 @@ control() {
 # refresh VERB: the same for a unit that may not be running, and then is left alone.
 refresh() {
 	load
+	[ "${found-}" != running ] || echo was_up=yes
 	echo "unit_refresh $1"
 }
 
