@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC2034,SC2317,SC2329
+# shellcheck shell=sh disable=SC2015,SC2154,SC2034,SC2317,SC2329
 # The inverse of each kind of entry; package journal describes their arguments.
 # Each runs in a subshell, and first looks whether its change is there: an entry
 # precedes its change, and the run or an earlier undo may have been cut off.
@@ -128,7 +128,7 @@ undo_path() {
 	else
 		stage
 		cat "$kept" >"$cdist_new" || exit
-		relink "${10-}" "$3" "$4" || cdist_create "$3" "$4"
+		relink "${10-}" "$3" "$4" || create "$3" "$4"
 	fi
 	printf 'restore %s\n' "$shown"
 }
@@ -160,6 +160,17 @@ rewrite() {
 	cdist_text=$(printf %s "$cdist_path" | cdist_sum) || exit
 	cdist_backup "$cdist_here" file "$(printf %.32s "${cdist_text%% *}")" "$(date +%s)"
 	cdist_overwrite "$1" "$2"
+}
+
+# create OWNER MODE: an ordinary user can delete a file that only root could give back its owner.
+create() {
+	# shellcheck disable=SC3067
+	if [ -O / ] || chown "$1" "$cdist_new" 2>/dev/null; then
+		cdist_create "$1" "$2"
+	else
+		cdist_create '' "0${2#?}"
+		leave "is back, but this user cannot give it the owner $1"
+	fi
 }
 
 # relink INODE OWNER MODE: makes the path a further name of that file again, if it is
@@ -209,7 +220,7 @@ refill() {
 # If the run was cut off before its second listing, all that differs now counts.
 undo_inside() {
 	[ ! -e "$journal/$id.done" ] && once || return 0
-	inside=$journal/$id.after top=$path whole=$id
+	inside=$journal/$id.after top=$path
 	[ -e "$inside" ] || inside=-
 	changes=$({ [ "$inside" != - ] || cdist_list_attributes "$top"; } | LC_ALL=C awk -v q="'" '
 		{ record = record $0 }
@@ -221,7 +232,7 @@ undo_inside() {
 	set -- "$left" "$failed"
 	left='' failed='' changed=''
 	eval "$changes"
-	id=$whole
+	aim "$top"
 	[ -z "$changed" ] || say 'done' "restore owners and modes in $shown"
 	[ -n "$dry$left$failed" ] || true 2>/dev/null >"$journal/$id.done"
 	left=$1$left failed=$2$failed
@@ -230,18 +241,13 @@ undo_inside() {
 # inner NAME OLD-OWNER OLD-MODE NEW-OWNER NEW-MODE: only what goes wrong is reported.
 inner() {
 	exists "$top$1" || return 0
-	path=$top$1
+	aim "$top$1"
 	shift
 	(undo_attributes "$@") >/dev/null 2>&1 </dev/null
 	case $? in
 	0) changed=yes ;;
 	"$already") ;;
-	*)
-		set -- "$shown" "$@"
-		[ "$secrecy" = all ] || shown=$path
-		attempt undo_attributes "$2" "$3" "$4" "$5"
-		shown=$1
-		;;
+	*) attempt undo_attributes "$@" ;;
 	esac
 }
 

@@ -7,6 +7,7 @@
 //	log      a line of sh for each entry, oldest first; see Entry
 //	undo     the program that runs those lines; see undo.sh
 //	ID...    what an entry has kept, and marks such as ID.done
+//	indebted says that its refreshes may answer the changes of the run before
 //	undone   is there once the run has been taken back
 package journal
 
@@ -46,6 +47,8 @@ type Journal struct {
 	Dir string
 	// Exists spares further scripts the code that makes Dir. Set it once that is certain.
 	Exists bool
+	// Indebted says that earlier runs have left refreshes to this one.
+	Indebted bool
 
 	started  time.Time
 	operator string
@@ -67,8 +70,8 @@ func (j *Journal) Library() string {
 	if j.Exists {
 		return code
 	}
-	return code + shell.PrintFunctions + shell.Compact(opening) + fmt.Sprintf("cdist_open_journal() { cdist_make_journal %s %d %s %s; }\n",
-		formatVersion, j.started.Unix(), shell.Quote(strings.ReplaceAll(j.operator, "\n", " ")), program())
+	return code + shell.PrintFunctions + shell.Compact(opening) + fmt.Sprintf("cdist_open_journal() { cdist_make_journal %s %d %s %t %s; }\n",
+		formatVersion, j.started.Unix(), shell.Quote(strings.ReplaceAll(j.operator, "\n", " ")), j.Indebted, program())
 }
 
 // UndoCode gives the command that takes back the run in a directory, or only the

@@ -1,5 +1,5 @@
-# shellcheck shell=sh disable=SC2154
-# cdist_make_journal FORMAT TIME OPERATOR PROGRAM: makes the run's directory, which
+# shellcheck shell=sh disable=SC2030,SC2031,SC2154
+# cdist_make_journal FORMAT TIME OPERATOR INDEBTED PROGRAM: makes the run's directory, which
 # counts once it has the file "about". The program is a format for cdist_bytes.
 cdist_make_journal() (
 	umask 077
@@ -20,7 +20,8 @@ cdist_make_journal() (
 		esac
 	done
 	cdist_prune_journal
-	cd "$__cdist_journal" && cdist_bytes "$4" >undo && true >>log || exit
+	cd "$__cdist_journal" && cdist_bytes "$5" >undo && true >>log || exit
+	[ "$4" = false ] || true >indebted || exit
 	printf '%s\n' "$1 $((cdist_last + 1)) $2" "$3" >about || { true >about && false; }
 )
 

@@ -30,9 +30,14 @@ replace() {
 # say OUTCOME TEXT
 say() {
 	replace "$objects" "$newline" ', '
-	set -- "$1" "$replaced" "$2"
-	replace "$3" "$newline" '?'
-	printf '%s\t%s\t%s\t%s\n' "$1" "$id" "$2" "$replaced" 2>/dev/null
+	printf '%s\t%s\t%s\t%s\n' "$1" "$id" "$replaced" "$2" 2>/dev/null
+}
+
+# aim PATH: sets $path, and $shown to what may be said of it on one line.
+aim() {
+	replace "$1" "$newline" '?'
+	path=$1 shown=$replaced
+	[ "$secrecy" != all ] || shown='(a secret path)'
 }
 
 is_selected() {
@@ -46,13 +51,13 @@ is_selected() {
 }
 
 # attempt FUNCTION ARGUMENT...: runs an inverse, and reports what has become of it.
-# An inverse prints what it has done, and ends with one of the statuses below.
+# An inverse prints what it has done as its last line, and ends with one of the statuses below.
 attempt() {
 	text=$("$@" 2>&1 </dev/null)
 	case $? in
-	0) say 'done' "$text" ;;
+	0) say 'done' "${text##*"$newline"}" ;;
 	"$already") [ -z "$dry" ] || say already '' ;;
-	75) left=yes && say left "$text" && return 1 ;;
+	75) left=yes && say left "${text##*"$newline"}" && return 1 ;;
 	*)
 		failed=yes
 		say failed "${path:+$shown: }${text%%"$newline"*}"
@@ -65,10 +70,10 @@ attempt() {
 # entry OBJECTS SECRECY VERB ID PATH ARGUMENT...: a line of the log. An entry that
 # is done is marked, since an older one may change the same path again.
 entry() {
-	objects=$1 secrecy=$2 verb=$3 id=$4 path=$5 shown=$5
+	objects=$1 secrecy=$2 verb=$3 id=$4
+	aim "$5"
 	shift 5
 	is_selected || return 0
-	[ "$secrecy" != all ] || shown='(a secret path)'
 	case $pass:$verb in
 	changes:refresh) ;;
 	changes:lasting) once && say lasting "${path:+$shown: }$1" ;;
@@ -91,6 +96,22 @@ entries() {
 		END { for (i = 1; i <= count; i++) print line[first == "oldest" ? i : count + 1 - i] }' "$journal/log"
 }
 
+# hand_down: the run before has caused this one's refreshes, so its undo repeats them too.
+hand_down() {
+	read -r _ own _ <"$journal/about" || return
+	for earlier in "${journal%/*}"/[0-9]*; do
+		if [ ! -s "$earlier/about" ] || ! read -r _ number _ <"$earlier/about" || [ "$number" != $((own - 1)) ]; then continue; fi
+		for code in "$journal"/[hs]*/refresh; do
+			[ -f "$code" ] || continue
+			code=${code%/*}
+			mkdir -p "$earlier/h${code##*/}" && cp -R "$code/." "$earlier/h${code##*/}" || return
+		done
+		entries oldest | LC_ALL=C awk 'match($0, / (open|content|all) refresh [hs]/) {
+			print "\n" substr($0, 1, RSTART + RLENGTH - 2) "h" substr($0, RSTART + RLENGTH - 1)
+		}' >>"$earlier/log" || return
+	done
+}
+
 dry='' selection='' left='' failed=''
 if [ "${1-}" = -n ]; then dry=yes && shift; fi
 for objects; do selection=${selection:-$newline}$objects$newline; done
@@ -106,5 +127,8 @@ newest=$(entries newest) && oldest=$(entries oldest) || exit
 pass=changes && eval "$newest"
 pass=later && eval "$oldest"
 [ -n "$selection" ] || { pass=refreshes && eval "$oldest"; }
-[ -n "$dry$selection$failed" ] || true >"$journal/undone" || exit
+if [ -z "$dry$selection$failed" ]; then
+	[ ! -e "$journal/indebted" ] || hand_down || exit
+	true >"$journal/undone" || exit
+fi
 [ -z "$left$failed" ]

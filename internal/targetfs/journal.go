@@ -21,6 +21,9 @@ func (s *Script) newEntry(verb journal.Verb, name string, args ...string) journa
 	return journal.Entry{Verb: verb, ID: s.fs.newEntryID(), Path: name, Args: args}
 }
 
+// HideContent keeps an undo from showing what the file has held or will hold.
+func (s *Script) HideContent() { s.secret = true }
+
 // note precedes the change that the entry describes.
 func (s *Script) note(entry journal.Entry) {
 	if s.simple != nil {
@@ -32,7 +35,6 @@ func (s *Script) note(entry journal.Entry) {
 // replacement is what takes the place of the node that was found.
 type replacement struct {
 	after  journal.State
-	secret bool
 	// unsaved is set for an old file that does not go to the bucket.
 	unsaved bool
 }
@@ -46,14 +48,13 @@ func (s *Script) written(w Write, checksum string) (r replacement, err error) {
 		checksum, err = sum(summer, w.Content)
 	}
 	r.after = journal.State{Kind: journal.File, Data: summer + ":" + checksum, Owner: w.Attributes.Owner, Mode: w.Attributes.Mode}
-	r.secret = w.Sensitive
 	return r, err
 }
 
 // noteReplacement follows the backup of an old file.
 func (s *Script) noteReplacement(r replacement) {
 	node, id := s.found.Node, s.fs.newEntryID()
-	change := journal.Replacement{Before: stateOf(node), After: r.after, Secret: r.secret}
+	change := journal.Replacement{Before: stateOf(node), After: r.after, Secret: s.secret}
 	switch node.Kind {
 	case File, Special:
 		change.Before.Kind, change.Before.Data = journal.Kept, id
@@ -65,8 +66,9 @@ func (s *Script) noteReplacement(r replacement) {
 	case Symlink:
 		change.Before.Kind, change.Before.Data = journal.Symlink, node.Target
 	}
-	if _, err := strconv.ParseUint(node.Inode, 10, 64); err == nil && node.Links > 1 {
-		change.Inode = node.Inode
+	// It may start with the device. A node that is still to be made has no number.
+	if number := node.Inode[strings.IndexByte(node.Inode, ':')+1:]; node.Links > 1 && strings.Trim(number, "0123456789") == "" {
+		change.Inode = number
 	}
 	if r.after.Kind == journal.File {
 		inherited := journal.State{}
@@ -121,7 +123,7 @@ func (s *Script) removeDirectory(command ...string) {
 func (s *Script) noteOutput(old Old, r replacement) {
 	entry := s.newEntry(journal.Output, old.Path)
 	entry.Args = []string{entry.ID, r.after.Data, old.Read, old.Write}
-	if r.secret {
+	if s.secret {
 		entry.Args = append(entry.Args, "secret")
 	}
 	s.call("cdist_keep_backup", entry.ID)

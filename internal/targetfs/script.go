@@ -39,6 +39,8 @@ type Script struct {
 	// and isNew says that this code has made it.
 	found Place
 	isNew bool
+	// secret is set by HideContent.
+	secret bool
 }
 
 // NewScript starts a step's code. The target must have answered a request.

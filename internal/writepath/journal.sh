@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2015,SC2154
 # What the write path tells the run's journal; see package journal. Without a
 # directory in $__cdist_journal nothing is told. $__cdist_author holds the first
 # words of an entry, which name its objects.

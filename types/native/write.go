@@ -197,6 +197,9 @@ func (w *write) Render() (plan.Code, error) {
 	secret := d.secret[w.name] || d.secret[old.Path] || w.owner != nil && w.owner.sensitive || d.holdsSecret(content) ||
 		w.before != nil && d.holdsSecret(*w.before)
 	script := d.fs.NewScript()
+	if secret || d.host.WasSecret(old.Path) {
+		script.HideContent()
+	}
 	switch removes := w.removes(content); {
 	case removes && old.Node.Kind != targetfs.File:
 		return plan.Code{}, nil

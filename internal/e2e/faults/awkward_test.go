@@ -10,7 +10,7 @@ import (
 // asUser has the run log in as an ordinary user who owns the files.
 func (p *product) asUser(loginShell string) {
 	p.Host.AddUser("ann", loginShell)
-	p.Sh("chown -R ann $T")
+	p.Sh("chown -R ann: $T")
 	p.Name, p.work = "ann@"+p.Host.Name, "/home/ann/.cdist/target"
 }
 
@@ -105,11 +105,12 @@ func (p *product) survives() {
 		p.has("$T/"+name, file.old)
 	}
 	p.completes()
-	for _, dir := range []string{p.work, p.work + ".state", p.work + ".state/bucket"} {
+	for _, dir := range []string{p.work, p.work + ".state", p.work + ".state/bucket", p.work + ".state/journal"} {
 		if mode := p.Sh(`ls -ld "` + dir + `"`); !strings.HasPrefix(mode, "drwx------") {
 			p.T.Errorf("not private: %s", mode)
 		}
 	}
 	p.Cdist(append(append([]string{"bucket", "restore"}, p.Flags...), p.Name, "$T/settings")...).Exits(0)
 	p.has("$T/settings", p.files["settings"].old)
+	p.undoes()
 }

@@ -33,7 +33,7 @@ func (h *Host) OpenDrivers(tree Tree) {
 	driverHost := plan.Host{
 		ScratchDir: h.Dir.Scratch, Shell: h.TargetShell(), Env: h.env, DryRun: h.DryRun, WantDiffs: h.Diff || h.DryRun,
 		Fact: h.fact, Run: h.runForDriver, Claimed: tree.Claimed, OfType: tree.OfType,
-		Secrets: &h.Secrets, SecretFiles: h.SecretFiles.Now, WasSecret: h.SecretFiles.wasSecret,
+		Secrets: &h.Secrets, SecretFiles: h.SecretFiles.Now, WasSecret: h.SecretFiles.WasSecret,
 		Decrypt: h.Data.Decrypt,
 		Render: func(object *plan.Object, path string) ([]byte, error) {
 			return h.Data.Render(d.Ctx, object.Name, tree.TemplateAskers(object), path)

@@ -46,7 +46,7 @@ func (h *Host) shownDiff(diff Diff) string {
 	switch {
 	case h.Secrets.Holds(diff.Text) || slices.ContainsFunc(diff.Paths, func(path string) bool { return h.SecretFiles.Now[path] }):
 		return ""
-	case slices.ContainsFunc(diff.Paths, h.SecretFiles.wasSecret):
+	case slices.ContainsFunc(diff.Paths, h.SecretFiles.WasSecret):
 		return "No diff is shown for " + diff.Paths[0] + ", since the last run left a secret in it\n"
 	}
 	return diff.Text

@@ -39,7 +39,8 @@ func (f *SecretFiles) path() string {
 	return filepath.Join(root, "sensitive", f.host.Name)
 }
 
-func (f *SecretFiles) wasSecret(path string) bool { return f.read()[path] }
+// WasSecret reports whether an earlier run from this controller has left a secret in the file.
+func (f *SecretFiles) WasSecret(path string) bool { return f.read()[path] }
 
 func (f *SecretFiles) read() map[string]bool {
 	if f.earlier != nil {

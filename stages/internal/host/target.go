@@ -179,6 +179,7 @@ func (t *Target) gatherFacts(request *Request, opening workspace.Opening) (err e
 	}
 	if t.Journal == nil && !h.DryRun {
 		t.Journal = journal.New(t.Workspace.StateDir, workspace.Operator())
+		t.Journal.Indebted = len(t.Workspace.Notes) > 0
 	}
 	t.facts.Store(found)
 	h.Drivers.connect(t.Workspace)

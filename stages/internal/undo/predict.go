@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -16,53 +17,87 @@ import (
 	"cdist/stages/internal/host"
 )
 
+// forecast is what the newer entries will have done when an older one has its turn.
+type forecast struct {
+	// restored holds the paths that get back what they were, and adjusted and adjustedInside
+	// those that get back owners and modes. above holds the directories of all of them.
+	restored, adjusted, adjustedInside, above map[string]bool
+	entriesGained                             map[string]int
+}
+
 // predict corrects the target's judgements, each of which holds for the host as it is
 // now. A path that newer entries restore will be as the older ones have left it.
-func predict(changes []*change) []*change {
-	restored, entriesGained := map[string]bool{}, map[string]int{}
-	isRestored := func(name string) bool {
-		for ; len(name) > 1; name = path.Dir(name) {
-			if restored[name] {
-				return true
-			}
-		}
-		return false
-	}
-	adjusted := map[string]bool{}
+func predict(changes []*change) {
+	f := forecast{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]int{}}
 	for _, c := range changes {
-		name, r := c.entry.Path, c.entry.Replacement()
-		shown := name
-		if c.entry.Secrecy == journal.SecretPath {
-			shown = "(a secret path)"
-		}
 		switch c.entry.Verb {
-		case journal.Replace, journal.Removal, journal.Output, journal.Attributes:
-		default:
-			continue
-		}
-		removes := r.Before.Kind == journal.None
-		entries, isDirectory := strconv.Atoi(c.Text)
-		switch assumed := isRestored(name) || adjusted[name] && c.Result == journal.Left && c.entry.Verb == journal.Attributes; {
-		case !assumed && c.Result != journal.Done:
-			continue
-		case !assumed && isDirectory == nil && entries+entriesGained[name] > 0:
-			c.Result, c.Text = journal.Left, shown+" is not empty"
-			continue
-		case c.entry.Verb == journal.Attributes:
-			c.Result, c.Text, adjusted[name] = journal.Done, "restore owner and mode of "+shown, true
-			continue
-		case removes:
-			c.Result, c.Text = journal.Done, "remove "+shown
-			entriesGained[path.Dir(name)]--
-		default:
-			c.Result, c.Text = journal.Done, "restore "+shown
-			if r.After.Kind == journal.None || c.entry.Verb == journal.Removal {
-				entriesGained[path.Dir(name)]++
+		case journal.Replace, journal.Removal, journal.Output, journal.Attributes, journal.Inside:
+			if f.correct(c); c.Result == journal.Done {
+				f.add(c.entry)
 			}
 		}
-		restored[name] = true
 	}
-	return changes
+}
+
+func (f forecast) correct(c *change) {
+	name := c.entry.Path
+	shown := name
+	if c.entry.Secrecy == journal.SecretPath {
+		shown = "(a secret path)"
+	}
+	getsAttributes := f.adjusted[name] || isWithin(path.Dir(name), f.adjustedInside)
+	if c.entry.Verb == journal.Inside {
+		getsAttributes = f.above[name] || isWithin(name, f.adjustedInside)
+	}
+	// The target says how many entries a directory has that is to go.
+	entries, notCounted := strconv.Atoi(c.Text)
+	switch {
+	case isWithin(name, f.restored), getsAttributes && strings.Contains(c.Text, "owner or mode changed"):
+		c.Result = journal.Done
+	case c.Result != journal.Done:
+		return
+	case notCounted == nil && entries+f.entriesGained[name] > 0:
+		c.Result, c.Text = journal.Left, shown+" is not empty"
+		return
+	}
+	switch {
+	case c.entry.Verb == journal.Inside:
+		c.Text = "restore owners and modes in " + shown
+	case c.entry.Verb == journal.Attributes:
+		c.Text = "restore owner and mode of " + shown
+	case c.entry.Replacement().Before.Kind == journal.None:
+		c.Text = "remove " + shown
+	default:
+		c.Text = "restore " + shown
+	}
+}
+
+func (f forecast) add(e journal.Entry) {
+	for dir := path.Dir(e.Path); !f.above[dir]; dir = path.Dir(dir) {
+		f.above[dir] = true
+	}
+	switch r := e.Replacement(); {
+	case e.Verb == journal.Inside:
+		f.adjustedInside[e.Path] = true
+		return
+	case e.Verb == journal.Attributes:
+		f.adjusted[e.Path] = true
+		return
+	case r.Before.Kind == journal.None:
+		f.entriesGained[path.Dir(e.Path)]--
+	case r.After.Kind == journal.None || e.Verb == journal.Removal:
+		f.entriesGained[path.Dir(e.Path)]++
+	}
+	f.restored[e.Path] = true
+}
+
+func isWithin(name string, set map[string]bool) bool {
+	for ; len(name) > 1; name = path.Dir(name) {
+		if set[name] {
+			return true
+		}
+	}
+	return false
 }
 
 // secretPaths lists those that any run has written a secret to. It may still be there,
@@ -98,7 +133,7 @@ func addDiffs(h *host.Host, run journal.Run, secret map[string]bool, changes []*
 	asked, seen := map[*change]sides{}, map[string]bool{}
 	for _, c := range slices.Backward(changes) {
 		e, before := c.entry, c.entry.Replacement().Before
-		if c.Result != journal.Done || secret[e.Path] || seen[e.Path] || e.Verb != journal.Replace && e.Verb != journal.Output {
+		if c.Result != journal.Done || secret[e.Path] || h.SecretFiles.WasSecret(e.Path) || seen[e.Path] || e.Verb != journal.Replace && e.Verb != journal.Output {
 			continue
 		}
 		seen[e.Path] = true

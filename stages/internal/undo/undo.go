@@ -64,7 +64,7 @@ func takeBack(h *host.Host, run journal.Run, all []journal.Run, result *report.H
 	err := h.Target.Session.Do(h.Ctx, &batch)
 	changes := changesOf(run, journal.ParseOutcomes(output.Bytes()))
 	if h.DryRun && err == nil {
-		changes = predict(changes)
+		predict(changes)
 		err = addDiffs(h, run, secretPaths(all), changes)
 	}
 	tell(h, run, changes, result)
