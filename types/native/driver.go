@@ -151,6 +151,9 @@ func (d *entryDriver) prefetchEntry(e *entry) {
 	switch e.kind {
 	case nativeFile:
 		_, _ = e.locateFile(d.fs)
+		if e.remoteSource != "" && e.dictates() {
+			_, _ = e.locateSource(d.fs, targetfs.Digest)
+		}
 	case nativeTree:
 		d.prefetchTree(e)
 	default:

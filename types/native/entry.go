@@ -27,6 +27,8 @@ type entry struct {
 	owner, group, mode string
 	// source is a file or directory on the controller, or a link's target.
 	source, template, validate string
+	// remoteSource is a file on the target.
+	remoteSource string
 
 	hard, force, parents, recursive bool
 	sensitive, retracted, decrypt   bool
@@ -41,7 +43,7 @@ func newEntry(object *plan.Object) (*entry, error) {
 	e := &entry{
 		object: object, kind: object.Type.Native, path: path.Join("/", object.Identity), state: p.Get("state"),
 		owner: p.Get("owner"), group: p.Get("group"), mode: p.Get("mode"),
-		source: p.Get("source"), template: p.Get("template"), validate: p.Get("validate"),
+		source: p.Get("source"), template: p.Get("template"), validate: p.Get("validate"), remoteSource: p.Get("remote-source"),
 		hard: p.Get("type") == "hard", force: p.Has("force"), parents: p.Has("parents"), recursive: p.Has("recursive"),
 		sensitive: object.HoldsSecret(), decrypt: p.Has("decrypt"), defaultMode: 0o600,
 	}
@@ -68,10 +70,12 @@ func newEntry(object *plan.Object) (*entry, error) {
 		return nil, errors.New("a hard link is only removed if it is the same file as --source; give that, or use __file --state absent")
 	case e.source != "" && e.template != "":
 		return nil, errors.New("--source and --template both give the content; keep one")
+	case e.remoteSource != "" && e.source+e.template != "":
+		return nil, errors.New("--remote-source gives the content, and so does --source or --template; keep one")
 	case e.decrypt && e.source == "" && e.state != absent:
 		return nil, errors.New("--decrypt needs --source; a template gets its secrets with lookup")
 	case e.state == preExists && e.hasContent():
-		return nil, errors.New("--state pre-exists only checks that the file is there, so it takes no --source or --template")
+		return nil, errors.New("--state pre-exists only checks that the file is there, so it takes no --source, --remote-source or --template")
 	}
 	return e, checkValidator(e.validate)
 }
@@ -83,7 +87,7 @@ func checkValidator(command string) error {
 	return nil
 }
 
-func (e *entry) hasContent() bool { return e.source != "" || e.template != "" }
+func (e *entry) hasContent() bool { return e.source != "" || e.template != "" || e.remoteSource != "" }
 
 // dictates reports that the file must have the given content, even if it exists.
 func (e *entry) dictates() bool { return e.kind == nativeFile && e.state == present && e.hasContent() }
@@ -149,7 +153,7 @@ func (e *entry) describe() string {
 	if source == "-" && e.kind == nativeFile {
 		source = "the input of " + e.object.Name.String()
 	}
-	for _, part := range [][2]string{{"source", source}, {"template", e.template}, {"owner", e.owner}, {"group", e.group}, {"mode", e.mode}} {
+	for _, part := range [][2]string{{"source", source}, {"template", e.template}, {"remote source", e.remoteSource}, {"owner", e.owner}, {"group", e.group}, {"mode", e.mode}} {
 		if part[1] != "" {
 			text += ", " + part[0] + " " + part[1]
 		}
@@ -198,6 +202,7 @@ func (e *entry) agrees(other *entry) bool {
 		}
 	}
 	return compatible(e.source+e.template, other.source+other.template) &&
+		(e.remoteSource == other.remoteSource || !e.hasContent() || !other.hasContent()) &&
 		compatible(e.owner, other.owner) && compatible(e.group, other.group) && compatible(e.mode, other.mode)
 }
 
@@ -220,7 +225,10 @@ func (e *entry) templateFile() string {
 }
 
 // content reads or renders what a __file gives; nothing if it gives none.
-func (d *target) content(e *entry) (targetfs.Content, error) {
+func (d *target) content(fs *targetfs.FS, e *entry) (targetfs.Content, error) {
+	if e.remoteSource != "" {
+		return d.remoteContent(fs, e)
+	}
 	if e.template == "-" {
 		if err := e.object.Files.Flush(); err != nil {
 			return targetfs.Content{}, err

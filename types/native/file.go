@@ -111,6 +111,13 @@ func (d *entryDriver) compareFile(w *write, place targetfs.Place) (rewrites bool
 	if e.state == absent && !isFile {
 		return false, nil
 	}
+	if copied, err := d.isCopyAlready(e, place); err != nil {
+		return false, err
+	} else if copied {
+		// With a source in place, aim reads none.
+		w.source = &targetfs.Content{}
+		return false, w.aim(d.fs, place)
+	}
 	if err := w.aim(d.fs, place); err != nil {
 		return false, err
 	}

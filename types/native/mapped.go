@@ -192,7 +192,7 @@ func (d *editDriver) prepare(v *visit, queue plan.Queue) (err error) {
 		}
 	}
 	if owner != nil && owner.dictates() && !v.step.composes {
-		source, err := d.content(owner)
+		source, err := d.content(d.fs, owner)
 		if err != nil {
 			return err
 		}

@@ -102,9 +102,11 @@ func (w *write) aim(fs *targetfs.FS, place targetfs.Place) (err error) {
 		}
 	}
 	if w.composes = e.dictates(); w.source == nil {
-		source, err := w.target.content(e)
+		source, err := w.target.content(fs, e)
+		if err != nil {
+			return err
+		}
 		w.source = &source
-		return err
 	}
 	return nil
 }

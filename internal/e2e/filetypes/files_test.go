@@ -1,5 +1,7 @@
 package filetypes
 
+import "strings"
+
 func configFile(s *site) {
 	const call = ` | __config_file "$T/a b" --source - --mod 640 --onchange "echo one >>$LOG
 		echo two >>$LOG" --validate 'grep -q good %s'`
@@ -86,4 +88,35 @@ func tree(s *site) {
 	s.refuses(`__tree "$T/www" --source "$WWW/nowhere" --purge`, "nowhere")
 	s.Converge(`__tree "$T/www" --state absent`)
 	s.PrintsWords("ls -A", "log")
+}
+
+func remoteSource(s *site) {
+	const call = `__file "$T/a b" --remote-source "$T/link" --mode 640`
+	s.Sh(`printf 'one\0' >origin; ln -s origin link`)
+	s.convergesWith(call, "__file$T/a b:upload", "__file$T/a b:chmod '0640'")
+	s.Sh(`cmp origin "a b"; chmod 600 "a b"`)
+	s.convergesWith(call, "__file$T/a b:chmod '0640'")
+	s.Sh(`cmp origin "a b"`)
+
+	// The source is as earlier objects leave it, and edits apply on top.
+	s.Converge(`echo two | __file "$T/origin" --source -`, call, `__line more --file "$T/a b" --line three`)
+	s.PrintsWords(`cat "a b"`, "two three")
+	if s.Host != nil {
+		s.Cdist("undo", s.Name).Exits(0)
+		s.Sh(`printf 'one\0' | cmp - "a b"`)
+	}
+	s.Converge(call, `__line more --file "$T/made" --line four`, `__file "$T/copy" --remote-source "$T/made" --state exists`,
+		`__line most --file "$T/made" --line five`)
+	s.PrintsWords("cat copy made", "four four five")
+	s.Converge(`__file "$T/copy" --remote-source "$T/made"`)
+	s.Converge(`__file "$T/copy" --remote-source "$T/made"`, `__line more --file "$T/copy" --line six`)
+	s.PrintsWords("cat copy", "four five six")
+
+	s.Manifest(`echo hidden-text | __file "$T/key" --source - --sensitive`, `__file "$T/key2" --remote-source "$T/key"`)
+	if output := s.Config("--diff").Exits(0).Output(); strings.Contains(output, "hidden-text") {
+		s.T.Errorf("the copy of a secret is shown:\n%s", output)
+	}
+	s.refuses(`__file "$T/a b" --remote-source "$T/nothing"`, "does not exist on the target")
+	s.refuses(`__file "$T/a b" --remote-source "$T"`, "not a regular file")
+	s.refuses(call+" --source /etc/passwd", "keep one")
 }

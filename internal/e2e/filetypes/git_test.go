@@ -1,6 +1,10 @@
 package filetypes
 
-import "cdist/internal/testhost"
+import (
+	"strings"
+
+	"cdist/internal/testhost"
+)
 
 // publish serves main.git, whose branch "dev" has a submodule and whose branch
 // "broken" has one that does not exist.
@@ -86,4 +90,42 @@ func gitBelowRecursion(s *site) {
 	s.Converge(`__git "$T/e/c" --source "$T/src"
 		require="__git$T/e/c" __directory "$T/e" --owner daemon --recursive`)
 	s.PrintsWords("find e ! -user daemon", "")
+}
+
+func gitRef(s *site) {
+	testhost.Need(s.T, "git")
+	const commit = `commit() { echo "$2" >"$1/file"; git -C "$1" add file; git -C "$1" -c user.name=test -c user.email=test@example.org commit -qm "$2"; }
+		`
+	s.Sh(commit + `git init -qb main src; commit src one; git -C src -c user.name=test -c user.email=test@example.org tag -am one v1; commit src two`)
+	head := func() string { return strings.TrimSpace(s.Sh("git -C src rev-parse HEAD")) }
+	const call = `__git "$T/app" --source "$T/src" --ref `
+	moves := func(ref, content string) {
+		s.T.Helper()
+		s.Converge(call + ref)
+		s.PrintsWords("cat app/file", content)
+	}
+	moves(head()[:8], "two")
+	// No ref of the clone leads to this commit, and yet it is not a local one.
+	s.Sh(commit + "commit src three")
+	moves(head(), "three")
+	moves("v1 --owner guest", "one")
+	moves("main --owner root", "three")
+	s.Sh(commit + "commit src four; git -C src tag -f v1")
+	moves("main", "four")
+	s.Check(call + "v1").Exits(0)
+	s.Sh(commit + "git -C src reset -q --hard HEAD~2; commit src five")
+	moves("HEAD", "five")
+
+	s.Apply(call + "nosuch").Exits(1).Contains("no branch, tag or commit nosuch")
+	s.Apply(call + "v1 --branch main").Exits(1).Contains("keep one")
+	s.Sh("echo mine >app/file")
+	s.Apply(call + "v1").Exits(1).Contains("local changes")
+	s.Sh(commit + "commit app mine")
+	s.Apply(call + "main").Exits(1).Contains("would be lost")
+	s.PrintsWords("cat app/file", "mine")
+
+	const shallow = `__git "$T/shallow" --source "file://$T/src" --shallow --ref `
+	s.Converge(shallow + "main")
+	s.Converge(shallow + "v1")
+	s.PrintsWords("cat shallow/file; git -C shallow rev-list --count HEAD", "four 1")
 }

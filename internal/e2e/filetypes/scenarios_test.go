@@ -23,6 +23,7 @@ var portable = []scenario{
 	{"unpack again", unpackAgain},
 	{"unpack and take away", unpackAndTakeAway},
 	{"tree", tree},
+	{"remote source", remoteSource},
 }
 
 func TestOnThisMachine(t *testing.T) {
@@ -49,7 +50,7 @@ func TestOnThrowAwayHosts(t *testing.T) {
 		f.lab.BusyBox(testhost.HostOptions{}): append(everywhere, portable...),
 		f.lab.Debian(testhost.HostOptions{}): append([]scenario{
 			{"git", git}, {"git changes", gitChanges}, {"git below a recursion", gitBelowRecursion},
-			{"git failures", gitFailures}, {"acl", acl}, {"acl input", aclInput}, {"acl with a mode", aclWithMode},
+			{"git ref", gitRef}, {"git failures", gitFailures}, {"acl", acl}, {"acl input", aclInput}, {"acl with a mode", aclWithMode},
 		}, everywhere...),
 	} {
 		host.AddUser("guest", "/bin/false")

@@ -10,8 +10,29 @@ clone_aside() {
 		heads=$(git ls-remote -- "$source" refs/heads/master)
 		[ -z "$heads" ] || branch=master
 	fi
-	# With hard links, a change of owner or mode would reach the source's files.
-	git clone --quiet --origin=origin --no-hardlinks ${branch:+"--branch=$branch"} "$@" -- "$source" "$cdist_aside_path/new"
+	if [ "${ref:-HEAD}" != HEAD ]; then
+		names=$(git ls-remote -- "$source" "refs/heads/$ref" "refs/tags/$ref")
+		if [ -n "$names" ]; then branch=$ref; else
+			clone_commit "$@"
+			return
+		fi
+	fi
+	clone ${branch:+"--branch=$branch"} "$@"
+}
+
+# With hard links, a change of owner or mode would reach the source's files.
+clone() { git -c advice.detachedHead=false clone --quiet --origin=origin --no-hardlinks "$@" -- "$source" "$cdist_aside_path/new"; }
+
+# clone_commit OPTION...: git clone takes only names, and few servers hand out a single commit.
+clone_commit() {
+	unknown="the source has no branch, tag or commit $ref; check the spelling, and that it is pushed"
+	case $ref in *[!0-9A-Fa-f]*) cdist_fail "$unknown" ;; esac
+	clone --no-checkout
+	commit=$(git -C "$new" rev-parse -q --verify "$ref^{commit}") || cdist_fail "$unknown"
+	git -C "$new" update-ref --no-deref HEAD "$commit"
+	[ "${1-}" != --no-checkout ] || return 0
+	git -C "$new" reset --quiet --hard
+	[ -z "$recursive" ] || git -C "$new" submodule --quiet update --init --recursive
 }
 
 is_vacant() {
@@ -51,7 +72,7 @@ update() {
 		set -- /bin/sh -e
 	else
 		user=$(id -un "$uid" 2>/dev/null) ||
-			cdist_fail "$destination has another source or branch, but its owner $uid has no account to run git; create one, or remove the clone"
+			cdist_fail "$destination has another source, branch or ref, but its owner $uid has no account to run git; create one, or remove the clone"
 		chown -hR "$uid" "$new"
 		chmod 711 "$cdist_aside"
 		if [ "$(uname -s)" = Linux ]; then set -- su -s /bin/sh -c '/bin/sh -e' "$user"; else set -- su -m "$user" -c '/bin/sh -e'; fi
