@@ -192,3 +192,28 @@ func TestEmptyAndLockedPasswords(t *testing.T) {
 		s.PrintsWords("grep -E '^(carol|dave):' /etc/shadow | cut -d: -f1,2", "carol: dave:*")
 	})
 }
+
+func TestExpiryAndLock(t *testing.T) {
+	for name, start := range map[string]func(testing.TB) *site{"shadow": debian, "busybox": busyBox} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t)
+			becomes := func(parameters, hash, day string) {
+				t.Helper()
+				s.changeOnce("__user carol " + parameters)
+				if day != "" {
+					day = strings.TrimSpace(s.Sh("echo $(($(date -u -d " + day + " +%s) / 86400))"))
+				}
+				s.Prints("grep ^carol: /etc/shadow | cut -d : -f 2,8", hash+":"+day+"\n")
+			}
+			becomes("--expires 2032-02-29 --locked no", "*", "2032-02-29")
+			becomes("--expires 2100-03-01 --locked yes --password hash", "!hash", "2100-03-01")
+			becomes("--expires 1970-01-02 --locked yes --password other", "!other", "1970-01-02")
+			becomes("--expires never --locked no", "other", "")
+			becomes("--expires 2029-12-31 --locked yes", "!other", "2029-12-31")
+			becomes("--password other --locked no", "other", "2029-12-31")
+			s.Apply("__user carol --expires 2100-02-29").Exits(1).Contains("28 days")
+			s.Apply("__user carol --password '!' --locked no").Exits(1).Contains("change one of them")
+		})
+	}
+}

@@ -49,6 +49,16 @@ check_ids() {
 	fi
 }
 
+set_expiry_and_lock() {
+	[ -n "${expires+set}${locked-}" ] || return 0
+	[ -n "$(lookup /etc/shadow 1 "$name" 1)" ] || fail "$name is not in /etc/shadow, which holds expiry and lock"
+	rewrite /etc/shadow '$1 == ENVIRON["name"] "" {
+		if ("expires" in ENVIRON) $8 = ENVIRON["expires"]
+		if (ENVIRON["locked"] == "true" && $2 !~ /^!/) $2 = "!" $2
+		if (ENVIRON["locked"] == "false" && sub(/^!+/, "", $2) && $2 == "") $2 = "*"
+	} 1'
+}
+
 add_user() {
 	check_ids
 	[ -z "$create_home" ] || cdist_resolve "${home-/home/$name}"
@@ -62,6 +72,7 @@ add_user() {
 	fi
 	export password="${password-!}" today=$(($(date +%s) / 86400))
 	rewrite /etc/shadow '$1 != ENVIRON["name"] ""; END { print ENVIRON["name"], ENVIRON["password"], ENVIRON["today"], "0:99999:7:::" }'
+	set_expiry_and_lock
 	[ ! -f /etc/shadow ] || password=x
 	rewrite /etc/passwd '1; END {
 		print ENVIRON["name"], ENVIRON["password"], ENVIRON["uid"], ENVIRON["gid"], ENVIRON["comment"], ENVIRON["home"], ENVIRON["shell"]
@@ -84,6 +95,7 @@ change_user() {
 		rewrite /etc/shadow '$1 == ENVIRON["name"] "" { $2 = ENVIRON["password"] } 1'
 		password=x
 	fi
+	set_expiry_and_lock
 	rewrite /etc/passwd '$1 == ENVIRON["name"] "" {
 		split("name password uid gid comment home shell", field, " ")
 		for (i = 2; i <= 7; i++) if (field[i] in ENVIRON) $i = ENVIRON[field[i]]

@@ -8,3 +8,13 @@ set_password() {
 	emit usermod -p "$value" "$name"
 	echo "fi"
 }
+
+# set_lock: print the code that locks or unlocks the password, as $value says.
+set_lock() {
+	if [ "$value" = true ]; then
+		emit usermod -L "$name"
+	else
+		emit_export name "$name"
+		cat "$__provider/unlock.sh"
+	fi
+}
