@@ -111,9 +111,31 @@ func (d *driver) askListing(batch *remote.Batch, q *question) {
 	if !q.selective || q.wanted[everything] {
 		q.whole = run("")
 	}
-	named := slices.DeleteFunc(slices.Sorted(maps.Keys(q.wanted)), func(identity string) bool { return identity == everything })
-	if q.selective && len(named) > 0 {
-		batch.Put(path+".wanted", []byte(strings.Join(named, "\n")+"\n"))
-		q.some = run("__wanted=" + path + ".wanted; export __wanted\n")
+	if !q.selective {
+		return
 	}
+	setup, lists := "", q.wantedLists()
+	for _, name := range slices.Sorted(maps.Keys(lists)) {
+		batch.Put(path+"."+name, lists[name])
+		setup += fmt.Sprintf("__%[1]s=%[2]s.%[1]s; export __%[1]s\n", name, path)
+	}
+	if setup != "" {
+		q.some = run(setup)
+	}
+}
+
+// wantedLists gives the files for $__wanted and each $__wanted_STATE, by those names.
+func (s *state) wantedLists() map[string][]byte {
+	lists := map[string][]byte{}
+	for _, question := range slices.Sorted(maps.Keys(s.wanted)) {
+		name := "wanted"
+		identity, state, tested := strings.Cut(question, stateMark)
+		if tested {
+			name += "_" + state
+		}
+		if identity != everything {
+			lists[name] = append(lists[name], identity+"\n"...)
+		}
+	}
+	return lists
 }

@@ -16,6 +16,10 @@ import (
 // everything is the identity that stands for all records.
 const everything = ""
 
+// stateMark parts an identity from a state that the listing is to test it for.
+// No identity holds it.
+const stateMark = "\n"
+
 // stateKey has the directory, so that types which share a provider share its records.
 type stateKey struct {
 	dir string
@@ -133,15 +137,23 @@ func (d *driver) find(kind *types.Type, parameters cconfig.Parameters, identity 
 	if err != nil {
 		return nil, err
 	}
+	r, err := d.rulesOf(kind)
+	if err != nil {
+		return nil, err
+	}
+	question := identity
+	if state := parameters.Get("state"); identity != everything && slices.Contains(r.states, state) {
+		question += stateMark + state
+	}
 	for _, s := range c.candidates {
 		if s.unsuitable != "" {
 			continue
 		}
-		if s.asked != nil && (!s.selective || s.asked[identity]) {
+		if s.asked != nil && (!s.selective || s.asked[question]) {
 			return s, s.listErr
 		}
 		for _, candidate := range c.candidates {
-			candidate.wanted[identity] = true
+			candidate.wanted[identity], candidate.wanted[question] = true, true
 		}
 		if !slices.Contains(d.noted, c) {
 			d.noted = append(d.noted, c)

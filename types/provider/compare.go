@@ -119,8 +119,12 @@ func (r *rules) compare(object *plan.Object, found record.Record) []record.Diffe
 	differences := slices.DeleteFunc(found.Compare(wanted), func(difference record.Difference) bool {
 		return agrees(object.Type, difference) || slices.Contains(r.glob, difference.Property) && matchesGlob(difference)
 	})
-	if flaw := field(object.Type, found, flawField); flaw != "" {
-		differences = append(differences, record.Difference{Property: "state", Old: []string{flaw}, New: []string{object.Parameters.Get("state")}})
+	state, flaw := object.Parameters.Get("state"), field(object.Type, found, flawField)
+	if flaw == "" && slices.Contains(r.states, state) && !slices.Contains(found.Properties["state"], state) {
+		flaw = "present"
+	}
+	if flaw != "" {
+		differences = append(differences, record.Difference{Property: "state", Old: []string{flaw}, New: []string{state}})
 	}
 	for _, name := range r.everyRun {
 		if object.Parameters.Has(name) {

@@ -13,13 +13,15 @@ import (
 )
 
 // rules is a type's file "rules". It states what would otherwise take a script,
-// and so a process for each object on every run. Fields hold parameters' names.
+// and so a process for each object on every run. Fields hold parameters' names,
+// but for states, which holds values of --state.
 type rules struct {
 	needs, after []edge
 	knownAs      []string
 	selects      []string
 	everyRun     []string
 	glob         []string
+	states       []string
 	exclusive    [][]string
 	members      string
 	delegate     string
@@ -73,6 +75,8 @@ func (r *rules) add(kind *types.Type, rule string, names []string) error {
 		r.everyRun = append(r.everyRun, names...)
 	case "glob":
 		r.glob = append(r.glob, names...)
+	case "states":
+		return r.addStates(kind, names)
 	case "exclusive":
 		r.exclusive = append(r.exclusive, names)
 	case "members":
@@ -86,7 +90,7 @@ func (r *rules) add(kind *types.Type, rule string, names []string) error {
 		}
 		r.delegate = names[0]
 	default:
-		return fmt.Errorf("unknown rule %q; use needs, after, known-as, selects, members, glob, every-run, exclusive or delegate", rule)
+		return fmt.Errorf("unknown rule %q; use needs, after, known-as, selects, members, glob, every-run, states, exclusive or delegate", rule)
 	}
 	return checkParameters(kind, rule, names)
 }
@@ -108,6 +112,16 @@ func (r *rules) addEdges(kind *types.Type, rule string, words []string) error {
 		*edges = append(*edges, edge{words[0], name})
 	}
 	return nil
+}
+
+// addStates takes only words that can end the name of a variable.
+func (r *rules) addStates(kind *types.Type, states []string) error {
+	notAWord := func(state string) bool { return strings.Trim(state, "abcdefghijklmnopqrstuvwxyz") != "" }
+	if len(states) == 0 || slices.ContainsFunc(states, notAWord) {
+		return errors.New(`states takes values of --state in lower-case letters, as in "states latest"`)
+	}
+	r.states = append(r.states, states...)
+	return checkParameters(kind, "states", []string{"state"})
 }
 
 func checkParameters(kind *types.Type, rule string, names []string) error {

@@ -5,7 +5,8 @@
 . "$__cdist_library"
 
 # each_change OBJECT...: call the provider's function "add", "mark" or "remove" for
-# each object, with $name, $version, $action and $flaw set.
+# each object, with $name, $version, $action and $flaw set. If the provider has set
+# $knows_latest, $upgrade says that the package is to get the newest version.
 each_change() {
 	installs='' removals=''
 	for __object; do
@@ -26,7 +27,13 @@ each_change() {
 			echo removed >>"$__object/change/messages"
 			continue
 		fi
-		if [ "$flaw" != automatic ] || [ "$differs" != state ]; then
+		upgrade=
+		if given state && [ "$value" = latest ]; then
+			[ -n "${knows_latest-}" ] || fail "$identity: only the providers apt and yum have --state latest; use present, or __package_upgrade_all"
+			[ -z "$version" ] || fail "$identity: --state latest and --version both say which version to have; keep one"
+			[ "$action" = flush ] && [ -f "$__object/explorer/state" ] || upgrade=yes
+		fi
+		if [ -n "$upgrade" ] || [ "$flaw" != automatic ] || [ "$differs" != state ]; then
 			add
 			echo installed >>"$__object/change/messages"
 		fi
