@@ -65,6 +65,8 @@ func TestYAML(t *testing.T) {
 		{name: "repeated", before: "a: 1\n'a': 2\n", wish: set("a", "1"), refused: `f:2: the key "a" is repeated`},
 		{name: "several documents", before: "a: 1\n---\na: 2\n", wish: set("a", "1"), refused: "f:2: a second document"},
 		{name: "broken", before: "a: 1\nb: c: d\n", wish: set("a", "1"), refused: "f:2: the file is not valid YAML"},
+		{name: "tab", before: "a:\n\tb: 1\n", wish: set("a", "1"), refused: "indented with a tab"},
+		{name: "no-break space", before: "a:\u00a01\nb: 1\n", wish: set("a", "1"), refused: "no-break space"},
 		{name: "Latin-1", before: "a: 1\n# M\xfcller\n", wish: set("a", "1"), refused: "f:2: the file is not in UTF-8"},
 		{name: "control character", before: "a: 1\n\x01\n", wish: set("a", "1"), refused: "f:2: the file is not valid YAML"},
 	}

@@ -21,7 +21,7 @@ func parseJSON(source string) (*node, error) {
 		// The library has the position only in its message.
 		var line, column int
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column)
-		return nil, broken(lineOffset(source, line), "JSON", cmp.Or(errors.Unwrap(err), err).Error())
+		return nil, broken(source, lineOffset(source, line), "JSON", cmp.Or(errors.Unwrap(err), err).Error())
 	}
 	return fromJSON(value)
 }

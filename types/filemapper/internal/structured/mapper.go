@@ -109,6 +109,10 @@ func problemAt(offset int, message string, args ...any) error {
 }
 
 // broken is the problem of a text that its parser rejects.
-func broken(offset int, name, cause string) error {
+func broken(source string, offset int, name, cause string) error {
+	offset = min(max(offset, 0), len(source))
+	if strings.Contains(source[lineStart(source, max(lineStart(source, offset)-1, 0)):nextLine(source, offset)], "\u00a0") {
+		cause += " (this line or the one above holds a no-break space, which is no blank)"
+	}
 	return problemAt(offset, "the file is not valid %s: %s; repair it, or manage it whole with __file", name, cause)
 }

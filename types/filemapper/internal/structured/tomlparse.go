@@ -3,7 +3,6 @@ package structured
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math/big"
 	"strconv"
 	"strings"
@@ -31,7 +30,7 @@ func parseTOML(source string) (*node, error) {
 	}
 	if failure, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
 		// The highlight is a part of the data, so their capacities end together.
-		return nil, broken(cap(parser.Data())-cap(failure.Highlight), "TOML", failure.Message)
+		return nil, broken(source, cap(parser.Data())-cap(failure.Highlight), "TOML", failure.Message)
 	}
 	return root, cmp.Or(err, parser.Error())
 }
@@ -39,7 +38,7 @@ func parseTOML(source string) (*node, error) {
 func rawEnd(t *unstable.Node) int { return int(t.Raw.Offset + t.Raw.Length) }
 
 func definedTwice(key *unstable.Node) error {
-	return broken(int(key.Raw.Offset), "TOML", fmt.Sprintf("the key %q is already defined", key.Data))
+	return problemAt(int(key.Raw.Offset), "the file is not valid TOML: the key %q is already defined; keep one definition", key.Data)
 }
 
 // table gives the value of a key, or else adds a table or a list of tables in the given style.

@@ -35,9 +35,13 @@ func parseYAML(source string) (*node, error) {
 	}
 	if failure, ok := errors.AsType[*yaml.LoadError](err); ok {
 		if failure.Mark.Line == 0 {
-			return nil, broken(failure.Mark.Index, "YAML", failure.Message)
+			return nil, broken(source, failure.Mark.Index, "YAML", failure.Message)
 		}
-		return nil, broken(lineOffset(source, failure.Mark.Line), "YAML", failure.Message)
+		at := lineOffset(source, failure.Mark.Line)
+		if isAt(source, skip(source, at, " "), "\t") {
+			return nil, broken(source, at, "YAML", "the line is indented with a tab, and YAML needs spaces")
+		}
+		return nil, broken(source, at, "YAML", failure.Message)
 	} else if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
