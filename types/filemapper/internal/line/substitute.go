@@ -59,9 +59,10 @@ func refusePerl(expression string) error {
 		if hint, found := instead[expression[i:i+2]]; found {
 			return fmt.Errorf("--regex has %s, which does not work as in Perl or Python; %s", expression[i:i+2], hint)
 		}
-		if expression[i] == '\\' {
+		switch expression[i] {
+		case '\\':
 			i++
-		} else if expression[i] == '[' {
+		case '[':
 			// Within brackets, only an escape is special.
 			for i+2 < len(expression) && !strings.ContainsRune(`\]`, rune(expression[i+1])) {
 				i++

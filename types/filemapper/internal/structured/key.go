@@ -24,7 +24,7 @@ func parseKey(key string) ([]step, error) {
 		switch {
 		case i == len(key) || key[i] == '.':
 			if len(name) == 0 {
-				return nil, fmt.Errorf(`the key '%s' has an empty part; write a dot within a name as \.`, key)
+				return nil, fmt.Errorf(`the key '%s' has an empty part; write \. for a dot within a name`, key)
 			}
 			steps, name, escaped = append(steps, step{string(name), escaped}), nil, false
 		case key[i] != '\\':
