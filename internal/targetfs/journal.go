@@ -34,7 +34,7 @@ func (s *Script) note(entry journal.Entry) {
 
 // replacement is what takes the place of the node that was found.
 type replacement struct {
-	after  journal.State
+	after journal.State
 	// unsaved is set for an old file that does not go to the bucket.
 	unsaved bool
 }
