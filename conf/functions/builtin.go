@@ -12,9 +12,9 @@ import (
 
 func builtins() map[string]variant {
 	return map[string]variant{
-		"make_boolean": {builtin: makeBoolean, signature: signature{{anything, required, "value"}}},
-		"get_subnet":   {builtin: getSubnet, signature: signature{{text, required, "address"}, {text, required, "netmask"}}},
-		"fqdn_rand":    {builtin: hostRandom, signature: signature{{integer, required, "limit"}, {text, repeated, "seed"}}},
+		"make_boolean": {builtin: makeBoolean, signature: signature{{only(anything), required, "value"}}},
+		"get_subnet":   {builtin: getSubnet, signature: signature{{only(text), required, "address"}, {only(text), required, "netmask"}}},
+		"fqdn_rand":    {builtin: hostRandom, signature: signature{{only(integer), required, "limit"}, {only(text), repeated, "seed"}}},
 	}
 }
 

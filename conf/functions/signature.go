@@ -6,38 +6,11 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cdist/internal/textfile"
 	"cdist/internal/value"
 )
-
-// kind is a parameter's type. Of two that take an argument, the lower is the more specific.
-type kind int
-
-const (
-	boolean kind = iota
-	integer
-	numeric
-	text
-	anything
-)
-
-func kindNames() []string { return []string{"Boolean", "Integer", "Numeric", "String", "Any"} }
-
-func (k kind) takes(arg string) bool {
-	switch k {
-	case boolean:
-		return arg == "true" || arg == "false"
-	case integer:
-		return numeric.takes(arg) && !strings.ContainsAny(arg, ".eE")
-	case numeric:
-		_, err := strconv.ParseFloat(arg, 64)
-		return err == nil && strings.Trim(arg, "0123456789+-.eE") == ""
-	}
-	return true
-}
 
 // arity says how many arguments a parameter takes. The lower is the more specific.
 type arity int
@@ -51,9 +24,9 @@ const (
 )
 
 type parameter struct {
-	kind  kind
-	arity arity
-	name  string
+	accepts argumentType
+	arity   arity
+	name    string
 }
 
 // signature lists required parameters, then optional ones, then at most one that repeats.
@@ -62,7 +35,7 @@ type signature []parameter
 func (s signature) String() string {
 	words := make([]string, len(s))
 	for i, p := range s {
-		words[i] = strings.TrimSpace(kindNames()[p.kind] + " " + p.name)
+		words[i] = strings.TrimSpace(p.accepts.String() + " " + p.name)
 		if p.arity >= repeated {
 			words[i] += "..."
 		}
@@ -104,18 +77,17 @@ func parseSignature(path, program string) (signature, error) {
 			continue
 		}
 		at := value.Position{File: path, Line: i + 1}
-		words := append(strings.Fields(declaration), "", "")
-		k := slices.IndexFunc(kindNames(), func(name string) bool { return strings.EqualFold(name, words[0]) })
-		if k < 0 {
-			return nil, at.Errorf(`unknown type %q; write a header such as "# param: Integer count", with one of %s`, words[0], strings.Join(kindNames(), ", "))
+		accepts, rest, err := parseType(declaration)
+		if err != nil {
+			return nil, at.Errorf("%v", err)
 		}
 		if len(s) > 0 && (s[len(s)-1].arity > arity(a) || s[len(s)-1].arity == repeated) {
 			return nil, at.Errorf("headers must come in the order param, optional, repeated, with one repeated at most")
 		}
-		s = append(s, parameter{kind(k), arity(a), words[1]})
+		s = append(s, parameter{accepts, arity(a), append(strings.Fields(rest), "")[0]})
 	}
 	if s == nil {
-		return signature{{anything, undeclared, ""}}, nil
+		return signature{{only(anything), undeclared, ""}}, nil
 	}
 	return s, nil
 }
@@ -151,15 +123,16 @@ func (s signature) rank(args []string) (rank []int, fits bool) {
 	if tooFew || len(args) > len(s) && last.arity < repeated {
 		return nil, false
 	}
-	var arities []int
+	var breadths, arities []int
 	for i, arg := range args {
 		p := s[min(i, len(s)-1)]
-		if !p.kind.takes(arg) {
+		k, takes := p.accepts.match(arg)
+		if !takes {
 			return nil, false
 		}
-		rank, arities = append(rank, int(p.kind)), append(arities, int(p.arity))
+		rank, breadths, arities = append(rank, int(k)), append(breadths, len(p.accepts)), append(arities, int(p.arity))
 	}
-	return slices.Concat(rank, arities, []int{int(last.arity), len(s)}), true
+	return slices.Concat(rank, breadths, arities, []int{int(last.arity), len(s)}), true
 }
 
 // describe gives the arguments' types rather than their values, which may be secret.
