@@ -34,7 +34,7 @@ func setMeta(meta *cconfig.Meta, name, value string) (err error) {
 		meta.Tags = append(meta.Tags, tags...)
 	case "conflicthandler":
 		if value == "" || value[0] == '.' || strings.ContainsAny(value, "/\n") {
-			return fmt.Errorf("%q is no handler's name; use concat, merge, ignore, or a file in the site's conflicthandler/", value)
+			return fmt.Errorf("%q is no handler's name; use concat, merge, ignore, or a file in the type's or the site's conflicthandler/", value)
 		}
 		meta.ConflictHandler = value
 	case "order":

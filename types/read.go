@@ -51,6 +51,8 @@ func (t *Type) readEntry(site *conf.Site, name string) (err error) {
 		t.Deprecated, err = readDeprecation(path)
 	case "explorer":
 		t.Explorers, err = listFiles(path)
+	case "conflicthandler":
+		t.handlers, err = listFiles(path)
 	case "manifest":
 		t.Manifest, err = conf.Scripts(path)
 	case "gencode-local":

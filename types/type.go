@@ -60,6 +60,7 @@ type Type struct {
 	// RunsGlobalExplorers is set if one of the type's explorers names $__explorer.
 	RunsGlobalExplorers bool
 
+	handlers []string
 	roles    Roles
 	verdicts map[string]purity.Verdict
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -77,7 +76,7 @@ func (r *run) typeCall(d *cconfig.Declaration, call localrun.Call) error {
 
 func (r *run) declare(d *cconfig.Declaration, call localrun.Call, kind *types.Type, parsed types.Call) error {
 	d.Name, d.Meta = cconfig.Name{Type: kind.Name, ID: parsed.ID}, parsed.Meta
-	if err := cmp.Or(r.readCallEnvironment(d, call), r.checkHandler(d.Meta.ConflictHandler)); err != nil {
+	if err := cmp.Or(r.readCallEnvironment(d, call), r.checkHandler(kind, d.Meta.ConflictHandler)); err != nil {
 		return err
 	}
 	if err := r.takeValues(call.Context, d, kind, parsed.Given); err != nil {
@@ -108,18 +107,11 @@ func (r *run) add(call typeCall) error {
 	return err
 }
 
-func (d *Declarer) checkHandler(name string) error {
-	if name == "" {
-		return nil
+func (d *Declarer) checkHandler(kind *types.Type, name string) (err error) {
+	if name != "" {
+		_, err = d.host.Library.Handler(kind, name)
 	}
-	known := append(slices.Sorted(maps.Keys(d.host.Conf.Entries("conflicthandler"))), "concat", "merge", "ignore")
-	if !slices.Contains(known, name) {
-		return &report.Failure{
-			Message: fmt.Sprintf("there is no conflict handler %q", name),
-			Hint:    "use one of " + strings.Join(known, ", ") + ", or add conflicthandler/" + name + " to the site",
-		}
-	}
-	return nil
+	return err
 }
 
 // readStdin reads to the end, as cdist 7 does. But cdist's own stdin may never

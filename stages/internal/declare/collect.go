@@ -61,7 +61,7 @@ func (r *run) collectCall(d *cconfig.Declaration, call localrun.Call) error {
 		return err
 	}
 	d.Meta = options.Meta
-	if err := cmp.Or(r.readCallEnvironment(d, call), r.checkHandler(d.Meta.ConflictHandler)); err != nil {
+	if err := cmp.Or(r.readCallEnvironment(d, call), r.checkHandler(kind, d.Meta.ConflictHandler)); err != nil {
 		return err
 	}
 	r.mutex.Lock()
@@ -144,5 +144,5 @@ func (e *Exports) localize(d *cconfig.Declaration, c *collection, files map[stri
 	if d.Meta.Sensitive = d.Meta.Sensitive || call.Meta.Sensitive; d.Meta.Sensitive {
 		h.Secrets.LearnAll(d.Name, c.kind, d.Given, d.Stdin)
 	}
-	return e.declarer.checkHandler(d.Meta.ConflictHandler)
+	return e.declarer.checkHandler(c.kind, d.Meta.ConflictHandler)
 }

@@ -55,8 +55,10 @@ func (e *Expander) ConfirmMerges() error {
 }
 
 func (e *Expander) merge(o *catalog.Object, contributions []*cconfig.Declaration) (cconfig.Values, error) {
-	switch script, custom := e.host.Conf.Entries("conflicthandler")[o.Handler()]; {
-	case custom:
+	switch script, err := e.host.Library.Handler(o.Type, o.Handler()); {
+	case err != nil:
+		return cconfig.Values{}, err
+	case script != "":
 		return e.runHandler(o, script, contributions)
 	case o.Handler() == "concat":
 		return e.concat(o, contributions)
@@ -117,7 +119,7 @@ func (e *Expander) concat(o *catalog.Object, contributions []*cconfig.Declaratio
 	return values, nil
 }
 
-// runHandler calls a site's conflicthandler/NAME with OUT IN..., all of them
+// runHandler calls a conflicthandler/NAME with OUT IN..., all of them
 // object directories. OUT starts with an empty parameter/.
 func (e *Expander) runHandler(o *catalog.Object, script string, contributions []*cconfig.Declaration) (cconfig.Values, error) {
 	root, err := os.MkdirTemp(e.host.Dir.Scratch, "handler")

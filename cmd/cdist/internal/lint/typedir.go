@@ -16,7 +16,7 @@ func typeEntries() []string {
 	return []string{
 		"attributes", "parameter", "explorer", "manifest", "gencode-local", "gencode-remote", "gencode-refresh", "gencode-undo",
 		"validate", "pre-run-check", "autorequire", "autobefore", "autonotify", "autosubscribe", "inherits",
-		"provider", "rules", "mapper", "singleton", "nonparallel", "pure", "only-checks", "install", "deprecated", "native",
+		"conflicthandler", "provider", "rules", "mapper", "singleton", "nonparallel", "pure", "only-checks", "install", "deprecated", "native",
 		"hiera.yaml", "data", "facts", "facts.d", "functions", "files", "README.md", "man.rst",
 	}
 }
@@ -49,7 +49,7 @@ func (c *checker) checkType(name, dir string) {
 	c.checkScripts(filepath.Join(dir, "manifest"), role{declares: true, overrides: stat.Present(filepath.Join(dir, "inherits"))})
 	for _, entry := range []string{
 		"gencode-local", "gencode-remote", "gencode-refresh", "gencode-undo", "validate", "pre-run-check",
-		"autorequire", "autobefore", "autonotify", "autosubscribe",
+		"autorequire", "autobefore", "autonotify", "autosubscribe", "conflicthandler",
 	} {
 		c.checkScripts(filepath.Join(dir, entry), role{})
 	}
