@@ -57,6 +57,9 @@ func (l *Library) load(name string, heirs []string) (*Type, error) {
 	}
 	t.addEngineAttributes()
 	t.assignRoles()
+	if err := t.readRules(); err != nil {
+		return nil, err
+	}
 	slices.SortFunc(t.Attributes, func(a, b *Attribute) int { return strings.Compare(a.Name, b.Name) })
 	l.loaded[name] = t
 	return t, nil

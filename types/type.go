@@ -61,6 +61,7 @@ type Type struct {
 	RunsGlobalExplorers bool
 
 	handlers []string
+	rules    commonRules
 	roles    Roles
 	verdicts map[string]purity.Verdict
 }

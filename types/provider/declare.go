@@ -33,8 +33,8 @@ func (d *driver) Declare(object *plan.Object) (plan.Relations, error) {
 	if err != nil || r.delegates(object) {
 		return plan.Relations{}, err
 	}
-	if err := r.check(object); err != nil {
-		return plan.Relations{}, err
+	if strings.Contains(object.Identity, "\n") {
+		return plan.Relations{}, fmt.Errorf("the name %q holds a line break; declare one object for each name", object.Identity)
 	}
 	if _, err := d.choose(object.Type, object.Parameters); err != nil {
 		return plan.Relations{}, err
@@ -72,19 +72,6 @@ func (d *driver) Retract(object *plan.Object) {
 // delegates reports whether the type's manifest stands in for the providers.
 func (r *rules) delegates(object *plan.Object) bool {
 	return r.delegate != "" && object.Parameters.Has(r.delegate)
-}
-
-func (r *rules) check(object *plan.Object) error {
-	if strings.Contains(object.Identity, "\n") {
-		return fmt.Errorf("the name %q holds a line break; declare one object for each name", object.Identity)
-	}
-	for _, names := range r.exclusive {
-		given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !object.Parameters.Has(name) })
-		if len(given) > 1 {
-			return fmt.Errorf("--%s and --%s contradict each other; give one of them", given[0], given[1])
-		}
-	}
-	return nil
 }
 
 func (r *rules) claims(object *plan.Object) []plan.Claim {

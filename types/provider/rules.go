@@ -22,7 +22,6 @@ type rules struct {
 	everyRun     []string
 	glob         []string
 	states       []string
-	exclusive    [][]string
 	members      string
 	delegate     string
 }
@@ -52,12 +51,9 @@ func parseRules(kind *types.Type, path, content string) (*rules, error) {
 		return nil, fmt.Errorf("%s:1: the file holds NUL bytes, so it is not text; save it as UTF-8", path)
 	}
 	r := &rules{}
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		if words := strings.Fields(line); len(words) > 0 {
-			if err := r.add(kind, strings.ToLower(words[0]), words[1:]); err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
-			}
+	for _, rule := range types.SplitRules(content) {
+		if err := r.add(kind, rule.Name, rule.Words); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, rule.Line, err)
 		}
 	}
 	return r, nil
@@ -77,8 +73,8 @@ func (r *rules) add(kind *types.Type, rule string, names []string) error {
 		r.glob = append(r.glob, names...)
 	case "states":
 		return r.addStates(kind, names)
-	case "exclusive":
-		r.exclusive = append(r.exclusive, names)
+	case "exclusive", "claims", "suffix":
+		return nil // Any type may have these, so they are read with the type.
 	case "members":
 		if len(names) != 1 || r.members != "" || kind.Attribute(names[0]) != nil && !kind.Attribute(names[0]).Multiple {
 			return errors.New(`members takes one parameter, which must have "Multiple: yes"`)
@@ -90,7 +86,7 @@ func (r *rules) add(kind *types.Type, rule string, names []string) error {
 		}
 		r.delegate = names[0]
 	default:
-		return fmt.Errorf("unknown rule %q; use needs, after, known-as, selects, members, glob, every-run, states, exclusive or delegate", rule)
+		return fmt.Errorf("unknown rule %q; use needs, after, known-as, selects, members, glob, every-run, states, delegate, exclusive, claims or suffix", rule)
 	}
 	return checkParameters(kind, rule, names)
 }

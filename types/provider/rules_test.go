@@ -17,7 +17,7 @@ func sampleType() *types.Type {
 func TestRulesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 	lines := [][]string{{"needs", "__b", "id", "one"}, {"after", "__c", "many"}, {"members", "many"}, {"exclusive", "one", "many"}}
 	want := &rules{
-		needs: []edge{{"__b", "id"}, {"__b", "one"}}, after: []edge{{"__c", "many"}}, members: "many", exclusive: [][]string{{"one", "many"}},
+		needs: []edge{{"__b", "id"}, {"__b", "one"}}, after: []edge{{"__c", "many"}}, members: "many",
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "form") }

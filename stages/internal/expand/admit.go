@@ -2,6 +2,7 @@ package expand
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -90,7 +91,7 @@ func (e *Expander) admit(o *catalog.Object) error {
 			return err
 		}
 	}
-	relations, err := e.declareToDriver(o)
+	relations, err := e.relate(o)
 	if err != nil {
 		return err
 	}
@@ -116,12 +117,20 @@ func (e *Expander) admit(o *catalog.Object) error {
 	return nil
 }
 
-func (e *Expander) declareToDriver(o *catalog.Object) (plan.Relations, error) {
-	driver := e.host.Drivers.Of(o.Type)
-	if driver == nil || o.Type.Install {
-		return plan.Relations{}, nil
+// relate asks the object's driver and rules what it owns, and refuses a second owner.
+func (e *Expander) relate(o *catalog.Object) (relations plan.Relations, err error) {
+	if o.Type.Install {
+		return relations, nil
 	}
-	relations, err := driver.Declare(o.View)
+	driver := e.host.Drivers.Of(o.Type)
+	if driver != nil {
+		relations, err = driver.Declare(o.View)
+	}
+	wants := o.Type.Claims(o.View.Identity, o.Parameters)
+	for _, key := range slices.Sorted(maps.Keys(wants)) {
+		relations.Claims = append(slices.Clip(relations.Claims), plan.Claim{Key: key, Want: wants[key]})
+	}
+	err = cmp.Or(err, o.Type.CheckExclusive(o.Parameters))
 	for err == nil {
 		rival, conflict := e.catalog.Edges.Rival(o, relations.Claims, host.Hidden)
 		if rival == nil {
@@ -135,7 +144,9 @@ func (e *Expander) declareToDriver(o *catalog.Object) (plan.Relations, error) {
 			err = &report.Failure{Message: conflict.Error(), Hint: "one thing has one owner: make the two agree, or remove one"}
 		}
 	}
-	driver.Retract(o.View)
+	if driver != nil {
+		driver.Retract(o.View)
+	}
 	return relations, err
 }
 
