@@ -20,6 +20,9 @@ func (o *Object) Merge() (Values, error) {
 	stances := takeStances(declarations)
 	merged := Values{Parameters: Parameters{}}
 	for _, name := range parameterNames(stances) {
+		if err := o.joinAppended(stances, name); err != nil {
+			return Values{}, err
+		}
 		winner, err := o.settle(stances, name)
 		if err != nil {
 			return Values{}, err
@@ -46,15 +49,15 @@ func (o *Object) Merge() (Values, error) {
 // Repeats reports whether a further declaration would leave the merged values
 // as they are. It spares Merge where one object is declared many times.
 func (o *Object) Repeats(d *Declaration) bool {
-	plain := !d.Override && d.Meta.ConflictHandler == "" && o.Declarations[0].Meta.ConflictHandler == ""
-	return plain && o.Equal(d.Values()) && (d.Stdin.empty() || d.Stdin.Equal(o.Stdin))
+	plain := func(m *Meta) bool { return m.ConflictHandler == "" && len(m.Append) == 0 }
+	return !d.Override && plain(&d.Meta) && plain(&o.Declarations[0].Meta) && o.Equal(d.Values()) && (d.Stdin.empty() || d.Stdin.Equal(o.Stdin))
 }
 
 // stance is what one declaration insists on.
 type stance struct {
 	Values
 	declaration *Declaration
-	// A partial stance says nothing about the parameters that it does not give.
+	// A partial stance says nothing about the parameters that it neither gives nor unsets.
 	partial      bool
 	overriddenBy []*stance
 }
@@ -70,7 +73,7 @@ func takeStances(declarations []*Declaration) []*stance {
 		}
 		for _, other := range stances {
 			if heir.declaration.overrides(other.declaration) {
-				heir.partial, heir.Parameters = true, heir.declaration.Given
+				heir.partial, heir.Parameters = true, heir.declaration.changes()
 				other.overriddenBy = append(other.overriddenBy, heir)
 			}
 		}
@@ -78,26 +81,11 @@ func takeStances(declarations []*Declaration) []*stance {
 	return stances
 }
 
-// overrides reports whether d comes from an heir's own manifest, and other from
-// one of that heir's ancestors or from something that the ancestor declared.
-func (d *Declaration) overrides(other *Declaration) bool {
-	if other.Declarer == nil || other.Declarer == d.Declarer {
-		return false
-	}
-	lineage := other.Declarer.Lineage()
-	for ancestor := d.Declarer.Inherited; ancestor != nil; ancestor = ancestor.Inherited {
-		if slices.Contains(lineage, ancestor) {
-			return true
-		}
-	}
-	return false
-}
-
 func (s *stance) speaksOn(name string) bool {
 	if name == stdinName {
 		return s.Parameters.ReadStdin()
 	}
-	return !s.partial || s.Parameters.Has(name)
+	return !s.partial || s.Parameters.Has(name) || slices.Contains(s.declaration.Meta.Unset, name)
 }
 
 func (s *stance) agrees(other *stance, name string) bool {

@@ -38,6 +38,9 @@ type Meta struct {
 	Order     *int
 	Export    bool
 	Sensitive bool
+	// Unset and Append name parameters of an object that an heir overrides: those
+	// that go back to their defaults, and those whose given values are additions.
+	Unset, Append []string
 	// Retries and RetryDelay are nil unless given; see Object.Retries.
 	Retries    *int
 	RetryDelay *time.Duration

@@ -81,6 +81,9 @@ func (t *Type) ParseCall(args []string) (Call, error) {
 	if call.ID, err = t.soleID(ids, call); err != nil {
 		return Call{}, err
 	}
+	if err := t.checkOverride(call); err != nil {
+		return Call{}, err
+	}
 	return call, nil
 }
 

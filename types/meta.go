@@ -13,7 +13,7 @@ import (
 )
 
 func metaNames() []string {
-	return []string{"notify", "subscribe", "required-by", "tag", "conflicthandler", "order", "export", "sensitive", "retries", "retry-delay"}
+	return []string{"notify", "subscribe", "required-by", "tag", "conflicthandler", "order", "export", "sensitive", "retries", "retry-delay", "unset", "append"}
 }
 
 func isMeta(name string) bool { return slices.Contains(metaNames(), name) }
@@ -51,6 +51,10 @@ func setMeta(meta *cconfig.Meta, name, value string) (err error) {
 		meta.Retries = &count
 	case "retry-delay":
 		meta.RetryDelay, err = parseDelay(value)
+	case "unset":
+		meta.Unset = append(meta.Unset, value)
+	case "append":
+		meta.Append = append(meta.Append, value)
 	case "export":
 		meta.Export = true
 	case "sensitive":

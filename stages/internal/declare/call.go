@@ -173,11 +173,18 @@ func (r *run) takeValues(ctx context.Context, d *cconfig.Declaration, kind *type
 		}
 		return err
 	}
+	isHeir := r.view != nil && r.view.Type.Parent != nil
+	switch {
+	case isHeir && d.Meta.ConflictHandler == "" && !d.Meta.Export:
+		d.Meta.Unset = append(d.Meta.Unset, kind.Displaced(d.Given)...)
+	case len(d.Meta.Unset)+len(d.Meta.Append) > 0:
+		return errors.New(`--unset and --append change what a parent type has declared, so only the manifest of a type with "inherits" can use them`)
+	}
 	if err := r.imply(ctx, d, kind); err != nil {
 		return err
 	}
 	// An heir may name only the parameters that it overrides.
-	if r.view != nil && r.view.Type.Parent != nil || d.Meta.ConflictHandler != "" {
+	if isHeir || d.Meta.ConflictHandler != "" {
 		return nil
 	}
 	return kind.CheckRequired(d.Values().Parameters)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"cdist/cconfig"
 	"cdist/internal/plan"
@@ -65,7 +66,7 @@ func (d *Declarer) imply(ctx context.Context, declaration *cconfig.Declaration, 
 	object := &plan.Object{Name: declaration.Name, Type: kind, Parameters: declaration.Given}
 	declaration.Implied = cconfig.Parameters{}
 	for _, attribute := range kind.Attributes {
-		if !declaration.Given.Has(attribute.Name) {
+		if !declaration.Given.Has(attribute.Name) && !slices.Contains(declaration.Meta.Unset, attribute.Name) {
 			if err := d.lookUp(ctx, declaration, object, attribute); err != nil {
 				return err
 			}

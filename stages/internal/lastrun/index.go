@@ -125,6 +125,8 @@ func origin(o *catalog.Object, parameter string) string {
 	for _, d := range slices.Backward(o.Declarations) {
 		if given, ok := d.Given[parameter]; ok && slices.Equal(given, value) {
 			return "given at " + d.Position.String()
+		} else if ok && slices.Contains(d.Meta.Append, parameter) {
+			return "appended to at " + d.Position.String()
 		}
 	}
 	for _, d := range o.Declarations {
