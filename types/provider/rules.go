@@ -36,14 +36,30 @@ func (d *driver) rulesOf(kind *types.Type) (*rules, error) {
 	if known := d.rules[kind]; known != nil {
 		return known, nil
 	}
+	read, err := readRules(kind)
+	d.rules[kind] = read
+	return read, err
+}
+
+// CheckRules reads a type's rules as a run does, and gives the types that they name.
+func CheckRules(kind *types.Type) (named []string, err error) {
+	r, err := readRules(kind)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range slices.Concat(r.needs, r.after) {
+		named = append(named, e.typeName)
+	}
+	return named, nil
+}
+
+func readRules(kind *types.Type) (*rules, error) {
 	path := filepath.Join(kind.Dir, "rules")
 	content, err := textfile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	read, err := parseRules(kind, path, string(content))
-	d.rules[kind] = read
-	return read, err
+	return parseRules(kind, path, string(content))
 }
 
 func parseRules(kind *types.Type, path, content string) (*rules, error) {

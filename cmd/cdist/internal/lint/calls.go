@@ -55,6 +55,12 @@ func (c *checker) checkCommand(words []*syntax.Word, r role) []error {
 			return c.checkRequire(names)
 		}
 	}
+	if len(args) > 1 && (args[0].text == "." || args[0].text == "source") {
+		c.checkSourced(args[1].text)
+	}
+	if len(args) > 1 && args[0].text == "cdist" && args[1].text == "each" {
+		return c.checkEach(args[2:])
+	}
 	if len(args) == 0 || !strings.HasPrefix(args[0].text, "__") || !isKnown(args[0].text) {
 		return nil
 	}
@@ -69,12 +75,40 @@ func (c *checker) checkCommand(words []*syntax.Word, r role) []error {
 	return problems
 }
 
+// checkEach takes the arguments of `cdist each`. The entries may give any further parameter.
+func (c *checker) checkEach(args []argument) (problems []error) {
+	if slices.ContainsFunc(args[:min(2, len(args))], func(arg argument) bool { return arg.splits }) {
+		return nil
+	}
+	if len(args) < 2 || strings.HasPrefix(args[0].text, "-") || strings.HasPrefix(args[1].text, "-") {
+		return []error{errors.New("cdist each: name a key and a type: cdist each KEY TYPE [--PARAMETER VALUE]...")}
+	}
+	key, typeName := args[0].text, args[1].text
+	if first, _, _ := strings.Cut(key, "."); isKnown(key) && !c.computesData && !c.dataKeys[key] && !c.dataKeys[first] && !strings.ContainsAny(key, `"'`) {
+		problems = append(problems, errors.New("cdist each: no data file has the key "+key))
+	}
+	if !isKnown(typeName) {
+		return problems
+	}
+	t, err := c.library.Load("__" + strings.TrimPrefix(typeName, "__"))
+	if err != nil {
+		return append(problems, err)
+	}
+	return append(problems, c.checkOptions(t, textsOf(args[2:]))...)
+}
+
+func textsOf(args []argument) (texts []string) {
+	for _, arg := range args {
+		texts = append(texts, arg.text)
+	}
+	return texts
+}
+
 func (c *checker) checkCall(t *types.Type, args []argument, r role) []error {
-	var texts []string
+	texts := textsOf(args)
 	// An open call may have more parameters than can be seen.
 	open, vague := false, false
 	for _, arg := range args {
-		texts = append(texts, arg.text)
 		name, _, _ := strings.Cut(arg.text, "=")
 		open = open || arg.splits && strings.HasPrefix(arg.text, unknownText) || strings.HasPrefix(name, "--") && !isKnown(name)
 		vague = vague || arg.splits || strings.HasPrefix(arg.text, unknownText)
@@ -117,11 +151,10 @@ func (c *checker) checkOptions(t *types.Type, texts []string) (problems []error)
 				i++
 			}
 		}
-		var usage *types.UsageError
 		switch {
 		case err == nil:
 			problems = append(problems, c.checkValues(t, call)...)
-		case errors.As(err, &usage) || isKnown(err.Error()):
+		case isKnown(err.Error()):
 			problems = append(problems, err)
 		}
 	}
@@ -137,6 +170,10 @@ func (c *checker) checkValues(t *types.Type, call types.Call) (problems []error)
 			}
 			problems = append(problems, err)
 		}
+	}
+	if name := call.Meta.ConflictHandler; name != "" && isKnown(name) {
+		_, err := c.library.Handler(t, name)
+		problems = append(problems, err)
 	}
 	for _, name := range slices.Concat(call.Meta.Notify, call.Meta.Subscribe, call.Meta.RequiredBy) {
 		problems = append(problems, c.checkReference(name))

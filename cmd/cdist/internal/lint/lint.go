@@ -57,6 +57,8 @@ type checker struct {
 	// any other key may exist too.
 	dataKeys     map[string]bool
 	computesData bool
+	// passedOver are the files below manifest/ that count as data until a script sources them.
+	passedOver []string
 	// functions are the shell functions that look like types; nil until needed.
 	functions map[string]bool
 }
@@ -80,11 +82,7 @@ func Check(site *conf.Site, o Options) []Finding {
 }
 
 func (c *checker) checkConfDir(dir string) {
-	for _, file := range c.filesBelow(filepath.Join(dir, "manifest")) {
-		if mayBeScript(file) {
-			c.checkScript(file, role{declares: true, anyMode: filepath.Base(file) != "init"})
-		}
-	}
+	c.checkManifests(filepath.Join(dir, "manifest"))
 	c.checkScripts(filepath.Join(dir, "explorer"), role{remote: true})
 	c.checkScripts(filepath.Join(dir, "conflicthandler"), role{})
 	c.checkFunctionsAndFacts(dir, "")

@@ -10,6 +10,7 @@ import (
 	"cdist/internal/suggest"
 	"cdist/types"
 	"cdist/types/filemapper"
+	"cdist/types/provider"
 )
 
 func typeEntries() []string {
@@ -68,6 +69,9 @@ func (c *checker) checkType(name, dir string) {
 	for _, p := range t.Providers {
 		c.checkProvider(p)
 	}
+	if len(t.Providers) > 0 {
+		c.checkRules(t)
+	}
 	if t.MapperDir != "" {
 		c.checkMapper(t)
 	}
@@ -109,6 +113,17 @@ func (c *checker) checkAttribute(t *types.Type, a *types.Attribute) {
 	}
 	if len(rivals) == 1 {
 		c.report(file, 0, "--%s cannot be given: it is Exact, and so loses to the abbreviation of --%s", a.Name, rivals[0])
+	}
+}
+
+func (c *checker) checkRules(t *types.Type) {
+	named, err := provider.CheckRules(t)
+	c.reportError(err)
+	for _, name := range named {
+		if _, known := c.site.TypeDir(name); !known {
+			_, err := c.library.Load(name)
+			c.report(filepath.Join(t.Dir, "rules"), 0, "%v", err)
+		}
 	}
 }
 
