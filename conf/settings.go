@@ -94,9 +94,31 @@ func (s SettingsSources) userFile() string {
 	return filepath.Join(base, "cdist", "cdist.cfg")
 }
 
+// skonfigVariables pairs skonfig's variables, but for its search path, with their keys.
+func skonfigVariables() [][2]string {
+	return [][2]string{
+		{"SKONFIG_LOCAL_SHELL", "local_shell"},
+		{"SKONFIG_REMOTE_SHELL", "remote_shell"},
+		{"SKONFIG_REMOTE_EXEC", "remote_exec"},
+		{"SKONFIG_COLORED_OUTPUT", "colored_output"},
+	}
+}
+
+// IgnoredVariables names those in the environment that are meant for skonfig and have no effect here.
+func IgnoredVariables(environ []string) (names []string) {
+	for _, variable := range environ {
+		name, value, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "SKONFIG_") && value != "" && name != "SKONFIG_PATH" &&
+			!slices.ContainsFunc(skonfigVariables(), func(known [2]string) bool { return known[0] == name }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (s SettingsSources) environment() []setting {
 	var layer []setting
-	for _, variable := range [][2]string{
+	for _, variable := range slices.Concat(skonfigVariables(), [][2]string{
 		{"CDIST_PATH", "conf_dir"},
 		{"CDIST_FALLBACK_DIR", "fallback_dir"},
 		{"CDIST_INVENTORY_DIR", "inventory_dir"},
@@ -106,7 +128,7 @@ func (s SettingsSources) environment() []setting {
 		{"CDIST_REMOTE_EXEC", "remote_exec"},
 		{"CDIST_REMOTE_COPY", "remote_copy"},
 		{"CDIST_COLORED_OUTPUT", "colored_output"},
-	} {
+	}) {
 		if value := s.Getenv(variable[0]); value != "" {
 			layer = append(layer, setting{origin: "$" + variable[0], key: variable[1], value: value})
 		}

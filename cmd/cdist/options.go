@@ -50,6 +50,9 @@ func loadSettings(c *cli.Context) (conf.Settings, error) {
 	if !c.IsSet("inventory") {
 		adoptSiteInventory(&s)
 	}
+	if names := conf.IgnoredVariables(os.Environ()); len(names) > 0 && s.Level <= report.Warning {
+		fmt.Fprintf(c.App.ErrWriter, "WARNING: cdist ignores $%s\n", strings.Join(names, ", $"))
+	}
 	return s, nil
 }
 
