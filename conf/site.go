@@ -43,6 +43,8 @@ type entry struct {
 	path  string
 	rank  int
 	isDir bool
+	// hides is the directory of a fallback dir that this built-in entry ranks above.
+	hides string
 }
 
 // Open ranks the conf dirs (fallback, built-in, home, the others) and merges
@@ -135,7 +137,11 @@ func (s *Site) merge(sub string) (map[string]entry, error) {
 			for _, e := range entries {
 				if keepsHidden || !strings.HasPrefix(e.Name(), ".") {
 					path := filepath.Join(parent, e.Name())
-					merged[e.Name()] = entry{path, rank, e.IsDir() || e.Type()&fs.ModeSymlink != 0 && stat.IsDir(path)}
+					found := entry{path: path, rank: rank, isDir: e.IsDir() || e.Type()&fs.ModeSymlink != 0 && stat.IsDir(path)}
+					if lower := merged[e.Name()]; dir == s.builtin && lower.isDir {
+						found.hides = lower.path
+					}
+					merged[e.Name()] = found
 				}
 			}
 		}
@@ -164,6 +170,15 @@ func (s *Site) TypeDir(name string) (string, bool) {
 		return "", false
 	}
 	return found.path, true
+}
+
+// HiddenTypes is the directory, in the type/ of a View, that holds those of HiddenTypeDir.
+const HiddenTypes = ".fallback"
+
+// HiddenTypeDir finds the type of a fallback dir that a built-in one ranks above.
+func (s *Site) HiddenTypeDir(name string) (string, bool) {
+	dir := s.merged["type"][name].hides
+	return dir, dir != ""
 }
 
 // TypeNames lists all types, sorted.

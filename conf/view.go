@@ -25,6 +25,11 @@ func (s *Site) View(cacheDir, extraExplorers string) (string, error) {
 			links[sub+"/"+name] = found.path
 		}
 	}
+	for name, found := range s.merged["type"] {
+		if found.hides != "" {
+			subs, links["type/"+HiddenTypes+"/"+name] = append(subs, "type/"+HiddenTypes), found.hides
+		}
+	}
 	if err := s.linkExplorers(links, extraExplorers); err != nil {
 		return "", err
 	}
@@ -33,7 +38,7 @@ func (s *Site) View(cacheDir, extraExplorers string) (string, error) {
 		digest.Write([]byte(name + "\x00" + links[name] + "\x00"))
 	}
 	return cachedir.Ensure(filepath.Join(cacheDir, "view"), digest.Sum(nil), func(dir string) error {
-		for _, sub := range subs {
+		for _, sub := range slices.Compact(subs) {
 			if err := os.Mkdir(filepath.Join(dir, sub), 0o755); err != nil {
 				return err
 			}

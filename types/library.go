@@ -19,13 +19,13 @@ import (
 type Library struct {
 	site *conf.Site
 
-	mutex  sync.Mutex
-	loaded map[string]*Type
+	mutex          sync.Mutex
+	loaded, hidden map[string]*Type
 }
 
 // NewLibrary reads nothing yet.
 func NewLibrary(site *conf.Site) *Library {
-	return &Library{site: site, loaded: map[string]*Type{}}
+	return &Library{site: site, loaded: map[string]*Type{}, hidden: map[string]*Type{}}
 }
 
 // Names lists the site's types, sorted.
@@ -48,6 +48,14 @@ func (l *Library) load(name string, heirs []string) (*Type, error) {
 	if !ok {
 		return nil, l.unknown(name)
 	}
+	t, err := l.read(name, dir, heirs)
+	if err == nil {
+		l.loaded[name] = t
+	}
+	return t, err
+}
+
+func (l *Library) read(name, dir string, heirs []string) (*Type, error) {
 	t, err := readType(l.site, name, dir)
 	if err != nil {
 		return nil, err
@@ -61,7 +69,6 @@ func (l *Library) load(name string, heirs []string) (*Type, error) {
 		return nil, err
 	}
 	slices.SortFunc(t.Attributes, func(a, b *Attribute) int { return strings.Compare(a.Name, b.Name) })
-	l.loaded[name] = t
 	return t, nil
 }
 

@@ -12,6 +12,8 @@ import (
 type Type struct {
 	Name string
 	Dir  string
+	// Hidden marks a fallback dir's type that takes calls for the built-in one of its name.
+	Hidden bool
 
 	Singleton   bool
 	Install     bool

@@ -64,6 +64,20 @@ func (d *purgeDriver) declare(object *plan.Object) (plan.Relations, error) {
 	return plan.Relations{After: []string{p.kind.Name}}, nil
 }
 
+// checkAllClaim refuses objects that a fallback dir's type has taken over: they
+// claim nothing, so their records would be purged.
+func (d *purgeDriver) checkAllClaim(kind *types.Type) error {
+	objects := d.host.OfType(kind.Name)
+	for _, provider := range kind.Providers {
+		objects = append(objects, d.host.OfType(provider.Alias)...)
+	}
+	if i := slices.IndexFunc(objects, func(o *plan.Object) bool { return o.Type.Hidden }); i >= 0 {
+		return fmt.Errorf("refusing to purge, since the record of %s cannot be told from others: it has a parameter that only %s takes; leave that out",
+			objects[i].Name, objects[i].Type.Dir)
+	}
+	return nil
+}
+
 func (d *purgeDriver) generate(object *plan.Object, queue plan.Queue) (plan.Outcome, error) {
 	p, err := d.read(object)
 	if err == nil {
@@ -71,6 +85,9 @@ func (d *purgeDriver) generate(object *plan.Object, queue plan.Queue) (plan.Outc
 	}
 	if err == nil {
 		err = queue.Await(p.noticed())
+	}
+	if err == nil {
+		err = d.checkAllClaim(p.kind)
 	}
 	if err != nil {
 		return plan.Outcome{}, err

@@ -24,6 +24,9 @@ func (c *Catalog) Add(declarer *Object, d *cconfig.Declaration, kind *types.Type
 	from := cmp.Or(declarer, &c.top)
 	if o = c.objects[d.Name]; o == nil {
 		o, err = c.create(from, d, kind)
+	} else if o.Type.Hidden != kind.Hidden {
+		err = fmt.Errorf("conflict: the call at %s gives this object to %s, and this one to %s; give both the same parameters",
+			o.Declarations[0].Position, o.Type.Dir, kind.Dir)
 	} else if err = c.redeclare(o, d); err != nil && !c.provisional(d) {
 		// The declarations that it contradicts may never come true.
 		if withdrawn, withdrawErr := c.WithdrawProvisional(o); withdrawn && withdrawErr == nil {

@@ -60,7 +60,7 @@ func refusal(d *cconfig.Declaration, err error) *report.Failure {
 }
 
 func (r *run) typeCall(d *cconfig.Declaration, call localrun.Call) error {
-	kind, err := r.host.Library.Load(call.Command)
+	kind, err := r.host.Library.ForCall(call.Command, call.Args)
 	if err != nil {
 		return err
 	}

@@ -195,7 +195,7 @@ func (r *run) execute(ctx context.Context, scripts []string) error {
 func (r *run) pathInGlobal(script string) string {
 	switch h := r.host; {
 	case r.object != nil && script == r.view.Type.Dir+"/manifest":
-		return h.Dir.Global + "/conf/type/" + r.view.Type.Name + "/manifest"
+		return h.Dir.Global + "/conf/type/" + r.view.Type.Entry() + "/manifest"
 	case r.object == nil && h.InitialManifest == "" && script == h.Conf.Entries("manifest")["init"]:
 		return h.Dir.Global + "/conf/manifest/init"
 	}

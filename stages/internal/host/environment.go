@@ -41,7 +41,7 @@ func (h *Host) setEnvironment(names []string) {
 }
 
 func (h *Host) typeEnv(kind *types.Type) []string {
-	return []string{"__type=" + h.Dir.Global + "/conf/type/" + kind.Name}
+	return []string{"__type=" + h.Dir.Global + "/conf/type/" + kind.Entry()}
 }
 
 // ObjectEnv is what an object's scripts get on the controller.

@@ -135,7 +135,7 @@ func objectDir(name cconfig.Name) workPath {
 	return workPath("object").join(name.Type, name.ID, cconfig.Marker)
 }
 
-func typeDir(kind *types.Type) workPath { return workPath("conf/type").join(kind.Name) }
+func typeDir(kind *types.Type) workPath { return workPath("conf/type").join(kind.Entry()) }
 
 func explorerPath(kind *types.Type, explorer string) workPath {
 	return typeDir(kind).join("explorer", filepath.Base(explorer))

@@ -64,7 +64,7 @@ func (c *checker) checkCommand(words []*syntax.Word, r role) []error {
 	if len(args) == 0 || !strings.HasPrefix(args[0].text, "__") || !isKnown(args[0].text) {
 		return nil
 	}
-	t, err := c.library.Load(args[0].text)
+	t, err := c.library.ForCall(args[0].text, textsOf(args[1:]))
 	problems := []error{err}
 	if err == nil {
 		problems = c.checkCall(t, args[1:], r)
