@@ -66,9 +66,9 @@ func (d *Dialer) Open(ctx context.Context, target Target, options Options) (*Ses
 	case target.Local:
 		s.transport = localTransport{}
 	case strings.TrimSpace(options.RemoteExec) != "":
-		s.transport = customTransport{target, options}
+		s.transport = customTransport{options.reached(target), options}
 	default:
-		link, err := d.openSSH(ctx, target, options)
+		link, err := d.openSSH(ctx, options.reached(target), options)
 		if err != nil {
 			return nil, s.named(err)
 		}

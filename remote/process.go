@@ -165,7 +165,7 @@ func (s *Session) uploadByCommand(ctx context.Context, path string, content io.R
 	if _, err := io.Copy(spool, content); err != nil {
 		return err
 	}
-	destination := Target{User: s.target.User, Host: s.target.bracketed()}.String() + ":" + path
+	destination := Target{User: s.target.User, Host: s.options.reached(s.target).bracketed()}.String() + ":" + path
 	cmd, err := customCommand("--remote-copy", s.options.RemoteCopy, s.options.Env, spool.Name(), destination)
 	if err != nil {
 		return err

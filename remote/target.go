@@ -10,6 +10,7 @@
 package remote
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -135,6 +136,7 @@ func (t Target) bracketed() string {
 type Options struct {
 	User      string // applies where the Target has none
 	Port      int    // applies where the Target has none
+	Address   string // if set, is connected to in place of the Target's Host
 	Become    string // "", "sudo" or "doas"
 	AcceptNew bool   // record the key of an unknown host instead of refusing it
 	AskPass   bool   // ask for a password, once, for the targets that take no key
@@ -155,7 +157,18 @@ type Options struct {
 
 const defaultConnectTimeout = sshconfig.DefaultConnectTimeout
 
+// reached gives the target with the host that is connected to.
+func (o Options) reached(target Target) Target {
+	target.Host = cmp.Or(o.Address, target.Host)
+	return target
+}
+
 func (o Options) check() error {
+	if o.Address != "" {
+		if err := checkHost(o.Address); err != nil {
+			return fmt.Errorf("invalid address %q: %w", o.Address, err)
+		}
+	}
 	switch {
 	case o.Become != "" && o.Become != "sudo" && o.Become != "doas":
 		return fmt.Errorf("--become takes sudo or doas, not %q", o.Become)

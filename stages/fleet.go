@@ -75,7 +75,9 @@ func (f *fleet) end() []report.Host {
 
 // in gives the host as the stages see it.
 func (h Host) in(ctx context.Context, site *host.Site) *host.Host {
-	return host.New(ctx, site, h.Name, h.Tags)
+	made := host.New(ctx, site, h.Name, h.Tags)
+	made.Variables = h.Variables
+	return made
 }
 
 type fleet struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cdist/internal/report"
+	"cdist/internal/value"
 	"cdist/remote"
 )
 
@@ -66,4 +67,6 @@ type Host struct {
 	// Name is [user@]name[:port] or @local, as it was typed.
 	Name string
 	Tags []string
+	// Variables are those of an Ansible inventory.
+	Variables value.Value
 }

@@ -156,6 +156,10 @@ func (k knowledge) parameters(typeName string) []string {
 }
 
 func (k knowledge) inventory() []inventory.Host {
+	// It may be a program, which a key press must not start.
+	if inventory.IsAnsible(k.InventoryDir) {
+		return nil
+	}
 	store, err := inventory.Open(k.InventoryDir)
 	if err != nil {
 		return nil

@@ -105,7 +105,9 @@ func withTags(hosts []inventory.Host, tags []string, all bool, warn func(string)
 			continue
 		}
 		message := fmt.Sprintf("no host has the tag %q", tag)
-		if closest, found := suggest.Closest(tag, known); found {
+		if tag == "all" {
+			message += "; -A selects all hosts"
+		} else if closest, found := suggest.Closest(tag, known); found {
 			message += "; did you mean " + closest + "?"
 		}
 		warn(message)
@@ -141,16 +143,16 @@ func entryNames(hosts []inventory.Host) []string {
 	return names
 }
 
-// lookUpHosts pairs each host with its tags from the inventory.
+// lookUpHosts pairs each host with its tags and variables from the inventory.
 func lookUpHosts(store *inventory.Inventory, names []string, warn func(string)) ([]stages.Host, error) {
 	hosts := make([]stages.Host, len(names))
 	for i, name := range names {
-		tags, err := store.Tags(name)
+		entry, err := store.Find(name)
 		if err != nil {
 			return nil, err
 		}
-		warnOfJoinedTags(inventory.Host{Name: name, Tags: tags}, nil, warn)
-		hosts[i] = stages.Host{Name: name, Tags: tags}
+		warnOfJoinedTags(entry, nil, warn)
+		hosts[i] = stages.Host{Name: name, Tags: entry.Tags, Variables: entry.Variables}
 	}
 	return hosts, nil
 }

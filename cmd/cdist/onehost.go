@@ -58,8 +58,8 @@ func oneHost(inventoryDir, name string) (stages.Host, error) {
 	if err != nil {
 		return stages.Host{}, err
 	}
-	tags, err := store.Tags(name)
-	return stages.Host{Name: name, Tags: tags}, err
+	entry, err := store.Find(name)
+	return stages.Host{Name: name, Tags: entry.Tags, Variables: entry.Variables}, err
 }
 
 func checkHost(name string) error {

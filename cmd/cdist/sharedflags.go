@@ -52,7 +52,7 @@ func exportsDirFlag() cli.Flag {
 }
 
 func inventoryFlag() cli.Flag {
-	return textFlag("inventory", "I", "Use the inventory in `DIR` instead of ~/.cdist/inventory")
+	return textFlag("inventory", "I", "Use the inventory in `FILE`, a directory or one of Ansible's, instead of ~/.cdist/inventory")
 }
 
 func jsonLinesFlag() cli.Flag {

@@ -12,6 +12,7 @@ import (
 const (
 	globalLayer      = "global"
 	environmentLayer = "environment"
+	inventoryLayer   = "inventory"
 	moduleLayer      = "module"
 
 	dataHash  = "data_hash"
@@ -218,6 +219,8 @@ func parseSetting(key string, given value.Value) (text, error) {
 func (l *level) callsFunction() bool {
 	return l.style == lookupKey || l.backend.Text() != yamlData && l.backend.Text() != jsonData
 }
+
+func (l *level) isInterpolated() bool { return !l.callsFunction() && l.config.layer != inventoryLayer }
 
 func (l *level) hasURIs() bool  { return l.locator == "uri" || l.locator == "uris" }
 func (l *level) hasGlobs() bool { return l.locator == "glob" || l.locator == "globs" }

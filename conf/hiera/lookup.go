@@ -16,6 +16,8 @@ type Host struct {
 	Name  string
 	Tags  []string
 	Facts value.Value
+	// Variables are an inventory's. They rank below the site's data, and are not interpolated.
+	Variables value.Value
 	// Call runs a back end's function and returns its output.
 	Call func(name string, args []string, stdin []byte) ([]byte, error)
 	// Keys may be nil, which leaves ciphertext as it is.
@@ -105,6 +107,11 @@ func (r *resolver) dig(key []string, merge Merge, from value.Position) (Result, 
 		r.note("%q has no member %s", key[0], strings.Join(key[1:], "."))
 		return Result{}, nil
 	}
+	if r.view.inventory.Kind() != value.Null {
+		if err := result.Value.RefuseJinja(strings.Join(key, ".")); err != nil {
+			return Result{}, err
+		}
+	}
 	result.Value, err = secrets.Reveal(result.Value, key, r.decrypt)
 	return result, err
 }
@@ -176,7 +183,7 @@ func (r *resolver) searchIn(sources *[]*source, want request) (Result, error) {
 		if !found {
 			continue
 		}
-		if !s.level.callsFunction() {
+		if s.level.isInterpolated() {
 			if v, err = r.interpolate(v); err != nil {
 				return Result{}, err
 			}

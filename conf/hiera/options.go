@@ -53,7 +53,7 @@ func (r *resolver) allOptions(sources *[]*source) (value.Value, error) {
 	var pairs []value.Pair
 	for _, s := range slices.Backward(*sources) {
 		v, _, err := r.fetch(s, optionsKey)
-		if err == nil && !s.level.callsFunction() {
+		if err == nil && s.level.isInterpolated() {
 			if v.Kind() != value.Null && v.Kind() != value.Mapping {
 				return v, v.Position().Errorf("%s must be a map from keys to their options, not %s", optionsKey, v.Kind())
 			}

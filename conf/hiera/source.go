@@ -27,6 +27,13 @@ func (s *source) String() string {
 	return strings.TrimSpace(fmt.Sprintf("function %s %s", s.level.backend.Text(), s.location))
 }
 
+func inventorySource(variables value.Value) *source {
+	file := variables.Position().File
+	return &source{location: file, data: variables, level: &level{
+		config: &config{file: file, layer: inventoryLayer}, name: "variables", style: dataHash, backend: value.String(jsonData),
+	}}
+}
+
 // sources returns the levels' sources for one host, with their files loaded.
 func (s *Store) sources(vars *variables, levels ...*level) ([]*source, error) {
 	var sources []*source

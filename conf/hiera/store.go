@@ -158,10 +158,11 @@ func isAbsent(err error) bool {
 // view is the data as one host sees it, with all that has been worked out for it.
 type view struct {
 	variables
-	layers  memo.Results[string, *layers] // by module; "" for keys of none
-	results cache[request, resolved]
-	answers cache[question, answer]
-	options cache[*[]*source, value.Value]
+	inventory value.Value
+	layers    memo.Results[string, *layers] // by module; "" for keys of none
+	results   cache[request, resolved]
+	answers   cache[question, answer]
+	options   cache[*[]*source, value.Value]
 }
 
 // layers are the sources of one module's keys, the winning one first.
@@ -188,13 +189,13 @@ func (s *Store) view(host *Host) *view {
 		delete(s.views, s.hosts[0])
 		s.hosts = s.hosts[1:]
 	}
-	v = &view{variables: variables{host: host.Name, tags: slices.Clone(host.Tags), facts: host.Facts}}
+	v = &view{variables: variables{host: host.Name, tags: slices.Clone(host.Tags), facts: host.Facts}, inventory: host.Variables}
 	s.views[host.Name] = v
 	return v
 }
 
 func (v *view) shows(host *Host) bool {
-	return v != nil && slices.Equal(v.tags, host.Tags) && (v.facts == host.Facts || v.facts.Equal(host.Facts))
+	return v != nil && v.inventory == host.Variables && slices.Equal(v.tags, host.Tags) && (v.facts == host.Facts || v.facts.Equal(host.Facts))
 }
 
 func (s *Store) layers(v *view, module string) (*layers, error) {
@@ -226,6 +227,9 @@ func (s *Store) siteLayers(v *view) (*layers, error) {
 			return nil, err
 		}
 		sources, err := s.sources(&v.variables, levelsOf(configs)...)
+		if v.inventory.Kind() != value.Null {
+			sources = append(sources, inventorySource(v.inventory))
+		}
 		return &layers{sources: sources}, err
 	})
 }

@@ -88,6 +88,8 @@ func (v *Inventory) retag(names []string, change func([]string) []string) (unkno
 func (v *Inventory) edit(names []string, change func() error) error {
 	if v.dir == "" {
 		return errors.New("there is no inventory directory; set HOME, or name one with -I")
+	} else if v.ansible != nil {
+		return fmt.Errorf("%s is an inventory of Ansible's, which cdist only reads; edit it yourself", v.dir)
 	}
 	for _, name := range names {
 		if err := checkName(name); err != nil {

@@ -5,6 +5,8 @@
 // name itself in the file ".format", and is refused here. A host's name is a
 // valid target and so cannot leave the directory. Reading creates nothing, and
 // each file is replaced atomically under a lock.
+//
+// An inventory of Ansible's is read whole when it is opened, and cannot be changed.
 package inventory
 
 import (
@@ -12,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,25 +22,39 @@ import (
 	"syscall"
 
 	"cdist/internal/textfile"
+	"cdist/internal/value"
 	"cdist/remote"
 )
 
 const formatVersion = "1"
 
 // Inventory is a store, whose directory need not exist yet.
-type Inventory struct{ dir string }
+type Inventory struct {
+	dir string
+	// ansible is nil for a store of ours. It is a pointer so that an Inventory is comparable.
+	ansible *map[string]Host
+}
 
 // Host is one entry. Its tags are sorted and distinct.
 type Host struct {
 	Name string
 	Tags []string
+	// Variables is a map in an inventory of Ansible's, with templates and ciphertext flagged.
+	Variables value.Value
 }
 
 // Open checks the format of the store in dir. With no dir, the store is empty
-// and cannot be changed.
+// and cannot be changed. dir may also be an inventory of Ansible's, whose program is then run.
 func Open(dir string) (*Inventory, error) {
-	inventory := &Inventory{dir}
+	inventory := &Inventory{dir: dir}
 	if dir == "" {
+		return inventory, nil
+	} else if IsAnsible(dir) {
+		hosts, err := readAnsible(dir)
+		if err != nil {
+			return nil, err
+		}
+		inventory.ansible = &hosts
 		return inventory, nil
 	}
 	version, err := os.ReadFile(filepath.Join(dir, ".format"))
@@ -55,6 +72,9 @@ func Open(dir string) (*Inventory, error) {
 // Hosts returns every entry, sorted by name. Directories, dot files and
 // editors' backups are no entries.
 func (v *Inventory) Hosts() ([]Host, error) {
+	if v.ansible != nil {
+		return slices.SortedFunc(maps.Values(*v.ansible), func(a, b Host) int { return strings.Compare(a.Name, b.Name) }), nil
+	}
 	entries, err := os.ReadDir(v.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the inventory: %w", err)
@@ -73,25 +93,39 @@ func (v *Inventory) Hosts() ([]Host, error) {
 			return nil, err
 		}
 		if found {
-			hosts = append(hosts, Host{name, tags})
+			hosts = append(hosts, Host{Name: name, Tags: tags})
 		}
 	}
 	return hosts, nil
 }
 
-// Tags returns the tags of the entry with exactly this name, or else of the one
-// without its user and port. An unknown host has none.
+// Tags returns the tags of the entry that Find gives.
 func (v *Inventory) Tags(host string) ([]string, error) {
+	entry, err := v.Find(host)
+	return entry.Tags, err
+}
+
+// Find returns the entry with exactly this name, or else the one without its user
+// and port. That of an unknown host is empty.
+func (v *Inventory) Find(host string) (Host, error) {
 	target, err := remote.ParseTarget(host)
 	if err != nil {
-		return nil, err
+		return Host{}, err
 	}
-	tags, found, err := v.read(host)
-	if found || err != nil || target.Local || target.Host == host {
-		return tags, err
+	entry, found, err := v.entry(host)
+	if !found && err == nil && !target.Local && target.Host != host {
+		entry, _, err = v.entry(target.Host)
 	}
-	tags, _, err = v.read(target.Host)
-	return tags, err
+	return entry, err
+}
+
+func (v *Inventory) entry(name string) (entry Host, found bool, err error) {
+	if v.ansible != nil {
+		entry, found = (*v.ansible)[name]
+		return entry, found, nil
+	}
+	tags, found, err := v.read(name)
+	return Host{Name: name, Tags: tags}, found, err
 }
 
 // Matches reports whether the host has any of the tags, or all of them.

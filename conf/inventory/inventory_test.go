@@ -30,7 +30,7 @@ func storeWith(t *testing.T, files map[string]string) *Inventory {
 func TestReadsFilesAsPeopleSaveThem(t *testing.T) {
 	store := storeWith(t, map[string]string{"web": "\ufeffb \r\n\r\n a\r\nb", "db": "", "web~": "", ".gitkeep": "", ".format": "1\n"})
 	got, err := store.Hosts()
-	if want := []Host{{"db", nil}, {"web", []string{"a", "b"}}}; err != nil || !reflect.DeepEqual(got, want) {
+	if want := []Host{{Name: "db"}, {Name: "web", Tags: []string{"a", "b"}}}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -37,6 +37,7 @@ const (
 	formNumber
 	formBool
 	formCiphertext
+	formJinja
 )
 
 // Value is null, a scalar, a list or an ordered map. The zero Value is null.

@@ -17,6 +17,7 @@ import (
 	"cdist/internal/lazydir"
 	"cdist/internal/report"
 	"cdist/internal/statedir"
+	"cdist/internal/value"
 	"cdist/remote"
 )
 
@@ -30,6 +31,8 @@ type Host struct {
 	// Name is [user@]name[:port] or @local, as it was typed.
 	Name string
 	Tags []string
+	// Variables are those of an Ansible inventory.
+	Variables value.Value
 
 	Dir *statedir.Dir
 	// Global is $__global. It is empty until the directories are open.

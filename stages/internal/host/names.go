@@ -17,18 +17,18 @@ import (
 const nameLookupLimit = 2 * time.Second
 
 // lookUpNames gives $__target_host, $__target_hostname and $__target_fqdn.
-func lookUpNames(ctx context.Context, target remote.Target, family int) []string {
+func lookUpNames(ctx context.Context, target remote.Target, options remote.Options) []string {
 	ctx, cancel := context.WithTimeout(ctx, nameLookupLimit)
 	defer cancel()
 	network := "ip"
-	if family != 0 {
-		network += strconv.Itoa(family)
+	if options.Family != 0 {
+		network += strconv.Itoa(options.Family)
 	}
 	var names []string
 	if target.Local {
 		name, _ := os.Hostname() // like a failed look-up, an error leaves the name empty
 		names = []string{name}
-	} else if addresses, err := net.DefaultResolver.LookupIP(ctx, network, target.Host); err == nil {
+	} else if addresses, err := net.DefaultResolver.LookupIP(ctx, network, cmp.Or(options.Address, target.Host)); err == nil {
 		names, _ = net.DefaultResolver.LookupAddr(ctx, addresses[0].String())
 	}
 	hostname, fqdn := "", ""

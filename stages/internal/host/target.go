@@ -53,7 +53,7 @@ func (t *Target) dial() error {
 	if err != nil {
 		return err
 	}
-	names := sync.OnceValue(func() []string { return lookUpNames(h.Ctx, h.address, h.Connection.Family) })
+	names := sync.OnceValue(func() []string { return lookUpNames(h.Ctx, h.address, options) })
 	if options.RemoteExec != "" || options.RemoteCopy != "" {
 		options.Env = slices.Concat(options.Env, names(), []string{"__global=" + h.Dir.Global})
 	}
@@ -93,7 +93,7 @@ func (t *Target) connectionOptions() (remote.Options, error) {
 		}
 		options.Port = int(number)
 	}
-	return options, nil
+	return h.steerByInventory(options)
 }
 
 // AwaitSession waits for the handshake alone, without workspace, lock or facts.
