@@ -28,6 +28,8 @@ type Command struct {
 	Limit     int64     // the most bytes of stdout to accept; 0 means 64 MiB
 	Stdout    io.Writer // if set, gets stdout as it arrives, without limit, in place of Reply.Stdout
 	Unlimited bool      // exempt from Options.Timeout
+	// CopyStdout and CopyStderr, if set, also get the streams as they arrive.
+	CopyStdout, CopyStderr io.Writer
 	// Started, if set, is sent to once the steps before this one have answered. It must have room.
 	Started chan<- struct{}
 }

@@ -167,7 +167,7 @@ func (x *exchange) readStdout() error {
 		if sink == nil {
 			sink = kept
 		}
-		f, err := x.session.stdout.next(sink)
+		f, err := x.session.stdout.next(tee(sink, step.CopyStdout))
 		step.reply.Stdout = kept.data.Bytes()
 		if err != nil || f.detail == "put" {
 			return err
@@ -183,10 +183,17 @@ func (x *exchange) readStdout() error {
 	return nil
 }
 
+func tee(sink, other io.Writer) io.Writer {
+	if other == nil {
+		return sink
+	}
+	return io.MultiWriter(sink, other)
+}
+
 func (x *exchange) readStderr() (*SetupError, error) {
 	for _, step := range x.steps {
 		kept := tail{limit: stderrLimit}
-		f, err := x.session.stderr.next(&kept)
+		f, err := x.session.stderr.next(tee(&kept, step.CopyStderr))
 		if f.detail != "put" {
 			step.reply.Stderr = kept.bytes()
 		}

@@ -95,6 +95,30 @@ func (s *Set) Mask(text string, more ...string) string {
 	return replace(text, found)
 }
 
+// MayGoOn reports whether the text ends within one of the set's texts or of the process's
+// secrets, so that it cannot be masked before more has come.
+func (s *Set) MayGoOn(text string) bool { return s.endsWithin(text) || secrets.endsWithin(text) }
+
+func (s *Set) endsWithin(text string) bool {
+	if s.IsEmpty() {
+		return false
+	}
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	for start := range len(text) {
+		rest := text[start:]
+		for n := s.root.child(rest[0]); n != nil; n = n.child(rest[0]) {
+			if strings.HasPrefix(n.label, rest) && (len(rest) < len(n.label) || len(n.children) > 0) {
+				return true
+			} else if len(rest) <= len(n.label) || !strings.HasPrefix(rest, n.label) {
+				break
+			}
+			rest = rest[len(n.label):]
+		}
+	}
+	return false
+}
+
 func (s *Set) find(text string, found []span) []span {
 	if s.IsEmpty() {
 		return found

@@ -17,6 +17,10 @@ type Reporter interface {
 	Log(host string, level Level, text string)
 	// Output lets through what a script printed on a stream, "stdout" or "stderr".
 	Output(host, script, stream, text string)
+	// Doing names what the host is busy with from now on.
+	Doing(host, activity string)
+	// Stream passes on whole lines that code is printing, while it runs.
+	Stream(host, label, stream, text string)
 	// Uploading reports the progress of a long upload.
 	Uploading(host string, sent, total int64)
 	Object(host string, object Object)
@@ -72,6 +76,8 @@ type Object struct {
 	Lasting bool
 	// Code is the type's generated code, and Stdout and Stderr are its output.
 	Code, Stdout, Stderr string
+	// Streamed is set if all of that output has gone through Stream.
+	Streamed bool
 }
 
 // Failure is an error in the form that users see.

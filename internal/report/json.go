@@ -63,6 +63,11 @@ func (j *jsonLines) Output(host, script, stream, output string) {
 	}
 }
 
+func (j *jsonLines) Stream(host, label, stream, output string) { j.Output(host, label, stream, output) }
+
+// Doing is for the status line, which JSON does not have.
+func (j *jsonLines) Doing(string, string) {}
+
 // Uploading is for the status line, which JSON does not have.
 func (j *jsonLines) Uploading(string, int64, int64) {}
 

@@ -41,6 +41,15 @@ func oneLine(text string) string {
 	return strings.ReplaceAll(Printable(text), "\n", `\n`)
 }
 
+// brief shortens a label, which may name many objects.
+func brief(label string) string {
+	const longest = 48
+	if runes := []rune(label); len(runes) > longest {
+		return string(runes[:longest-3]) + "..."
+	}
+	return label
+}
+
 // color is the parameter of an SGR escape sequence.
 type color string
 

@@ -61,6 +61,18 @@ func TestStatusLineGivesWayToOutput(t *testing.T) {
 	same(t, readUntil(t, screen, "\n"), eraseLine+"b: changed o\r\n")
 }
 
+func TestStatusLineSaysWhatAHostIsDoing(t *testing.T) {
+	screen, terminal := openTerminal(t, 80)
+	printer := NewText(terminal, terminal, Style{Level: Warning})
+	defer printer.Close()
+	printer.Begin([]string{"web1"}, false)
+	printer.HostStarted("web1")
+	printer.Doing("web1", "__package/nginx")
+	if seen := readUntil(t, screen, "s __package/nginx "); !strings.Contains(seen, eraseLine+"web1 ") {
+		t.Errorf("the line lacks its host: %q", seen)
+	}
+}
+
 func TestStatusLineFitsAndSparesAPasswordPrompt(t *testing.T) {
 	screen, terminal := openTerminal(t, 7)
 	text := "0123456789"

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -50,10 +51,16 @@ type tally struct {
 	started  time.Time
 	dryRun   bool
 	order    []string
-	running  map[string]bool
+	running  map[string]activity
 	uploads  map[string]upload
 	changes  map[string]changeSet
 	finished map[string]Host
+}
+
+// activity is what a host is doing.
+type activity struct {
+	name  string
+	since time.Time
 }
 
 type upload struct{ sent, total int64 }
@@ -78,7 +85,7 @@ type group struct {
 
 func newTally() *tally {
 	return &tally{
-		started: time.Now(), running: map[string]bool{}, uploads: map[string]upload{},
+		started: time.Now(), running: map[string]activity{}, uploads: map[string]upload{},
 		changes: map[string]changeSet{}, finished: map[string]Host{},
 	}
 }
@@ -98,7 +105,15 @@ func (t *tally) isDryRun() bool {
 func (t *tally) start(host string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.running[host] = true
+	t.running[host] = activity{since: time.Now()}
+}
+
+func (t *tally) do(host, name string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if current, running := t.running[host]; running && current.name != name {
+		t.running[host] = activity{name, time.Now()}
+	}
 }
 
 func (t *tally) upload(host string, sent, total int64) {
@@ -198,16 +213,34 @@ func (t *tally) progress() string {
 			failed++
 		}
 	}
-	text := fmt.Sprintf("%d/%d hosts done, %d running, %d failed", len(t.finished), len(t.order), len(t.running), failed)
+	var counts []string
+	if len(t.order) > 1 {
+		counts = append(counts, fmt.Sprintf("%d/%d hosts done, %d running, %d failed", len(t.finished), len(t.order), len(t.running), failed))
+	}
 	if len(t.uploads) > 0 {
 		var all upload
 		for _, u := range t.uploads {
 			all.sent, all.total = all.sent+u.sent, all.total+u.total
 		}
-		text += fmt.Sprintf("; uploading %.1f of %.1f MB", float64(all.sent)/1e6, float64(all.total)/1e6)
+		counts = append(counts, fmt.Sprintf("uploading %.1f of %.1f MB", float64(all.sent)/1e6, float64(all.total)/1e6))
 	}
-	if len(t.running) > 0 {
-		text += ": " + oneLine(strings.Join(slices.Sorted(maps.Keys(t.running)), " "))
+	text := strings.Join(counts, "; ")
+	if text != "" && len(t.running) > 0 {
+		text += ": "
 	}
-	return text
+	return text + oneLine(t.activities())
+}
+
+// activities starts with the host that has been at one thing the longest, since the
+// terminal may have no room for the others.
+func (t *tally) activities() string {
+	hosts := slices.SortedFunc(maps.Keys(t.running), func(a, b string) int {
+		return cmp.Or(t.running[a].since.Compare(t.running[b].since), cmp.Compare(a, b))
+	})
+	for i, host := range hosts {
+		if a := t.running[host]; a.name != "" {
+			hosts[i] = fmt.Sprintf("%s %v %s", host, time.Since(a.since).Truncate(time.Second), brief(a.name))
+		}
+	}
+	return strings.Join(hosts, " | ")
 }

@@ -56,6 +56,7 @@ const indent = "    "
 
 func (t *text) Begin(hosts []string, dryRun bool)        { t.tally.begin(hosts, dryRun) }
 func (t *text) HostStarted(host string)                  { t.tally.start(host) }
+func (t *text) Doing(host, activity string)              { t.tally.do(host, activity) }
 func (t *text) Uploading(host string, sent, total int64) { t.tally.upload(host, sent, total) }
 func (t *text) Close() error                             { return t.console.close() }
 
@@ -94,6 +95,17 @@ func (t *text) Output(host, script, stream, output string) {
 	}
 }
 
+// Stream writes to stdout, where the same lines would stand below their object.
+func (t *text) Stream(host, label, stream, output string) {
+	b := &block{colored: t.style.ColorStdout}
+	for line := range strings.Lines(output) {
+		// Of a progress meter, only the last state is of use.
+		line = strings.TrimRight(line, "\r\n")
+		b.quote(t.heading(host)+oneLine(brief(label))+": "+stream+"| ", plain, line[strings.LastIndexByte(line, '\r')+1:]+"\n")
+	}
+	t.console.data(b.String())
+}
+
 func (t *text) Abort(err error) { t.fail("", AsFailure(err)) }
 
 func (t *text) fail(host string, f *Failure) {
@@ -128,7 +140,7 @@ func (t *text) Object(host string, o Object) {
 	if t.style.Level <= Verbose || onlyCode && t.style.Level <= Info {
 		b.quote(indent+"code| ", faint, o.Code)
 	}
-	if t.style.ShowOutput || t.style.Level <= Info {
+	if (t.style.ShowOutput || t.style.Level <= Info) && !o.Streamed {
 		b.quote(indent+"stdout| ", plain, o.Stdout)
 		b.quote(indent+"stderr| ", plain, o.Stderr)
 	}

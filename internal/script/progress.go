@@ -15,16 +15,22 @@ type Result struct {
 	Status         int
 	// Stderr holds both streams of a part that cannot start daemons.
 	Stdout, Stderr []byte
+	// Streamed is set if all of the output has been given to OnLive.
+	Streamed bool
 }
 
 // Progress takes a running script's output. Read Results once it has ended.
 type Progress struct {
 	Results []Result
+	// OnLive gets what a Live part prints on "stdout" or "stderr", in any pieces.
+	OnLive func(part int, stream string, output []byte)
 
 	marker  []byte
 	onBegin func(part, pid int)
 	unread  []byte
 	stream  *[]byte
+	// live, if set, takes the output in place of stream.
+	live func([]byte)
 }
 
 // Follow returns the writer for the script's stdout. It calls onBegin as each
@@ -56,7 +62,9 @@ func (p *Progress) Write(data []byte) (int, error) {
 }
 
 func (p *Progress) keep(output []byte) {
-	if p.stream != nil {
+	if p.live != nil {
+		p.live(output)
+	} else if p.stream != nil {
 		*p.stream = append(*p.stream, output...)
 		*p.stream = (*p.stream)[max(len(*p.stream)-largestOutput, 0):]
 	}
@@ -71,7 +79,15 @@ func (p *Progress) handle(event []string) {
 		return
 	}
 	result := &p.Results[part]
-	switch event[0] {
+	switch p.live = nil; event[0] {
+	case "live-stdout", "live-stderr":
+		p.live = func(output []byte) {
+			if p.OnLive != nil && len(output) > 0 {
+				p.OnLive(part, strings.TrimPrefix(event[0], "live-"), output)
+			}
+		}
+	case "live-pause":
+		result.Streamed = len(event) == 3
 	case "begin":
 		result.Started, p.stream = true, &result.Stderr
 		pid, _ := strconv.Atoi(event[len(event)-1]) // 0 names no process

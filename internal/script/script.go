@@ -20,6 +20,9 @@ var runner string
 
 var runnerLibrary = sync.OnceValue(func() string { return shell.PrintFunctions + shell.Compact(runner) })
 
+//go:embed follow.sh
+var follower string
+
 // Part is one object's share of a script.
 type Part struct {
 	// Heading is the comment above the part.
@@ -32,6 +35,8 @@ type Part struct {
 	Before, OnSuccess, OnFailure string
 	// MayStartDaemons sends the part's output through files.
 	MayStartDaemons bool
+	// Live has those files passed on while the part runs, unless it is quick.
+	Live bool
 	// Sensitive code is left out of the copy that is kept.
 	Sensitive bool
 }
@@ -61,6 +66,9 @@ func (s *Script) stopFile() string {
 // Libraries lists the functions that the script calls.
 func (s *Script) Libraries() []string {
 	libraries := []string{runnerLibrary()}
+	if slices.ContainsFunc(s.Parts, func(part Part) bool { return part.Live }) {
+		libraries = append(libraries, shell.Compact(follower))
+	}
 	for _, part := range s.Parts {
 		for _, library := range part.Libraries {
 			if library != "" && !slices.Contains(libraries, library) {
@@ -96,11 +104,15 @@ func (s *Script) text(libraries []string, redact bool) []byte {
 		if part.MayStartDaemons {
 			output = `>"$part_out" 2>"$part_err"`
 		}
-		fmt.Fprintf(&text, "\n%s\npart_begin %d\n(\nset -e\n%s\n) </dev/null %s\n", comment(part.Heading), i, part.Before+code, output)
-		if part.OnSuccess+part.OnFailure == "" {
+		follow, unfollow := "", ""
+		if part.Live {
+			follow, unfollow = "part_follow\n", "part_unfollow\n"
+		}
+		fmt.Fprintf(&text, "\n%s\npart_begin %d\n%s(\nset -e\n%s\n) </dev/null %s\n", comment(part.Heading), i, follow, part.Before+code, output)
+		if unfollow+part.OnSuccess+part.OnFailure == "" {
 			text.WriteString("part_end $?\n")
 		} else {
-			fmt.Fprintf(&text, "part_status=$?\nif [ $part_status -eq 0 ]; then :\n%selse :\n%sfi\npart_end $part_status\n", part.OnSuccess, part.OnFailure)
+			fmt.Fprintf(&text, "part_status=$?\n%sif [ $part_status -eq 0 ]; then :\n%selse :\n%sfi\npart_end $part_status\n", unfollow, part.OnSuccess, part.OnFailure)
 		}
 	}
 	return text.Bytes()

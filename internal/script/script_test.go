@@ -47,6 +47,18 @@ func eachShell(t *testing.T, test func(t *testing.T, run func(parts ...Part) []R
 	}
 }
 
+func TestLivePartsKeepTheirResults(t *testing.T) {
+	eachShell(t, func(t *testing.T, run func(parts ...Part) []Result) {
+		results := run(
+			Part{Code: "echo quick", MayStartDaemons: true, Live: true},
+			Part{Code: "echo slow; sleep 1; echo why >&2; exit 3", MayStartDaemons: true, Live: true})
+		if quick, slow := results[0], results[1]; string(quick.Stdout) != "quick\n" || len(quick.Stderr) > 0 ||
+			string(slow.Stdout) != "slow\n" || string(slow.Stderr) != "why\n" || slow.Status != 3 {
+			t.Errorf("got %+v", results)
+		}
+	})
+}
+
 func TestPartsAreIsolatedAndAFailureEndsTheScript(t *testing.T) {
 	eachShell(t, func(t *testing.T, run func(...Part) []Result) {
 		got := run(

@@ -29,6 +29,12 @@ func Run(h *host.Host, code string) report.Host {
 	}
 	defer h.Timer.Phase(stage)()
 	command := remote.Command{Code: "exec " + h.TargetShell() + " -c " + shell.Quote(code), Label: "the command"}
+	if h.Streams() {
+		stdout, stderr := h.Live(stage, "stdout"), h.Live(stage, "stderr")
+		defer stderr.Flush()
+		defer stdout.Flush()
+		command.CopyStdout, command.CopyStderr = stdout, stderr
+	}
 	var batch remote.Batch
 	reply := batch.Run(command)
 	err := h.Target.Session.Do(h.Ctx, &batch)

@@ -107,6 +107,7 @@ func (e *Executor) runLocal(s *queue.Step) error {
 	if err := e.writeNotes(s.Part.Before + e.localJournalCode(s)); err != nil {
 		return fatal(s, stage, err)
 	}
+	h.Doing(s.Part.Heading)
 	env := append(h.ObjectEnv(s.Context), "__cdist_work="+h.Target.Workspace.WorkDir)
 	output, err := h.Scripts.Run(h.Ctx, host.Script{
 		Script: localrun.Script{Path: cconfig.Dir(s.Context.Dir).Path(stage), Env: env},

@@ -43,6 +43,7 @@ func (e *Executor) divide(steps []*queue.Step) (parts []*part) {
 func (e *Executor) singlePart(s *queue.Step) *part {
 	p := &part{Part: s.Part, steps: []*queue.Step{s}, code: s.Code, uploaded: &s.Uploaded}
 	p.Code, p.Libraries, p.MayStartDaemons, p.Sensitive = s.Code.Shell, []string{s.Code.Library}, !s.Planned.Predicted(), e.isSensitive(s)
+	p.Live = e.host.Streams() && p.MayStartDaemons && !s.Part.Sensitive && s.Purpose != queue.Bookkeeping
 	if s.Code.Foreign {
 		p.Code = e.host.Target.CodeRemote(s.Context, s.Code.Shell)
 	}

@@ -52,7 +52,9 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 	ctx, cancel := context.WithCancelCause(h.Ctx)
 	defer cancel(nil)
 	watch := newSupervisor(h, cancel, combined)
-	progress := combined.Follow(watch.begin)
+	look := &onlooker{host: h, parts: parts, streams: map[string]*host.LiveOutput{}}
+	progress := combined.Follow(func(part, pid int) { watch.begin(part, pid); look.begin(part) })
+	progress.OnLive = look.show
 	reply := request.Run(remote.Command{
 		Code:  e.watchdog.Watch(start+" "+shell.Quote(path), combined.StopCode()),
 		Label: fmt.Sprint("script ", e.Scripts), Stdout: progress, Unlimited: true,
@@ -68,6 +70,7 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 	go watch.watch(ctx)
 	runErr := request.Do(ctx)
 	watch.finish()
+	look.flush()
 
 	for i, result := range progress.Results {
 		p, s := parts[i], parts[i].steps[0]
@@ -77,7 +80,7 @@ func (e *Executor) runScript(steps []*queue.Step, follow Follow) error {
 		case !result.Ended:
 			return e.cutShort(parts[i:], result.Started, runErr, reply)
 		}
-		s.Stdout, s.Stderr = result.Stdout, result.Stderr
+		s.Stdout, s.Stderr, s.Streamed = result.Stdout, result.Stderr, result.Streamed
 		if i == watch.expired {
 			e.retryOrFail(s, &report.Failure{
 				Stage: "code-remote", Message: fmt.Sprintf("the code timed out after %v and was ended with its children", h.Timeout),

@@ -213,7 +213,8 @@ func (t *Steps) describe(object *report.Object, o *catalog.Object, s *queue.Step
 			object.Actions = append(object.Actions, strings.TrimSpace(note))
 		}
 	}
-	if s.State == queue.Succeeded {
+	if s.State == queue.Succeeded && len(s.Stdout)+len(s.Stderr) > 0 {
+		object.Streamed = s.Streamed && (object.Streamed || object.Stdout+object.Stderr == "")
 		object.Stdout += string(s.Stdout)
 		object.Stderr += string(s.Stderr)
 	}

@@ -60,6 +60,7 @@ type Host struct {
 func New(ctx context.Context, site *Site, name string, tags []string) *Host {
 	h := &Host{Site: site, Reporter: site.Reporter, Ctx: ctx, Name: name, Tags: tags}
 	h.Target.host, h.Scripts.host, h.Data.host = h, h, h
+	h.Timer.announce = h.Doing
 	h.SecretFiles = SecretFiles{Now: map[string]bool{}, host: h}
 	return h
 }

@@ -12,6 +12,9 @@ import (
 // Timer adds up where a host's time and round trips go. A phase that starts
 // within another is not counted for the outer one.
 type Timer struct {
+	// announce, if set, learns of each phase that starts or goes on.
+	announce func(phase string)
+
 	mutex    sync.Mutex
 	sessions []*remote.Session
 	timings  []report.Timing
@@ -33,11 +36,19 @@ func (t *Timer) Phase(name string) (stop func()) {
 	defer t.mutex.Unlock()
 	t.book()
 	t.open = append(t.open, name)
+	t.announcePhase()
 	return func() {
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
 		t.book()
 		t.open = t.open[:len(t.open)-1]
+		t.announcePhase()
+	}
+}
+
+func (t *Timer) announcePhase() {
+	if t.announce != nil && len(t.open) > 0 {
+		t.announce(t.open[len(t.open)-1])
 	}
 }
 

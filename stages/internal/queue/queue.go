@@ -75,6 +75,8 @@ type Step struct {
 
 	State          State
 	Stdout, Stderr []byte
+	// Streamed is set if that output has been shown as it came.
+	Streamed bool
 	// Failure says why it has failed, or why its outcome is unknown.
 	Failure *report.Failure
 }
