@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"cdist/internal/plan"
 	"cdist/internal/report"
 	"cdist/internal/value"
 	"cdist/remote"
@@ -42,6 +43,8 @@ type Options struct {
 	// RollbackAfter, unless it is 0, has a host undone if its run fails, or if no new
 	// login succeeds within that time.
 	RollbackAfter time.Duration
+	// Trial is set only by `cdist type test`.
+	Trial *plan.Trial
 
 	// Jobs bounds a host's pure scripts that run side by side; 0 means one for
 	// each processor.

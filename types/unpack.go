@@ -64,7 +64,9 @@ func writeBuiltin(dir string) error {
 func walkBuiltin(visit func(name string, content []byte) error) error {
 	walk := func(files fs.FS, prefix string) error {
 		return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
+			if err == nil && entry.IsDir() && entry.Name() == "tests" {
+				return fs.SkipDir // No run needs a type's cases.
+			} else if err != nil || entry.IsDir() {
 				return err
 			}
 			content, err := fs.ReadFile(files, name)

@@ -18,7 +18,7 @@ import (
 func typeCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "type",
-		Usage: "List types, read their manuals, or start a new one",
+		Usage: "List types, read their manuals, start a new one, or test them",
 		Subcommands: []*cli.Command{
 			{Name: "list", Usage: "List all types, each with its summary", Flags: siteFlags(), Action: withArgs(0, 0, listTypes)},
 			{Name: "show", Usage: "Print a type's manual and parameters", ArgsUsage: "TYPE", Flags: siteFlags(), Action: withArgs(1, 1, showType)},
@@ -29,6 +29,7 @@ func typeCommand() *cli.Command {
 					switchFlag("mapper", "", "Get the target's records from a file, and let cdist compare them")),
 				Action: withArgs(1, 1, newType),
 			},
+			typeTestCommand(),
 		},
 	}
 }
@@ -111,7 +112,7 @@ func newType(c *cli.Context) error {
 	if hidden, ok := site.TypeDir(name); ok {
 		fmt.Fprintf(c.App.ErrWriter, "WARNING: the new type takes the place of %s\n", hidden)
 	}
-	fmt.Fprintf(c.App.Writer, "Wrote %s; begin with its README.md.\nNext, see what it would change on this machine:\n\n"+
-		"  echo '%s example' | cdist config -c %s -i - -n @local\n", dir, name, shell.Quote(filepath.Clean(confDir)))
+	fmt.Fprintf(c.App.Writer, "Wrote %s; begin with its README.md.\nNext, run its first test, and see what it would change on this machine:\n\n"+
+		"  cdist type test -c %[3]s %[2]s\n  echo '%[2]s example' | cdist config -c %[3]s -i - -n @local\n", dir, name, shell.Quote(filepath.Clean(confDir)))
 	return nil
 }

@@ -63,8 +63,11 @@ type change struct {
 	entry         *entry
 	compare       proposer
 	code          plan.Code
+	paths         []string
 	unpredictable bool
 }
+
+func (c *change) Paths() []string { return c.paths }
 
 func (c *change) Predicted() bool { return !c.unpredictable }
 
@@ -93,6 +96,7 @@ func (d *entryDriver) generateChange(e *entry, compare proposer, queue plan.Queu
 		step := &change{fs: d.fs, entry: e, compare: compare, code: p.script.Code(), unpredictable: p.unpredictable}
 		d.add(queue, step, p.after)
 		for _, effect := range p.effects {
+			step.paths = append(step.paths, effect.place.Path)
 			d.fs.Predict(effect.place, effect.node, step)
 		}
 	}

@@ -52,6 +52,8 @@ type write struct {
 
 func (w *write) Predicted() bool { return len(w.hooks) == 0 }
 
+func (w *write) Paths() []string { return []string{w.old.Path} }
+
 // Failed keeps the step's edits out of later compositions.
 func (w *write) Failed() {
 	for _, e := range w.edits {

@@ -41,6 +41,22 @@ func (t *Steps) render(s *queue.Step) {
 	t.generator.host.Messages.Add("", s.Code.Messages)
 }
 
+// askTrial fails a rendered step that a type's test does not permit. The code of
+// --onchange is the caller's own, whichever type takes it.
+func (t *Steps) askTrial(s *queue.Step) {
+	trial := t.generator.host.Trial
+	if trial == nil || trial.Permit == nil || s.State != queue.Queued || !s.Acts() || s.Purpose == queue.OnChange {
+		return
+	}
+	var paths []string
+	if located, ok := s.Planned.(plan.Located); ok {
+		paths = located.Paths()
+	}
+	if err := trial.Permit(s.Context, paths); err != nil {
+		s.End(queue.Failed, host.InStage("generate", err))
+	}
+}
+
 // Take empties the queue, and gives its steps ready to run; one that cannot be
 // rendered has failed. The last ones of a successful run also clear its notes.
 func (t *Steps) Take(last bool) []*queue.Step {
@@ -54,7 +70,8 @@ func (t *Steps) Take(last bool) []*queue.Step {
 			count, delay := o.Retries()
 			s.Retries, s.RetryDelay = max(s.Retries, count), max(s.RetryDelay, delay)
 		}
-		if t.render(s); s.State == queue.Queued {
+		t.render(s)
+		if t.askTrial(s); s.State == queue.Queued {
 			g.ledger.Note(s, owners)
 			s.Validation = g.ledger.Validation(s, owners[0])
 		}

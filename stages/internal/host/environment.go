@@ -30,6 +30,9 @@ func (h *Host) setEnvironment(names []string) {
 	if h.DryRun {
 		h.env = append(h.env, "__cdist_dry_run=1")
 	}
+	if h.Trial != nil {
+		h.env = append(h.env, "__root="+h.Trial.Root)
+	}
 	h.localEnv = slices.Concat(h.environment, h.env, []string{
 		"__global=" + h.Dir.Global,
 		"__files=" + h.Dir.Global + "/conf/files",

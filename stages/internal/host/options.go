@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cdist/cconfig"
+	"cdist/internal/plan"
 	"cdist/internal/report"
 	"cdist/remote"
 )
@@ -24,6 +25,7 @@ type Options struct {
 	DryRun, Diff, KeepGoing          bool
 	Only, Skip                       []string
 	Timeout, RollbackAfter           time.Duration
+	Trial                            *plan.Trial
 	Jobs, Parallel                   int
 	Batch, MaxFailures               int
 	LogLevel                         report.Level

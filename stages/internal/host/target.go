@@ -12,6 +12,7 @@ import (
 	"cdist/conf/facts"
 	"cdist/internal/journal"
 	"cdist/internal/report"
+	"cdist/internal/shell"
 	"cdist/internal/workspace"
 	"cdist/remote"
 )
@@ -156,6 +157,9 @@ func (t *Target) first(compose func(*Request) error) (bool, error) {
 	}
 	request := t.NewRequest()
 	opening := workspace.Open(&request.Batch, t.host.RemoteOutDir, t.host.DryRun)
+	if trial := t.host.Trial; trial != nil {
+		request.Setup(shell.Export([]string{"__root=" + trial.Root, "HOME=" + trial.Root}) + `cd "$__root"`)
+	}
 	if err := compose(request); err != nil {
 		return true, err
 	}

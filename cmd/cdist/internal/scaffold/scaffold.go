@@ -79,7 +79,7 @@ func write(dir string, files fs.FS, replacer *strings.Replacer) error {
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(dir, name)
+		path := filepath.Join(dir, replacer.Replace(name))
 		if info, err := os.Stat(path); stat.Present(path) && (err != nil || !entry.IsDir() || !info.IsDir()) {
 			return fmt.Errorf("%s exists already, so nothing was written; choose a new or empty directory", path)
 		}
@@ -96,7 +96,7 @@ func write(dir string, files fs.FS, replacer *strings.Replacer) error {
 		if err != nil {
 			return err
 		}
-		if err := create(filepath.Join(dir, name), []byte(replacer.Replace(string(content)))); err != nil {
+		if err := create(filepath.Join(dir, replacer.Replace(name)), []byte(replacer.Replace(string(content)))); err != nil {
 			return err
 		}
 	}
