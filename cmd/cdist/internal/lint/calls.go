@@ -81,7 +81,7 @@ func (c *checker) checkEach(args []argument) (problems []error) {
 		return nil
 	}
 	if len(args) < 2 || strings.HasPrefix(args[0].text, "-") || strings.HasPrefix(args[1].text, "-") {
-		return []error{errors.New("cdist each: name a key and a type: cdist each KEY TYPE [--PARAMETER VALUE]...")}
+		return []error{errors.New("cdist each: name a key and a type, as in: cdist each users __user")}
 	}
 	key, typeName := args[0].text, args[1].text
 	if first, _, _ := strings.Cut(key, "."); isKnown(key) && !c.computesData && !c.dataKeys[key] && !c.dataKeys[first] && !strings.ContainsAny(key, `"'`) {
