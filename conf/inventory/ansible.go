@@ -52,7 +52,9 @@ func readAnsible(path string) (map[string]Host, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot open the inventory: %w", err)
-	case bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")):
+	case len(bytes.TrimSpace(content)) == 0:
+		return nil, fmt.Errorf("the inventory %s is empty; check the program that wrote it", path)
+	case bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) || strings.EqualFold(filepath.Ext(path), ".json"):
 		list, err := value.ParseJSON(path, content)
 		if err != nil {
 			return nil, err
@@ -64,15 +66,13 @@ func readAnsible(path string) (map[string]Host, error) {
 		if hosts, err := readProgram(path); !errors.Is(err, syscall.ENOEXEC) {
 			return hosts, err
 		}
-	case len(bytes.TrimSpace(content)) == 0 && !info.Mode().IsRegular():
-		return nil, fmt.Errorf("the inventory %s gave nothing; check the program that writes to it", path)
 	}
 	return readThroughAnsible(path)
 }
 
 // isList tells the output of --list from a YAML inventory that is spelt as JSON.
 func isList(list value.Value) bool {
-	return !slices.ContainsFunc(list.Pairs(), func(group value.Pair) bool {
+	return list.Kind() == value.Mapping && !slices.ContainsFunc(list.Pairs(), func(group value.Pair) bool {
 		return member(group.Value, "hosts").Kind() == value.Mapping || member(group.Value, "children").Kind() == value.Mapping
 	})
 }
