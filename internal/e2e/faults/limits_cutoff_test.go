@@ -184,7 +184,7 @@ func TestLimitsOfTheBucket(t *testing.T) {
 func TestLimitsOnSecrets(t *testing.T) {
 	t.Parallel()
 	s := capped(t)
-	s.put("$C/lines", "q-3\nq--4\n"+strings.Repeat("\n", 997)+"q-line-1000\nq-line-1001\n")
+	s.put("$C/lines", "q-3\nq--4\n"+strings.Repeat("filler\n\n", 998)+"q-line-1000\nq-line-1001\n")
 	s.put("$C/bytes", strings.Repeat("x", 1<<20-len("\nq-within\n"))+"\nq-within\nq-beyond\n")
 	s.Write("type/__tells/attributes/value", "Sensitive: yes")
 	s.Write("type/__tells/gencode-remote", `grep q- "$__object/parameter/value" >&2; exit 1`)
