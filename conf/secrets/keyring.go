@@ -34,6 +34,11 @@ type clearText struct {
 	known bool
 }
 
+// Unreadable is the error for ciphertext that cannot be decrypted.
+type Unreadable struct{ error }
+
+func (u Unreadable) Unwrap() error { return u.error }
+
 // NewKeyring returns a Keyring that has read nothing yet.
 func NewKeyring(prompts *prompt.Prompter) *Keyring {
 	return &Keyring{prompts: prompts, identities: sync.OnceValue(loadIdentities), vaultPassword: sync.OnceValues(readVaultPassword)}
@@ -86,10 +91,12 @@ func (k *Keyring) once(ciphertext []byte, decrypt func() (string, error)) (_ str
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if !c.known {
-		c.text, err = decrypt()
-		c.known = err == nil
+		if c.text, err = decrypt(); err != nil {
+			return "", Unreadable{err}
+		}
+		c.known = true
 	}
-	return c.text, err
+	return c.text, nil
 }
 
 func (k *Keys) openAge(file []byte) (string, error) {

@@ -79,6 +79,9 @@ func (d *Data) scopeWithoutFacts() query.Scope {
 func (d *Data) answer(script Script, call localrun.Call) int {
 	scope := d.scope(script.Object, script.depth)
 	scope.Dir, scope.Stdin = call.Dir, call.Stdin
+	if script.failed != nil {
+		scope.OnUnreadable = func(err error) { script.failed.noteUnreadable(call, err) }
+	}
 	status := d.host.data.Command(call.Context, scope, call.Args, call.Stdout, call.Stderr)
 	if status != 0 && d.host.Target.Facts() == nil {
 		d.failuresWithoutFacts.Add(1)

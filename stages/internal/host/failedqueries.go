@@ -23,9 +23,10 @@ func isQuery(call localrun.Call) bool {
 
 // failedQueries follows one script, since a shell often drops a command's status.
 type failedQueries struct {
-	mutex    sync.Mutex
-	unheeded *localrun.Call
-	untested []complaint
+	mutex      sync.Mutex
+	unreadable *report.Failure
+	unheeded   *localrun.Call
+	untested   []complaint
 }
 
 type complaint struct{ position, text string }
@@ -54,9 +55,22 @@ func (f *failedQueries) watch(serve func(localrun.Call) int) func(localrun.Call)
 	}
 }
 
+// noteUnreadable fails the script even if it tests the call, since it would take a
+// secret that cannot be decrypted for one that is not set.
+func (f *failedQueries) noteUnreadable(call localrun.Call, err error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.unreadable == nil {
+		f.unreadable = &report.Failure{Position: call.Position.String(), Message: err.Error()}
+	}
+}
+
 // judge follows the script's end. It adds a warning for each complaint that the script
 // has neither expected nor discarded.
 func (f *failedQueries) judge(output *Output) *UnheededFailure {
+	if f.unreadable != nil {
+		return &UnheededFailure{f.unreadable}
+	}
 	if f.unheeded != nil {
 		return &UnheededFailure{&report.Failure{
 			Position: f.unheeded.Position.String(), Stderr: string(output.Stderr),

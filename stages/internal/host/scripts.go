@@ -43,6 +43,8 @@ type Script struct {
 
 	// depth counts the functions that the script was started from.
 	depth int
+	// failed is set while the script runs.
+	failed *failedQueries
 }
 
 // Output is what a script has printed, and the messages that it has left.
@@ -95,11 +97,11 @@ func (s *Scripts) Run(ctx context.Context, script Script) (Output, error) {
 	}
 	script.Env = slices.Concat(s.host.localEnv, script.Env)
 	script.Stdout, script.Stderr = stdout, stderr
-	var failed failedQueries
-	script.Handler = failed.watch(func(call localrun.Call) int { return s.serve(script, call) })
+	script.failed = &failedQueries{}
+	script.Handler = script.failed.watch(func(call localrun.Call) int { return s.serve(script, call) })
 	err := s.host.runner.Run(ctx, script.Script)
 	output := Output{Stdout: stdout.bytes(), Stderr: stderr.bytes()}
-	if unheeded := failed.judge(&output); unheeded != nil && ctx.Err() == nil {
+	if unheeded := script.failed.judge(&output); unheeded != nil && ctx.Err() == nil {
 		return output, unheeded
 	}
 	if stdout.strict && stdout.overflowed {

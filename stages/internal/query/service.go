@@ -44,6 +44,8 @@ type Scope struct {
 	Depth int
 	// OnSecrets, if set, learns of a lookup that has drawn on secrets, before the asker does.
 	OnSecrets func(secrets []value.Value, answer value.Value)
+	// OnUnreadable, if set, learns of a lookup that has failed on ciphertext.
+	OnUnreadable func(error)
 	// Exec runs a local program, whose own questions come back with the given Depth.
 	Exec func(ctx context.Context, path string, args []string, stdin []byte, depth int) ([]byte, error)
 }
@@ -102,6 +104,9 @@ func (s *Service) search(ctx context.Context, scope Scope, q hiera.Query) (hiera
 	}, q)
 	if len(result.Secrets.Items()) > 0 && scope.OnSecrets != nil {
 		scope.OnSecrets(result.Secrets.Items(), result.Value)
+	}
+	if errors.As(err, new(secrets.Unreadable)) && scope.OnUnreadable != nil {
+		scope.OnUnreadable(err)
 	}
 	return result, err
 }
