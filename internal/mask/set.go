@@ -53,6 +53,9 @@ func (s *Set) AddLines(text string) {
 	}
 }
 
+// AddWhole adds a text whose single lines need not be secrets.
+func (s *Set) AddWhole(text string) { s.insert(strings.TrimSpace(text)) }
+
 func (s *Set) insertLine(line string) {
 	s.insert(line)
 	for _, spelling := range slices.Concat(quotings(line), urlParts(line)) {

@@ -20,7 +20,7 @@ import (
 // own, so that none is masked for the sake of another.
 var routes = []string{
 	"template", "shouted", "pipe", "encoded", "rendered", "parameter", "line", "fragment", "interpolated", "function",
-	"given", "gencode", "command", "late", "literal", "global", "mistake", "url",
+	"given", "gencode", "command", "late", "literal", "global", "mistake", "url", "computed",
 }
 
 func secretOf(route string) string { return route + "-" + secret + "-data" }
@@ -121,6 +121,7 @@ func (s *site) withSecretData(validate string) []string {
 		"__file $T/data.function --template $S/files/data.function",
 		"cdist lookup secret::pipe | __file $T/data.pipe --source - "+validate,
 		"cdist lookup secret::encoded | base64 | __file $T/data.encoded --source -",
+		`echo '{{lookup "secret::computed" | replace "-data" ""}}' | cdist render - | __file $T/data.computed --source -`,
 		"cdist lookup dsn | __file $T/data.interpolated --source -",
 		`__key_value parameter --file $T/data.settings --delimiter = --value "$(cdist lookup secret::parameter)"`,
 		`__line line --file $T/data.lines --line "pw $(cdist lookup secret::line)"`,
@@ -148,6 +149,7 @@ func (s *site) hasSecretData() {
 	for _, route := range []string{"pipe", "rendered", "function", "gencode", "command", "literal", "age-pipe", "vault"} {
 		s.has("$T/data."+route, secretOf(route)+"\n")
 	}
+	s.has("$T/data.computed", "computed-"+secret+"\n")
 	s.has("$T/data.age-file", secretOf("age-file"))
 	s.has("$T/data.age-parameter", "key="+secretOf("age-parameter")+"\n")
 	s.has("$T/data.template", secretOf("template")+"\n1\n")

@@ -79,6 +79,7 @@ func (d *Data) scopeWithoutFacts() query.Scope {
 func (d *Data) answer(script Script, call localrun.Call) int {
 	scope := d.scope(script.Object, script.depth)
 	scope.Dir, scope.Stdin = call.Dir, call.Stdin
+	d.followRendering(&scope)
 	if script.failed != nil {
 		scope.OnUnreadable = func(err error) { script.failed.noteUnreadable(call, err) }
 	}
@@ -87,6 +88,22 @@ func (d *Data) answer(script Script, call localrun.Call) int {
 		d.failuresWithoutFacts.Add(1)
 	}
 	return status
+}
+
+// followRendering makes a secret of what `cdist render` computes from one, since the
+// object that will get it is not known.
+func (d *Data) followRendering(scope *query.Scope) {
+	take, hadSecret := scope.OnSecrets, false
+	scope.OnSecrets = func(secrets []value.Value, answer value.Value) {
+		take(secrets, answer)
+		hadSecret = hadSecret || d.host.Secrets.inValue(answer)
+	}
+	scope.OnRendered = func(output []byte) {
+		if hadSecret {
+			d.host.Secrets.given.AddWhole(string(output))
+			d.host.Secrets.values.AddWhole(string(output))
+		}
+	}
 }
 
 // Query answers `cdist fact`, `lookup`, `call` or `render` from the command line.

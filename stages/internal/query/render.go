@@ -30,7 +30,7 @@ func (s *Service) Render(ctx context.Context, scope Scope, path string) ([]byte,
 }
 
 func (s *Service) fill(ctx context.Context, scope Scope, t *templates.Template) ([]byte, error) {
-	return t.Render(ctx, templates.Sources{
+	output, err := t.Render(ctx, templates.Sources{
 		Fact: func(name string) (value.Value, error) {
 			if v, ok := scope.fact(name); ok {
 				return v, nil
@@ -41,6 +41,10 @@ func (s *Service) fill(ctx context.Context, scope Scope, t *templates.Template) 
 		Param:  scope.parameter,
 		Call:   func(name string, args []string) ([]byte, error) { return s.call(ctx, scope, name, args, nil) },
 	})
+	if err == nil && scope.OnRendered != nil {
+		scope.OnRendered(output)
+	}
+	return output, err
 }
 
 // template reads the file each time, since a manifest may write it anew, but parses the same content only once.

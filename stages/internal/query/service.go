@@ -46,6 +46,8 @@ type Scope struct {
 	OnSecrets func(secrets []value.Value, answer value.Value)
 	// OnUnreadable, if set, learns of a lookup that has failed on ciphertext.
 	OnUnreadable func(error)
+	// OnRendered, if set, learns a template's output before the asker does.
+	OnRendered func(output []byte)
 	// Exec runs a local program, whose own questions come back with the given Depth.
 	Exec func(ctx context.Context, path string, args []string, stdin []byte, depth int) ([]byte, error)
 }
