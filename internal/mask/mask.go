@@ -65,7 +65,7 @@ func Holds(text string) bool { return secrets.Holds(text) }
 // Text replaces the secrets in the text.
 func Text(text string) string { return replace(text, secrets.find(text, nil)) }
 
-// quotings spells a line as it stands within quotes in sh, JSON and cdist's errors, and in a URL.
+// quotings spells a line as it stands within quotes in sh, SQL, JSON and cdist's errors, and in a URL.
 func quotings(line string) []string {
 	escaped := url.QueryEscape(line)
 	if escaped == line {
@@ -74,7 +74,7 @@ func quotings(line string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	return []string{
 		escaped, strings.ReplaceAll(escaped, "+", "%20"),
-		strings.ReplaceAll(line, "'", `'\''`), strings.ReplaceAll(line, "'", `'"'"'`),
+		strings.ReplaceAll(line, "'", `'\''`), strings.ReplaceAll(line, "'", `'"'"'`), strings.ReplaceAll(line, "'", "''"),
 		inner(strconv.Quote(line)), inner(string(value.String(line).JSON())),
 	}
 }

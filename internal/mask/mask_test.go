@@ -23,6 +23,7 @@ func TestText(t *testing.T) {
 		"pin=731, not 7310 or a731":  "pin=#, not 7310 or a731",
 		`'it'\''s a "pecan"'`:        "'#'",
 		`"it's a \"pecan\""`:         `"#"`,
+		`'it''s a "pecan"'`:          "'#'",
 		"it%27s+a+%22pecan%22":       "#",
 		"d2FsbnV0LTQyCg==":           "#",
 	} {
