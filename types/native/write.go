@@ -201,7 +201,9 @@ func (w *write) Render() (plan.Code, error) {
 	secret := d.secret[w.name] || d.secret[old.Path] || w.owner != nil && w.owner.sensitive || d.holdsSecret(content) ||
 		w.before != nil && d.holdsSecret(*w.before)
 	script := d.fs.NewScript()
-	if secret || d.host.WasSecret(old.Path) {
+	// An edit keeps the secret that an earlier run, or another manifest, has put there.
+	hidden := secret || d.host.WasSecret(old.Path)
+	if hidden {
 		script.HideContent()
 	}
 	switch removes := w.removes(content); {
@@ -224,7 +226,7 @@ func (w *write) Render() (plan.Code, error) {
 		err = script.Around(old, w.hooks, func() error {
 			return script.Write(old, targetfs.Write{
 				Content: content, Attributes: w.adjustment.Attributes, Validators: w.validators,
-				Sensitive: secret, Force: w.owner != nil && w.owner.force, Interim: interim,
+				Sensitive: hidden, Force: w.owner != nil && w.owner.force, Interim: interim,
 			})
 		})
 	}

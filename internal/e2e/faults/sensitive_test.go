@@ -112,7 +112,8 @@ func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
 	s.keepsSecrets(s.Config("--dry-run").Exits(0), s.Config("--diff", "--json", "-vvvv").Exits(0))
 
 	// The site no longer knows the secrets that the files lose now.
-	s.Manifest("echo none | __file $T/data.template --source -", "__file $T/data.pipe --state absent", "__key_value parameter --file $T/data.settings --delimiter = --state absent")
+	s.Manifest("echo none | __file $T/data.template --source -", "__file $T/data.pipe --state absent", "__key_value parameter --file $T/data.settings --delimiter = --state absent",
+		"__line other --file $T/data.lines --line other")
 	s.keepsSecrets(s.Config("--dry-run").Exits(0).Says("the last run left a secret"), s.Config("--diff").Exits(0))
 	s.Manifest("echo other | __file $T/data.template --source -")
 	s.Config("--dry-run").Contains("-none", "+other")
