@@ -27,6 +27,7 @@ func TestJSON(t *testing.T) {
 		{name: "items keep comments", before: "{\"a\": [\n 1, // one\n 3 // three\n]}", wish: set("a", "[1,2,3]"), after: "{\"a\": [\n 1, // one\n 2,\n 3 // three\n]}"},
 		{name: "absent below a scalar", before: `{"a": 1}`, wish: unset("a.b"), after: unchanged},
 		{name: "broken", before: "{\"a\": 1,\n\"b\"}\n", wish: set("a", "2"), refused: "f:2: the file is not valid JSON"},
+		{name: "broken in a password", before: `{"a": "wal\qnut"}`, wish: set("a", "2"), refused: "not valid JSON: invalid literal; repair it"},
 		{name: "repeated", before: "{\"a\": 1,\n\"\\u0061\": 2}", wish: set("a", "2"), refused: `f:2: the key "a" is repeated`},
 		{name: "several documents", before: "{}\n{}\n", wish: set("a", "2"), refused: "f:2:"},
 		{name: "below a scalar", before: "{\n\"a\": 1}", wish: set("a.b", "2"), refused: "f:2: cannot change a.b"},

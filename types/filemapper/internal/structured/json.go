@@ -21,7 +21,9 @@ func parseJSON(source string) (*node, error) {
 		// The library has the position only in its message.
 		var line, column int
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column)
-		return nil, broken(source, lineOffset(source, line), "JSON", cmp.Or(errors.Unwrap(err), err).Error())
+		// What follows a colon is the file's own text, which may be a password.
+		cause, _, _ := strings.Cut(cmp.Or(errors.Unwrap(err), err).Error(), ": ")
+		return nil, broken(source, lineOffset(source, line), "JSON", cause)
 	}
 	return fromJSON(value)
 }
