@@ -40,6 +40,7 @@ func main() {
 	if status, handled := localrun.Intercept(); handled {
 		os.Exit(status)
 	}
+	tuneCollector()
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

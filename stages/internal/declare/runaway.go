@@ -14,7 +14,7 @@ import (
 
 const (
 	// usualCalls is more than most manifests make; beyond it one may be in an endless loop.
-	usualCalls = 1000
+	usualCalls = 5000
 	mostCalls  = 100_000
 )
 
