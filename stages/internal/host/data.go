@@ -28,7 +28,7 @@ type Data struct {
 
 func (d *Data) scope(object *plan.Object, depth int) query.Scope {
 	h := d.host
-	scope := query.Scope{Host: h.address.Host, Tags: h.Tags, Depth: depth}
+	scope := query.Scope{Host: h.address.Host, Tags: h.Tags, Variables: h.Variables, Depth: depth}
 	if found := h.Target.Facts(); found != nil {
 		scope.Facts = found.Tree()
 	}

@@ -32,6 +32,8 @@ type Scope struct {
 	Host  string
 	Tags  []string
 	Facts value.Value
+	// Variables are those of an Ansible inventory.
+	Variables value.Value
 	// Type, ObjectID and Parameters describe the object whose script asks; Type is "" outside one.
 	Type       string
 	ObjectID   string
@@ -99,7 +101,7 @@ func (s *Service) lookup(ctx context.Context, scope Scope, key string, q hiera.Q
 
 func (s *Service) search(ctx context.Context, scope Scope, q hiera.Query) (hiera.Result, error) {
 	result, err := s.data.Lookup(hiera.Host{
-		Name: scope.Host, Tags: scope.Tags, Facts: scope.Facts, Keys: s.keys.In(ctx),
+		Name: scope.Host, Tags: scope.Tags, Facts: scope.Facts, Variables: scope.Variables, Keys: s.keys.In(ctx),
 		Call: func(name string, args []string, stdin []byte) ([]byte, error) {
 			return s.call(ctx, scope, name, args, stdin)
 		},
