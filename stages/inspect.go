@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -41,7 +42,7 @@ func inspect(h *host.Host, online bool, work func(*run) error) (err error) {
 	}
 	r := newRun(h, declare.NewExportCache(h.ExportStore()), catalog.Selection{})
 	h.OpenDrivers(r.catalog)
-	return work(r)
+	return cmp.Or(work(r), h.Transcripts.Release())
 }
 
 // Facts gathers a host's facts.

@@ -90,7 +90,7 @@ func (r *run) configure(manifest initialManifest, openErr error) {
 		}
 	}
 	if h.Global != "" {
-		if err := lastrun.Write(h, r.catalog, r.succeeded()); err != nil && len(r.failures) == 0 {
+		if err := cmp.Or(h.Transcripts.Release(), lastrun.Write(h, r.catalog, r.succeeded())); err != nil && len(r.failures) == 0 {
 			r.abort(err)
 		}
 	}

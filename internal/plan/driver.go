@@ -190,6 +190,9 @@ type Host struct {
 	// Run runs one of a type's scripts on the controller and returns its output.
 	// Its error shows the script's stderr.
 	Run func(script Script) ([]byte, error)
+	// Keep takes the run of a script on the target, and Provided what came of it for an object.
+	Keep     func(Transcript)
+	Provided func(*Object, Provision)
 }
 
 // Secrets knows the secrets that the site's data has given a host.
@@ -213,6 +216,8 @@ type Script struct {
 	// Env holds further NAME=value pairs.
 	Env   []string
 	Stdin []byte
+	// Transcript, if set, is kept once Run has added the type and the streams.
+	Transcript *Transcript
 }
 
 // Session is the part of a connection that a step needs to read a file again.

@@ -259,7 +259,7 @@ func (d *draft) finish(wishes []*edit) ([]byte, error) {
 			return nil, fmt.Errorf("refusing to write %s, because the new content does not suit %s: %w", e.file, e.object.Name, err)
 		}
 		if change.Action != filemapper.None && !makesWay(d.content, e, wishes[i+1:]) {
-			return nil, unmet(e, wishes)
+			return nil, unmet(e, change, wishes)
 		}
 	}
 	return d.content, nil
@@ -279,18 +279,4 @@ func makesWay(content []byte, e *edit, later []*edit) bool {
 	}
 	sorted := func(text []byte) []string { return slices.Sorted(strings.Lines(string(text))) }
 	return again.flush() == nil && slices.Equal(sorted(content), sorted(again.content))
-}
-
-func unmet(e *edit, wishes []*edit) error {
-	var others []string
-	for _, other := range slices.Backward(wishes) {
-		if other != e && len(others) < 5 {
-			others = append(others, other.object.Name.String())
-		}
-	}
-	if len(others) == 0 {
-		return fmt.Errorf("refusing to write %s, because the new content would not be read back as %s wants it; check its values and the type's mapper", e.file, e.object.Name)
-	}
-	return fmt.Errorf("refusing to write %s, because the new content would not be as %s wants it: it may conflict with another object on that file, such as %v",
-		e.file, e.object.Name, others)
 }

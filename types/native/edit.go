@@ -23,6 +23,8 @@ type format struct {
 	gencode string
 	// objects lets the mapper's scripts have $__object.
 	objects map[cconfig.Name]*plan.Object
+	// isSecret reports whether a file holds a secret, or did after the last run.
+	isSecret func(file string) bool
 }
 
 // edit is an object of a mapper type. The copies that on makes are about one file.
@@ -79,11 +81,18 @@ func (d *editDriver) format(kind *types.Type) (*format, error) {
 		return f, nil
 	}
 	f := &format{kind: kind, gencode: findGencode(kind.MapperDir), objects: map[cconfig.Name]*plan.Object{}}
+	f.isSecret = func(file string) bool {
+		return slices.ContainsFunc(d.namesOf(file), func(name string) bool { return d.secret[name] || d.host.WasSecret(name) })
+	}
 	setup := filemapper.Setup{Dir: kind.MapperDir, StateDir: path.Join(d.host.ScratchDir, "mapper"+kind.Name), Fact: d.host.Fact}
 	setup.Run = func(script string, args, env []string, stdin []byte, wish *filemapper.Wish) ([]byte, error) {
 		run := plan.Script{Path: script, Args: args, Type: kind, Env: env, Stdin: stdin}
 		if wish != nil {
 			run.Object = f.objects[wish.Name]
+		}
+		if name := path.Base(script); name == "parse" || name == "format" {
+			file := path.Join("/", args[0])
+			run.Transcript = &plan.Transcript{Name: "mapper" + file + "/" + name, Files: d.namesOf(file), ReadsRecords: name == "format"}
 		}
 		return d.host.Run(run)
 	}
@@ -104,6 +113,14 @@ func (d *editDriver) format(kind *types.Type) (*format, error) {
 	}
 	d.formats[kind] = f
 	return f, nil
+}
+
+// namesOf gives a mapped file as it is spelt, and as it is resolved.
+func (d *editDriver) namesOf(file string) []string {
+	if place, err := d.fs.Resolve(file, targetfs.Follow); err == nil {
+		return []string{file, place.Path}
+	}
+	return []string{file}
 }
 
 func (d *editDriver) newEdit(object *plan.Object) (*edit, error) {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cdist/internal/plan"
 	"cdist/internal/record"
 	"cdist/internal/report"
 	"cdist/remote"
@@ -30,6 +31,18 @@ func (q *question) take() {
 	some, someErr := q.parse(q.some)
 	q.listErr = cmp.Or(allErr, someErr)
 	q.index(all, some)
+}
+
+// transcript is that of a listing which has run.
+func (q *question) transcript() plan.Transcript {
+	run := plan.Transcript{Types: q.kinds, Name: "provider/" + q.Name + "/instances"}
+	for _, listing := range []*remote.Reply{q.whole, q.some} {
+		if listing != nil {
+			run.Stdout = append(run.Stdout, bytes.TrimPrefix(listing.Stdout, []byte("\n"))...)
+			run.Stderr = append(run.Stderr, listing.Stderr...)
+		}
+	}
+	return run
 }
 
 func (q *question) parse(listing *remote.Reply) ([]record.Record, error) {

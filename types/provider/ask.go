@@ -2,6 +2,7 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -52,6 +53,9 @@ func (d *driver) Ask(batch *remote.Batch) func() error {
 	return func() error {
 		for _, q := range questions {
 			q.take()
+			if len(cmp.Or(q.whole, q.some).Stdout) > 0 {
+				d.host.Keep(q.transcript())
+			}
 		}
 		return nil
 	}

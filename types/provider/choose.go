@@ -31,6 +31,8 @@ type stateKey struct {
 type state struct {
 	*types.Provider
 	unconfined bool
+	// kinds are the types that share it.
+	kinds []*types.Type
 	// preference ranks a default provider by how specific its conditions are.
 	preference int
 	// unsuitable says which of its tests has failed on the target.
@@ -63,6 +65,8 @@ type choice struct {
 	candidates []*state
 	// excluded holds the reasons of the providers that the facts rule out.
 	excluded []string
+	// account is what explain gives, once a candidate is chosen.
+	account []string
 }
 
 func (d *driver) choose(kind *types.Type, parameters cconfig.Parameters) (*choice, error) {
@@ -88,6 +92,7 @@ func (d *driver) choose(kind *types.Type, parameters cconfig.Parameters) (*choic
 				d.states[shared].preference = len(provider.DefaultFor)
 			}
 		}
+		d.states[shared].kinds = append(d.states[shared].kinds, kind)
 		c.candidates = append(c.candidates, d.states[shared])
 	}
 	if len(c.candidates) == 0 && key.forced != "" {
@@ -129,6 +134,28 @@ func (c *choice) noneSuitable() error {
 	}
 	slices.Sort(reasons)
 	return errors.New("no provider of " + c.kind.Name + " suits this host:\n  " + strings.Join(reasons, "\n  "))
+}
+
+// explain says why a candidate serves, and why each other provider does not.
+func (c *choice) explain(chosen *state) []string {
+	if c.account != nil {
+		return c.account
+	}
+	why := "it is the first that suits the host"
+	if c.forced != "" {
+		why = "--provider names it"
+	} else if chosen.preference > 0 {
+		why = "it is the default for the host"
+	}
+	others := slices.Clone(c.excluded)
+	for _, s := range c.candidates {
+		if s != chosen {
+			others = append(others, s.Name+": "+cmp.Or(s.unsuitable, "it ranks after "+chosen.Name))
+		}
+	}
+	slices.Sort(others)
+	c.account = append([]string{chosen.Name + " is chosen: " + why}, others...)
+	return c.account
 }
 
 // find gives the provider that serves an object, with its records.

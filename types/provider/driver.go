@@ -68,7 +68,10 @@ func (d *driver) Generate(object *plan.Object, queue plan.Queue) (plan.Outcome, 
 		return plan.Outcome{}, err
 	}
 	outcome := plan.Outcome{Alias: provider.Alias}
-	switch c := d.decide(object, r, d.recordsOf(object, r, provider)); {
+	found := d.recordsOf(object, r, provider)
+	choice := d.choices[choiceKey{object.Type, object.Parameters.Get("provider")}]
+	d.host.Provided(object, plan.Provision{Choice: choice.explain(provider), Found: found})
+	switch c := d.decide(object, r, found); {
 	case pending != nil && c.action == "" && d.batch.provider == provider:
 		// The batch may change this record too, as a package removes another.
 		outcome.Recheck = plan.AfterScript

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"cdist/internal/localrun"
@@ -30,11 +31,12 @@ type Tree interface {
 // OpenDrivers follows Open, and comes before the first request.
 func (h *Host) OpenDrivers(tree Tree) {
 	d := &h.Drivers
+	h.Transcripts = newTranscripts(h, tree)
 	driverHost := plan.Host{
 		ScratchDir: h.Dir.Scratch, Shell: h.TargetShell(), Env: h.env, DryRun: h.DryRun, WantDiffs: h.Diff || h.DryRun,
 		Fact: h.fact, Run: h.runForDriver, Claimed: tree.Claimed, OfType: tree.OfType,
 		Secrets: &h.Secrets, SecretFiles: h.SecretFiles.Now, WasSecret: h.SecretFiles.WasSecret,
-		Decrypt: h.Data.Decrypt,
+		Decrypt: h.Data.Decrypt, Keep: h.Transcripts.keep, Provided: h.Transcripts.provided,
 		Render: func(object *plan.Object, path string) ([]byte, error) {
 			return h.Data.Render(d.Ctx, object.Name, tree.TemplateAskers(object), path)
 		},
@@ -104,5 +106,11 @@ func (h *Host) runForDriver(script plan.Script) ([]byte, error) {
 		Script: localrun.Script{Path: script.Path, Args: script.Args, Env: env, Stdin: readerOf(script.Stdin)},
 		Object: script.Object, PrintsCode: true,
 	})
+	if run := script.Transcript; run != nil {
+		run.Types, run.Stdin, run.Stdout, run.Stderr = []*types.Type{script.Type}, script.Stdin, output.Stdout, output.Stderr
+		h.Transcripts.keep(*run)
+	} else if err == nil && script.Object != nil && script.Object.Files != nil {
+		err = h.KeepOutput(script.Object, filepath.Base(script.Path), Output{Stderr: output.Stderr})
+	}
 	return output.Stdout, err
 }

@@ -49,6 +49,7 @@ type Host struct {
 	Timer    Timer
 
 	SecretFiles SecretFiles
+	Transcripts Transcripts
 
 	held    []heldReport
 	address remote.Target

@@ -15,6 +15,7 @@ import (
 	"cdist/cconfig"
 	"cdist/internal/report"
 	"cdist/internal/shell"
+	"cdist/internal/stat"
 	"cdist/internal/statedir"
 	"cdist/internal/suggest"
 	"cdist/remote"
@@ -122,6 +123,10 @@ func (l *lastRun) explain(entry indexEntry, dir cconfig.Dir) string {
 	}
 	text := fmt.Sprintf("%s: %s\n", entry.Name, status) + section("declared by", declared) + section("values", values) +
 		section("tags", []string{strings.Join(entry.Tags, " ")}) + section("comes after", after) + section("comes before", before)
+	if entry.Providers != nil && entry.Found == nil {
+		entry.Found = []string{"no record"}
+	}
+	text += section("provider", entry.Providers) + section("found", entry.Found)
 	for _, file := range []string{"code-local", "code-remote"} {
 		if code, err := os.ReadFile(dir.Path(file)); err == nil {
 			text += section(file, strings.Split(strings.TrimSuffix(string(code), "\n"), "\n"))
@@ -130,7 +135,12 @@ func (l *lastRun) explain(entry indexEntry, dir cconfig.Dir) string {
 	if entry.Sensitive {
 		text += section("code", []string{"not kept, since the object is sensitive"})
 	}
-	return text + section("files", []string{string(dir), filepath.Join(l.Global, "script")})
+	files := []string{string(dir), filepath.Join(l.Global, "script")}
+	kind, _, _ := strings.Cut(string(entry.Name), "/")
+	if transcripts := filepath.Join(l.Global, host.TranscriptDir, kind); stat.IsDir(transcripts) {
+		files = append(files, transcripts)
+	}
+	return text + section("files", files)
 }
 
 func section(heading string, lines []string) string {

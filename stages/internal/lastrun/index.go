@@ -30,6 +30,8 @@ type indexEntry struct {
 	Declarations []indexDeclaration `json:"declarations"`
 	Values       []indexValue       `json:"values,omitempty"`
 	Edges        []indexEdge        `json:"edges,omitempty"`
+	Providers    []string           `json:"providers,omitempty"`
+	Found        []string           `json:"found,omitempty"`
 }
 
 type indexDeclaration struct {
@@ -87,7 +89,9 @@ func writeIndex(h *host.Host, c *catalog.Catalog, objects []*catalog.Object) err
 	buffer := bufio.NewWriter(file)
 	encoder := json.NewEncoder(buffer)
 	for i := 0; i < len(objects) && err == nil; i++ {
-		err = encoder.Encode(entryOf(objects[i], &c.Edges, &h.Secrets))
+		entry := entryOf(objects[i], &c.Edges, &h.Secrets)
+		entry.Providers, entry.Found = h.Transcripts.Provision(objects[i].View)
+		err = encoder.Encode(entry)
 	}
 	return errors.Join(err, buffer.Flush(), file.Close())
 }
