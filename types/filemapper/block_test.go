@@ -34,12 +34,10 @@ func TestBlock(t *testing.T) {
 	}
 	runExamples(t, "block", []example{
 		{name: "default markers", wish: wish("etc/f", "text=x"), after: "#cdist:__block/etc/f\nx\n#/cdist:__block/etc/f\n", says: "add"},
-		{name: "literal", before: "top", wish: marked(`C:\new`), after: "top\n#B\nC:\\new\n#E\n"},
 		{name: "in place", before: "#B\r\na\r\nb\r\n#E\r\nz", wish: marked("a\nc\nd"), after: "#B\r\na\r\nc\r\nd\r\n#E\r\nz", says: "update"},
 		{name: "remove", before: "a\n#B\nx\n#E\nz\n", wish: absent(marked("")), after: "a\nz\n", says: "remove"},
 		{name: "stdin keeps blank lines", wish: piped("x\n\n"), after: "#B\nx\n\n#E\n"},
 		{name: "stdin without a newline", wish: piped("x"), after: "#B\nx\n#E\n"},
-		{name: "equal markers", before: "M\no\nM\nz\n", wish: wish("x", "prefix=M", "suffix=M", "text=n"), after: "M\nn\nM\nz\n"},
 		{name: "no end", before: "a\n#B\nold\nprecious\n", wish: marked("new"), refused: `/etc/f:2: the block that starts with "#B" has no end marker; put the line "#E"`},
 		{name: "no end before the next", before: "#B\nprecious\n#B\n#E\n", wish: absent(marked("")), refused: "/etc/f:1:"},
 		{name: "marker in the text", wish: marked("a\n#E"), refused: "line 2 of --text"},

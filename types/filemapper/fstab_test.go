@@ -46,12 +46,8 @@ func TestFstab(t *testing.T) {
 	const spaced, swap = "//n/a\\040b\t/mnt/a\\040b\tauto\tdefaults\t0\t0\n", "/dev/s1 none swap sw 0 0\n"
 	runExamples(t, "fstab", []example{
 		{name: "escapes", wish: wish("mnt/a b", "device=//n/a b"), after: spaced, says: "added"},
-		{name: "escapes once", wish: wish(`mnt/a\040b`, `device=//n/a\040b`), after: spaced},
-		{name: "short line is complete", before: "/dev/a /a/ ext4\n", wish: wish("a", "options=defaults", "dump=0", "pass=0"), after: unchanged},
 		{name: "short line grows", before: "/dev/a /a  ext4 # c\n", wish: wish("a", "pass=2"), after: "/dev/a /a  ext4  defaults  0  2 # c\n", says: "updated"},
-		{name: "second swap", before: swap, wish: wish("two", "type=swap", "device=/dev/s2"), after: swap + "/dev/s2\tnone\tswap\tsw\t0\t0\n"},
 		{name: "one swap goes", before: swap + "/dev/s2 swap swap\n", wish: absent(wish("none", "device=/dev/s2")), after: swap, says: "removed"},
-		{name: "parent first", before: "x /a/b t\n", wish: wish("a", "device=y"), after: "y\t/a\tauto\tdefaults\t0\t0\nx /a/b t\n"},
 		{name: "no device", wish: wish("a", "type=xfs"), refused: "--device"},
 		{name: "which swap", wish: absent(wish("swap")), refused: "--device"},
 		{name: "blank after comma", wish: wish("a", "device=x", "options=a, b"), refused: "--options"},

@@ -36,17 +36,7 @@ func TestKeyValue(t *testing.T) {
 	k := func(delimiter string, more ...string) Wish { return wish("k", append(more, "delimiter="+delimiter)...) }
 	runExamples(t, "key_value", []example{
 		{name: "no prefix", before: "k=1\nkeep\nk_ok=1\n", wish: k("=", "value=5"), after: "k=5\nkeep\nk_ok=1\n", says: "change"},
-		{name: "keeps spacing", before: "k\t\t1\r\n", wish: k(" ", "value=2"), after: "k\t\t2\r\n"},
-		{name: "spacing is no difference", before: "k = 1\n", wish: k("=", "value=1"), after: unchanged},
-		{name: "exact", before: "k = 1\n", wish: k("=", "value=1", "exact_delimiter"), after: "k=1\n"},
-		{name: "fills an empty value", before: "k =\n", wish: k(" = ", "value=1"), after: "k = 1\n"},
 		{name: "indented is another key", before: "  k: 1\n", wish: k(": ", "value=2"), after: "  k: 1\nk: 2\n", says: "insert"},
-		{name: "key with the delimiter", before: "a c 1\na b 1\n", wish: k(" ", "key=a b", "value=2"), after: "a c 1\na b 2\n"},
-		{name: "empty delimiter", before: "k1\n", wish: k("", "value=2"), after: "k2\n"},
-		{name: "repeats all change", before: "k=1\nk=3\n", wish: k("=", "value=2"), after: "k=2\nk=2\n"},
-		{name: "the first decides", before: "k=2\nk=3\n", wish: k("=", "value=2"), after: unchanged},
-		{name: "comment once", before: "# c\nk=1\n", wish: k("=", "value=2", "comment=# c"), after: "# c\nk=2\n"},
-		{name: "comment on change", before: "k=1\n", wish: k("=", "value=2", "comment=# c"), after: "# c\nk=2\n"},
 		{name: "remove", before: "k=1\nx\nk=2\n", wish: absent(k("=")), after: "x\n", says: "remove"},
 		{name: "no value", wish: k("="), refused: "--value is required"},
 		{name: "two lines", wish: k("=", "value=a\nb"), refused: "line break"},

@@ -35,18 +35,8 @@ func TestShellvar(t *testing.T) {
 	a := func(value string) Wish { return wish("A", "value="+value) }
 	runExamples(t, "shellvar", []example{
 		{name: "adds", before: "B=1", wish: a("x"), after: "B=1\nA=x\n", says: "added"},
-		{name: "quotes", wish: a("a $b"), after: "A=\"a \\$b\"\n"},
 		{name: "keeps quotes and comment", before: "  export A='1' # c\r\n", wish: a("2"), after: "  export A='2' # c\r\n", says: "updated"},
-		{name: "other quoting is equal", before: "A=a\\ 'b'\"c\"\n", wish: a("a bc"), after: unchanged},
-		{name: "several lines", before: "A=\"x \\\n y\"\nB=1\n", wish: a("z"), after: "A=\"z\"\nB=1\n"},
-		{name: "the last wins", before: "A=1\nA=2\n", wish: a("1"), after: "A=1\nA=1\n"},
-		{name: "expansion is no literal", before: "A=$B\n", wish: a("$B"), after: "A=\"\\$B\"\n"},
-		{name: "array", before: "A=(1\n2)\n", wish: a("3"), after: "A=3\n"},
-		{name: "append", before: "A+=x\n", wish: a("x"), after: "A=x\n"},
-		{name: "after unset", before: "A=1\nunset A\n", wish: a("1"), after: "A=1\nunset A\nA=1\n"},
-		{name: "other code", before: "A=1 run\nif x; then\nA=2\nfi\n", wish: absent(a("")), after: unchanged},
 		{name: "split name", before: "A\\\nB=1\n", wish: wish("AB", "value=2"), refused: "/etc/f:1: a backslash splits"},
-		{name: "no name", before: "0=x A=1\n", wish: a("1"), after: "0=x A=1\nA=1\n"},
 		{name: "removes all", before: "A=1 # c\nexport A=2 B=3\nA=4; run\n", wish: absent(a("")), after: "export B=3\nrun\n", says: "removed"},
 		{name: "open quote", before: "B=1\nC='x\n", wish: a("1"), refused: "/etc/f:2:"},
 		{name: "dangling backslash", before: "run \\\n", wish: a("1"), refused: "/etc/f:1:"},

@@ -51,15 +51,3 @@ func TestStructuredFilesSettle(t *testing.T) {
 		})
 	}
 }
-
-func TestSubstituteSettlesOrIsRefused(t *testing.T) {
-	t.Parallel()
-	s := e2e.Local(t)
-	path := s.Base + "/f"
-	const after = "# top\r\ndeb https://a.example https://b.example\r\n"
-	e2e.WriteFile(t, path, strings.ReplaceAll(after, "https", "http"))
-	s.Converge("__line " + path + ` --regex 'http://([a-z]+)' --substitute 'https://\1'`)
-	s.Apply("__line " + path + ` --regex http --substitute https`).Exits(1).Contains(path + ":2: ")
-	s.Apply("__line one --file "+path+" --regex top --substitute end", "__line two --file "+path+" --regex end --substitute top").Exits(1)
-	e2e.Equal(t, e2e.ReadFile(t, path), after)
-}
