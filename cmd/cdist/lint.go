@@ -34,7 +34,7 @@ func runLint(c *cli.Context, settings conf.Settings) error {
 		}
 	}
 	settings.ConfDirs = append(settings.ConfDirs, c.Args().Slice()...)
-	if len(named) == 0 && looksLikeSite(".") {
+	if len(named) == 0 && inSite() {
 		settings.ConfDirs = append(settings.ConfDirs, ".")
 	}
 	site, err := siteOf(settings)
@@ -81,10 +81,10 @@ func initialManifests(path string) ([]string, error) {
 	return conf.Scripts(path)
 }
 
-// looksLikeSite is strict, since any project may have a directory "types".
-func looksLikeSite(dir string) bool {
+// inSite is strict, since any project may have a directory "types".
+func inSite() bool {
 	for _, pattern := range []string{"manifest/init", "type/__*", "types/__*"} {
-		if matches, _ := fs.Glob(os.DirFS(dir), pattern); len(matches) > 0 {
+		if matches, _ := fs.Glob(os.DirFS("."), pattern); len(matches) > 0 {
 			return true
 		}
 	}

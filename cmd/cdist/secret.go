@@ -179,7 +179,7 @@ func rekeySecrets(c *cli.Context, site secret.Site) error {
 	case len(paths) > 0:
 	case c.IsSet("conf-dir"):
 		paths = c.StringSlice("conf-dir")
-	case looksLikeSite(".") || stat.Present("hiera.yaml") || stat.Present(secrets.RecipientsName):
+	case inSite() || stat.Present("hiera.yaml") || stat.Present(secrets.RecipientsName):
 		paths = []string{"."}
 	default:
 		if paths = slices.DeleteFunc(slices.Clone(site.Dirs), func(dir string) bool { return !holdsConfiguration(dir) }); len(paths) == 0 {

@@ -93,7 +93,7 @@ func newType(c *cli.Context) error {
 		return err
 	}
 	confDir := settings.Home
-	if !c.IsSet("conf-dir") && looksLikeSite(".") {
+	if !c.IsSet("conf-dir") && inSite() {
 		confDir = "."
 	} else if count := len(settings.ConfDirs); count > 0 {
 		confDir = settings.ConfDirs[count-1]

@@ -21,7 +21,7 @@ func typeTestCommand() *cli.Command {
 }
 
 func testTypes(c *cli.Context, call hostCall) error {
-	if !c.IsSet("conf-dir") && looksLikeSite(".") && writableByOthers() == "" {
+	if !c.IsSet("conf-dir") && inSite() && writableByOthers() == "" {
 		call.settings.ConfDirs = append(call.settings.ConfDirs, ".")
 		call.options.ConfDirs = call.settings.ConfDirs
 	}
