@@ -1,6 +1,12 @@
 package value
 
-import "strings"
+import (
+	"errors"
+	"strings"
+)
+
+// ErrJinja is in the errors of RefuseJinja.
+var ErrJinja = errors.New("a Jinja template, which cdist does not fill in")
 
 // FlagJinja flags a string that Ansible would take for a template.
 func (v Value) FlagJinja() Value {
@@ -14,7 +20,7 @@ func (v Value) FlagJinja() Value {
 // RefuseJinja gives an error if the value of the key holds a flagged template, at any depth.
 func (v Value) RefuseJinja(key string) error {
 	if found, ok := v.findJinja(); ok {
-		return found.at.Errorf("the variable %q holds a Jinja template, which cdist does not fill in; write its value out, or mark it !unsafe if it is plain text", key)
+		return found.at.Errorf("the variable %q holds %w; write its value out, or mark it !unsafe if it is plain text", key, ErrJinja)
 	}
 	return nil
 }

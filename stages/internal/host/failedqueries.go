@@ -56,7 +56,7 @@ func (f *failedQueries) watch(serve func(localrun.Call) int) func(localrun.Call)
 }
 
 // noteUnreadable fails the script even if it tests the call, since it would take a
-// secret that cannot be decrypted for one that is not set.
+// value that cannot be read for one that is not set.
 func (f *failedQueries) noteUnreadable(call localrun.Call, err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

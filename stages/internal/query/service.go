@@ -46,7 +46,7 @@ type Scope struct {
 	Depth int
 	// OnSecrets, if set, learns of a lookup that has drawn on secrets, before the asker does.
 	OnSecrets func(secrets []value.Value, answer value.Value)
-	// OnUnreadable, if set, learns of a lookup that has failed on ciphertext.
+	// OnUnreadable, if set, learns of a lookup that has failed on ciphertext or on Jinja.
 	OnUnreadable func(error)
 	// OnRendered, if set, learns a template's output before the asker does.
 	OnRendered func(output []byte)
@@ -109,7 +109,7 @@ func (s *Service) search(ctx context.Context, scope Scope, q hiera.Query) (hiera
 	if len(result.Secrets.Items()) > 0 && scope.OnSecrets != nil {
 		scope.OnSecrets(result.Secrets.Items(), result.Value)
 	}
-	if errors.As(err, new(secrets.Unreadable)) && scope.OnUnreadable != nil {
+	if (errors.As(err, new(secrets.Unreadable)) || errors.Is(err, value.ErrJinja)) && scope.OnUnreadable != nil {
 		scope.OnUnreadable(err)
 	}
 	return result, err
