@@ -87,7 +87,7 @@ func markFeeders(statement *syntax.Stmt, marked map[*syntax.CallExpr]bool) {
 	syntax.Walk(statement, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			return !node.Negated && !slices.ContainsFunc(node.Redirs, func(r *syntax.Redirect) bool { return r.N != nil && r.N.Value == "2" })
+			return !node.Negated && !redirectsStderr(node)
 		case *syntax.BinaryCmd:
 			return node.Op == syntax.Pipe
 		case *syntax.IfClause, *syntax.WhileClause:
@@ -99,10 +99,18 @@ func markFeeders(statement *syntax.Stmt, marked map[*syntax.CallExpr]bool) {
 	})
 }
 
-// markTested marks the commands in a condition, or before && or ||.
+func redirectsStderr(statement *syntax.Stmt) bool {
+	return slices.ContainsFunc(statement.Redirs, func(r *syntax.Redirect) bool { return r.N != nil && r.N.Value == "2" })
+}
+
+// markTested marks the commands in a condition, before && or ||, or whose stderr is redirected.
 func markTested(statement *syntax.Stmt, marked map[*syntax.CallExpr]bool) {
 	var conditions []*syntax.Stmt
 	switch command := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		if redirectsStderr(statement) {
+			marked[command] = true
+		}
 	case *syntax.IfClause:
 		for ; command != nil; command = command.Else {
 			conditions = append(conditions, command.Cond...)
