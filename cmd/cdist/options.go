@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"cdist/conf"
+	"cdist/conf/inventory"
 	"cdist/internal/report"
 	"cdist/remote"
 	"cdist/stages"
@@ -79,6 +80,10 @@ func warnOfMissingPaths(c *cli.Context, s conf.Settings) {
 	}
 	for _, dir := range s.FallbackDirs {
 		check("fallback dir", dir)
+	}
+	// Hosts would lose their tags and variables. A missing file of Ansible's is an error later.
+	if c.IsSet("inventory") && !strings.HasPrefix(c.Command.Name, "add-") && !inventory.IsAnsible(s.InventoryDir) {
+		check("inventory", s.InventoryDir)
 	}
 }
 

@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -50,12 +52,24 @@ func writableByOthers() string {
 		if err != nil {
 			continue
 		}
-		owner := int(info.Sys().(*syscall.Stat_t).Uid)
-		if info.Mode()&0o022 != 0 || owner != 0 && owner != os.Geteuid() {
+		ids := info.Sys().(*syscall.Stat_t)
+		foreign := ids.Uid != 0 && int(ids.Uid) != os.Geteuid()
+		if foreign || info.Mode()&0o002 != 0 || info.Mode()&0o020 != 0 && !isPrivateGroup(int(ids.Gid)) {
 			return path
 		}
 	}
 	return ""
+}
+
+// isPrivateGroup reports whether the group is this user's primary one and has the
+// user's name, which is when systems give a user the umask 002.
+func isPrivateGroup(id int) bool {
+	account, err := user.Current()
+	if err != nil || account.Gid != strconv.Itoa(id) {
+		return false
+	}
+	group, err := user.LookupGroupId(account.Gid)
+	return err == nil && group.Name == account.Username
 }
 
 // adoptSiteInventory takes the inventory of the highest conf dir that has one, in place
