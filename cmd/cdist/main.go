@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -40,8 +41,10 @@ func main() {
 	if status, handled := localrun.Intercept(); handled {
 		os.Exit(status)
 	}
-	tuneCollector()
-	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	reserve := tuneCollector()
+	status := run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	runtime.KeepAlive(reserve)
+	os.Exit(status)
 }
 
 func run(words []string, stdin io.Reader, stdout, stderr io.Writer) int {
