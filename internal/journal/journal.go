@@ -93,6 +93,9 @@ const (
 	// Left is a path that has changed since.
 	Left   Result = "left"
 	Failed Result = "failed"
+	// Deferred is a refresh that has failed, and is left to the undo of the earlier run
+	// that had owed it. It does not keep this run from counting as undone.
+	Deferred Result = "deferred"
 	// Stays is the result of a Lasting entry.
 	Stays    Result = "lasting"
 	Needless Result = "already"

@@ -14,7 +14,7 @@ func Summarise(output []byte) (text string, whole bool) {
 			done = append(done, line)
 		case Stays:
 			stays = append(stays, "not undone: "+line)
-		case Left, Failed:
+		case Left, Failed, Deferred:
 			stays = append(stays, string(o.Result)+": "+line)
 		}
 	}

@@ -59,8 +59,8 @@ attempt() {
 	"$already") [ -z "$dry" ] || say already '' ;;
 	75) left=yes && say left "${text##*"$newline"}" && return 1 ;;
 	*)
-		failed=yes
-		say failed "${path:+$shown: }${text%%"$newline"*}"
+		if [ "$pass" = refreshes ] && [ -n "$earlier" ] && [ -z "$failed" ]; then left=yes result=deferred; else failed=yes result=failed; fi
+		say "$result" "${path:+$shown: }${text%%"$newline"*}"
 		[ "$secrecy" != open ] || printf '%s\n' "$text" | sed "1d; s/^/$tab/"
 		return 1
 		;;
@@ -96,20 +96,29 @@ entries() {
 		END { for (i = 1; i <= count; i++) print line[first == "oldest" ? i : count + 1 - i] }' "$journal/log"
 }
 
-# hand_down: the run before has caused this one's refreshes, so its undo repeats them too.
-hand_down() {
-	read -r _ own _ <"$journal/about" || return
-	for earlier in "${journal%/*}"/[0-9]*; do
-		if [ ! -s "$earlier/about" ] || ! read -r _ number _ <"$earlier/about" || [ "$number" != $((own - 1)) ]; then continue; fi
-		for code in "$journal"/[hs]*/refresh; do
-			[ -f "$code" ] || continue
-			code=${code%/*}
-			mkdir -p "$earlier/h${code##*/}" && cp -R "$code/." "$earlier/h${code##*/}" || return
+# find_earlier: sets $earlier to the run that has left its refreshes to this one, if
+# that is still to be undone. Its changes may be why they fail.
+find_earlier() {
+	earlier=$journal
+	while [ -e "$earlier/indebted" ] && read -r _ own _ <"$earlier/about"; do
+		for earlier in "${journal%/*}"/[0-9]* ''; do
+			[ -s "$earlier/about" ] && read -r _ number _ <"$earlier/about" && [ "$number" = $((own - 1)) ] && break
 		done
-		entries oldest | LC_ALL=C awk 'match($0, / (open|content|all) refresh [hs]/) {
-			print "\n" substr($0, 1, RSTART + RLENGTH - 2) "h" substr($0, RSTART + RLENGTH - 1)
-		}' >>"$earlier/log" || return
+		[ -e "$earlier/undone" ] || return 0
 	done
+	earlier=''
+}
+
+# hand_down: the undo of the earlier run repeats this one's refreshes too.
+hand_down() {
+	for code in "$journal"/[hs]*/refresh; do
+		[ -f "$code" ] || continue
+		code=${code%/*}
+		mkdir -p "$earlier/h${code##*/}" && cp -R "$code/." "$earlier/h${code##*/}" || return
+	done
+	entries oldest | LC_ALL=C awk 'match($0, / (open|content|all) refresh [hs]/) {
+		print "\n" substr($0, 1, RSTART + RLENGTH - 2) "h" substr($0, RSTART + RLENGTH - 1)
+	}' >>"$earlier/log"
 }
 
 dry='' selection='' left='' failed=''
@@ -124,11 +133,12 @@ umask 077
 cd / || exit
 [ -n "$dry" ] || cdist_recover || exit
 newest=$(entries newest) && oldest=$(entries oldest) || exit
+find_earlier
 pass=changes && eval "$newest"
 pass=later && eval "$oldest"
 [ -n "$selection" ] || { pass=refreshes && eval "$oldest"; }
 if [ -z "$dry$selection$failed" ]; then
-	[ ! -e "$journal/indebted" ] || hand_down || exit
+	[ -z "$earlier" ] || hand_down || exit
 	true >"$journal/undone" || exit
 fi
 [ -z "$left$failed" ]

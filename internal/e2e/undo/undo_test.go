@@ -128,6 +128,20 @@ func TestRefreshThatALaterRunHasDoneIsRepeated(t *testing.T) {
 	}
 }
 
+func TestRefreshThatKeepsFailingDoesNotHideItsCause(t *testing.T) {
+	onBoth(t, func(s site) {
+		s.Sh("echo old >/t/f")
+		s.Write("type/__daemon/gencode-refresh", "echo 'grep old /t/f >/loaded'")
+		s.Apply(writes("bad")+" --notify __daemon/d", "__daemon d").Exits(1)
+		s.Config("--rollback").Exits(1).Contains("rolled back in part")
+		s.Apply(writes("worse")+" --notify __daemon/d", "__daemon d").Exits(1)
+		s.undo().Exits(1).Contains("undo of run 3", "this run counts as undone")
+		s.Prints("cat /t/f", "bad\n")
+		s.undo().Exits(0).Contains("undo of run 1")
+		s.Prints("cat /t/f /loaded", "old\nold\n")
+	})
+}
+
 func TestNamedObjectsAreTakenBackAlone(t *testing.T) {
 	onBoth(t, func(s site) {
 		s.Sh("cd /t; for f in a 'b c' d e; do echo old >\"$f\"; done")

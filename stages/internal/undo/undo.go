@@ -127,7 +127,7 @@ func tell(h *host.Host, run journal.Run, changes []*change, result *report.Host)
 		case journal.Stays:
 			o := object(c.Objects, report.Skipped)
 			o.Lasting, o.Actions = true, append(o.Actions, "cannot be undone: "+c.Text)
-		case journal.Left, journal.Failed:
+		case journal.Left, journal.Failed, journal.Deferred:
 			// Several entries of one path are left for the same reason.
 			if !named[c.entry.Path+c.Text] || c.entry.Path == "" {
 				named[c.entry.Path+c.Text] = true
@@ -151,8 +151,12 @@ func tell(h *host.Host, run journal.Run, changes []*change, result *report.Host)
 
 func failure(run journal.Run, c *change) *report.Failure {
 	f := &report.Failure{Object: c.entry.Objects[0], Stage: stage, Message: c.Text, Stderr: strings.TrimSpace(c.Output)}
-	if c.Result == journal.Failed {
+	switch c.Result {
+	case journal.Failed:
 		f.Hint = "mend that, and undo again; to give this run up, run `touch " + shell.Quote(run.Dir+"/undone") + "` on the host"
+		return f
+	case journal.Deferred:
+		f.Hint = "an earlier run had left a refresh to this one, and may be the cause; this run counts as undone, and the next undo takes back that one"
 		return f
 	}
 	f.Message += ", so it is left as it is"
