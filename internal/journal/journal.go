@@ -80,6 +80,9 @@ func UndoCode(dir string, objects ...string) string {
 	return shell.Join(append([]string{"/bin/sh", dir + "/undo"}, objects...)...)
 }
 
+// VoidCode gives the command that withdraws an entry whose code has done nothing.
+func VoidCode(dir, id string) string { return "true >" + shell.Quote(dir+"/"+id+".done") + "\n" }
+
 // JudgeCode gives the command that only tells what UndoCode would make of each entry,
 // if it were the first to be taken back.
 func JudgeCode(dir string) string { return UndoCode(dir, "-n") }

@@ -80,7 +80,7 @@ entry() {
 	changes:inside) undo_inside ;;
 	changes:*) [ -e "$journal/$id.done" ] || ! once || ! attempt "undo_$verb" "$@" || [ -n "$dry" ] || true 2>/dev/null >"$journal/$id.done" ;;
 	later:code) [ ! -s "$journal/$id/later" ] || ! once || attempt run_code later "$@" ;;
-	refreshes:refresh) once && attempt run_code refresh "$@" ;;
+	refreshes:refresh) [ -e "$journal/$id.done" ] || ! once || attempt run_code refresh "$@" ;;
 	esac
 	return 0
 }

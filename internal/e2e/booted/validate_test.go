@@ -18,8 +18,10 @@ func TestBadConfigurationIsPutBack(t *testing.T) {
 			Exits(1).Contains("--validate", "unexpected end of file", "/etc/nginx/conf.d/new.conf", "/etc/nginx/conf.d/old.conf")
 		s.Prints(state, before)
 		s.Sh("[ -e /srv/other ]")
-		// A change that was put back owes no refresh.
+		// A change that was put back owes no refresh, and its undo repeats none.
 		s.Check("__service nginx").Exits(0)
+		s.undoes()
+		s.Prints(state, before)
 	}
 	s.Converge("echo '# good' | __file /etc/nginx/conf.d/new.conf --source - --notify __service/nginx", service)
 	s.Prints("systemctl is-active nginx", "active\n")
@@ -32,6 +34,7 @@ func TestValidateGuardsOnlyStartsAndRefreshes(t *testing.T) {
 	s.started("")
 	s.Converge("__service app --state running --validate 'true # a comment'")
 	s.Apply("__service app --action restart --validate false").Exits(1)
+	s.undoes()
 	s.started("app")
 	s.Converge("__service app --state running --enable --validate false")
 	s.Converge("__file /tmp/f --notify __service/app", "__service app --state stopped --validate false")

@@ -19,12 +19,14 @@ func (e *Executor) journalCode(s *queue.Step) (code string) {
 		return ""
 	}
 	for i, o := range s.Owners {
-		if entry := e.entryCode(s, o, fmt.Sprintf("s%d_%d", s.Number, i)); entry != "" && !slices.Contains(s.Owners[:i], o) {
+		if entry := e.entryCode(s, o, entryID(s, i)); entry != "" && !slices.Contains(s.Owners[:i], o) {
 			code += e.author(s, o).Code() + entry
 		}
 	}
 	return code + e.author(s, s.Owners...).Code()
 }
+
+func entryID(s *queue.Step, owner int) string { return fmt.Sprintf("s%d_%d", s.Number, owner) }
 
 func (e *Executor) entryCode(s *queue.Step, o *plan.Object, id string) string {
 	kept := journal.Script{Verb: journal.Undo, Shell: e.host.TargetShell(), Type: o.Type.Name, ObjectID: o.Name.ID, Text: s.Undo[o.Name]}

@@ -19,11 +19,16 @@ func (e *Executor) putBack(s *queue.Step) error {
 	h, v := e.host, s.Validation
 	failure := &report.Failure{Stage: "validate", Message: "--" + v.Attribute + " has failed", Stderr: cmp.Or(string(s.Stderr), string(s.Stdout))}
 	s.End(queue.Failed, failure)
+	var batch remote.Batch
+	// The service was left alone, so an undo or a rollback must not restart it.
+	for i := range s.Owners {
+		batch.Run(remote.Command{Code: journal.VoidCode(h.Target.Journal.Dir, entryID(s, i)), Label: "updating the journal"})
+	}
 	if len(v.Notifiers) == 0 {
 		failure.Message += "; no change of this run has notified it, so there is nothing to put back"
-		return nil
+		failure.Hint = "mend the configuration before the next reboot; if an earlier run has written it, see `cdist history " + h.Name + "` and `cdist undo`"
+		return h.Target.Session.Do(h.Ctx, &batch)
 	}
-	var batch remote.Batch
 	reply := batch.Run(remote.Command{Code: journal.UndoCode(h.Target.Journal.Dir, v.Notifiers...), Label: "putting changes back", Unlimited: true})
 	err := h.Target.Session.Do(h.Ctx, &batch)
 	summary, whole := journal.Summarise(reply.Stdout)
