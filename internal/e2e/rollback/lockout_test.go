@@ -85,6 +85,12 @@ func TestDeliberateChangeOfPort(t *testing.T) {
 	s.Config("--rollback").Exits(0).Contains("confirmed")
 	s.Name = strings.TrimSuffix(s.Name, ":22")
 	s.Config("--check").Exits(0)
+
+	s.Write("data/common.yaml", "cdist::port: 2201")
+	s.Name += ":2200"
+	s.Manifest("echo ListenAddress "+s.Host.Address+":2201 | __file /etc/ssh/sshd_config.d/lab.conf --source - --notify __service/ssh --notify __reboot",
+		sshd, "require=__service/ssh __reboot", change)
+	s.Config("--rollback").Exits(0).Contains("changed __reboot", "confirmed")
 }
 
 func TestRollbackAroundAReboot(t *testing.T) {

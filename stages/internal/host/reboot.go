@@ -44,14 +44,14 @@ func ReadBoot(ctx context.Context, session *remote.Session) (Boot, error) {
 // gives that session. Once ctx ends, the error says what the last attempt has met.
 func (t *Target) AwaitBoot(ctx context.Context, former Boot) (*remote.Session, error) {
 	const longestPause = 5 * time.Second
-	last := errors.New("it has not answered")
+	logIn, last := t.OnEitherPort(), errors.New("it has not answered")
 	for pause := time.Second / 2; ; pause = min(pause+time.Second/4, longestPause) {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return nil, last
 		}
-		session, err := t.logInAfter(ctx, former)
+		session, err := t.logInAfter(ctx, logIn, former)
 		if err == nil {
 			return session, nil
 		} else if ctx.Err() == nil {
@@ -60,11 +60,11 @@ func (t *Target) AwaitBoot(ctx context.Context, former Boot) (*remote.Session, e
 	}
 }
 
-func (t *Target) logInAfter(ctx context.Context, former Boot) (*remote.Session, error) {
+func (t *Target) logInAfter(ctx context.Context, logIn LogIn, former Boot) (*remote.Session, error) {
 	// A host that goes down may leave a connection open and silent.
 	ctx, cancel := context.WithTimeoutCause(ctx, max(t.options.Timeout, 30*time.Second), errors.New("it has not answered"))
 	defer cancel()
-	session, err := t.LogIn(ctx)
+	session, err := logIn(ctx)
 	if err != nil {
 		return nil, err
 	}

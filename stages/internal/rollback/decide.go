@@ -68,8 +68,8 @@ func (w *Watchdog) Finish(succeeded bool) (report.Rollback, *report.Failure) {
 	if err != nil && h.Ctx.Err() == nil {
 		h.Log(report.Warning, "out of reach; waiting for its watchdog to undo the run")
 		const timeToUndo = 30 * time.Second
-		// The undo brings back the port of this run, and takes as long as it takes.
-		err = w.withLogin(h.Target.LogIn, h.RollbackAfter+timeToUndo, nil, func(_ context.Context, session *remote.Session) (err error) {
+		// The undo takes as long as it takes.
+		err = w.withLogin(h.Target.OnEitherPort(), h.RollbackAfter+timeToUndo, nil, func(_ context.Context, session *remote.Session) (err error) {
 			got, err = w.decide(h.Ctx, session, failed)
 			return err
 		})
@@ -88,7 +88,7 @@ func (w *Watchdog) CheckLogin() error {
 	if w.dir == "" {
 		return nil
 	}
-	err := w.withLogin(w.host.Target.LogIn, w.host.RollbackAfter, w.host.Stop, func(ctx context.Context, session *remote.Session) error {
+	err := w.withLogin(w.host.Target.OnEitherPort(), w.host.RollbackAfter, w.host.Stop, func(ctx context.Context, session *remote.Session) error {
 		_, err := host.ReadBoot(ctx, session)
 		return err
 	})
@@ -99,7 +99,7 @@ func (w *Watchdog) CheckLogin() error {
 }
 
 // withLogin logs in until use succeeds. Its error is that of the last whole attempt.
-func (w *Watchdog) withLogin(logIn func(context.Context) (*remote.Session, error), limit time.Duration, stop <-chan struct{},
+func (w *Watchdog) withLogin(logIn host.LogIn, limit time.Duration, stop <-chan struct{},
 	use func(context.Context, *remote.Session) error,
 ) error {
 	ctx, cancel := context.WithTimeout(w.host.Ctx, limit)
