@@ -25,17 +25,36 @@ cdist_install() {
 	) <"$1" || exit
 }
 
-# cdist_note_install kept|symlink|none OWNER MODE: what was there. The length of the
-# log makes an id that no other entry has. The content may be a secret.
+# cdist_note_install kept|symlink|none OWNER MODE: what was there. The content may be a secret.
 cdist_note_install() {
 	cdist_journaling || return 0
-	cdist_id=i$(($(wc -c <"$__cdist_journal/log"))) cdist_word=''
-	case $1 in
-	kept) cdist_keep_backup "$cdist_id" && cdist_word=$cdist_id ;;
-	symlink) cdist_word=$(readlink "$cdist_here" && echo .) && cdist_word=${cdist_word%??} || exit ;;
-	esac
+	cdist_name_old "$1"
+	[ "$1" != kept ] || cdist_keep_backup "$cdist_id"
 	cdist_text=$(cdist_sum <"$cdist_new") || exit
 	cdist_note "$(cdist_words path "$cdist_id" "$cdist_path" "$1" "$cdist_word" "$2" "$3" file "$cdist_summer:${cdist_text%% *}" '' '' secret)"
+}
+
+# cdist_will_remove PATH: lets an undo bring back a file or link that the code removes next.
+cdist_will_remove() {
+	cdist_journaling || return 0
+	(
+		cdist_enter "$1"
+		if [ -h "$cdist_here" ]; then set -- symlink; elif [ -f "$cdist_here" ]; then set -- kept; else exit 0; fi
+		cdist_name_old "$1"
+		[ "$1" != kept ] || cdist_keep "$cdist_id" "$cdist_here"
+		cdist_inspect "$cdist_here"
+		cdist_note "$(cdist_words path "$cdist_id" "$cdist_path" "$1" "$cdist_word" "$cdist_owner" "$cdist_mode" none '' '' '' secret)"
+	) || exit
+}
+
+# cdist_name_old KIND: sets $cdist_word to the entry's data for what is there, and
+# $cdist_id. The length of the log makes an id that no other entry has.
+cdist_name_old() {
+	cdist_id=i$(($(wc -c <"$__cdist_journal/log"))) cdist_word=''
+	case $1 in
+	kept) cdist_word=$cdist_id ;;
+	symlink) cdist_word=$(readlink "$cdist_here" && echo .) && cdist_word=${cdist_word%??} || exit ;;
+	esac
 }
 
 # cdist_words WORD...: quotes them for a line of the journal.

@@ -59,3 +59,22 @@ func TestUndoOfAUnitFile(t *testing.T) {
 	s.undoes()
 	s.Prints("systemctl show -P LoadState app; find /etc/systemd -name app.service; pgrep -x sleep || :", "not-found\n")
 }
+
+func TestUndoOfARemovedUnit(t *testing.T) {
+	s := boot(t)
+	s.Host.WriteFile("/srv/app.service", unitText(sleeps, installs))
+	const state = appState + "; cd /etc/systemd/system; find . -name app.service -printf '%p %m %U %l\\n' | sort; cat app.service"
+	for _, setup := range []string{
+		"install -m 640 /srv/app.service /etc/systemd/system; systemctl enable --now app",
+		"systemctl enable --now /srv/app.service",
+		"systemctl mask app",
+	} {
+		s.Sh(setup)
+		before := s.Sh(state)
+		s.Converge("__systemd_unit app.service --state absent")
+		s.undoes()
+		s.Prints(state, before)
+		s.Config().Exits(0)
+		s.Prints("find /etc/systemd -name app.service", "")
+	}
+}
