@@ -199,8 +199,7 @@ func (s *parsing) format(old []byte, seen []*edit) ([]byte, *parsing, error) {
 		return content, parsed, nil
 	}
 	if len(s.applied) == 1 {
-		return nil, nil, fmt.Errorf("refusing to write %s: changing %s would also alter or lose the record %s; check the type's mapper",
-			first.file, first.object.Name, first.showRecord(lost.ID))
+		return nil, nil, harmed(first, lost, after)
 	}
 	// Edits may read the file differently, such as by two delimiters. Halving
 	// them either clears them all or finds the culprit.

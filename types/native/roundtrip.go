@@ -1,11 +1,14 @@
 package native
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"cdist/cconfig"
 	"cdist/internal/mask"
 	"cdist/internal/record"
 	"cdist/types/filemapper"
@@ -19,13 +22,40 @@ func unmet(e *edit, change filemapper.Change, wishes []*edit) error {
 			others = append(others, other.object.Name.String())
 		}
 	}
-	if len(others) == 0 {
-		return fmt.Errorf("refusing to write %s, because the new content would not be read back as %s wants it; check its values and the type's mapper%s",
-			e.file, e.object.Name, e.readBack(change))
+	advice := "check its values and the type's mapper"
+	if len(others) > 0 {
+		advice += ", and that it does not conflict with another object on that file, such as " + strings.Join(others, ", ")
 	}
-	return fmt.Errorf("refusing to write %s, because the new content would not be as %s wants it: it may conflict with another object on that file, such as %v%s",
-		e.file, e.object.Name, others, e.readBack(change))
+	return fmt.Errorf("refusing to write %s, because the new content would not be read back as %s wants it; %s%s",
+		e.file, e.object.Name, advice, e.readBack(change))
 }
+
+// harmed is the error for an edit whose new content, which has the entries after,
+// no longer holds another entry as it was.
+func harmed(e *edit, lost filemapper.Entry, after []filemapper.Entry) error {
+	var details string
+	if i := slices.IndexFunc(after, func(entry filemapper.Entry) bool { return entry.Key == lost.Key }); i >= 0 {
+		both := cconfig.Parameters{}
+		maps.Copy(both, lost.Properties)
+		maps.Copy(both, after[i].Properties)
+		for _, name := range both.Names() {
+			written, read := quoteAll(lost.Properties[name]), quoteAll(after[i].Properties[name])
+			if written == read {
+				continue
+			}
+			if e.inSecretFile() {
+				written, read = mask.Hidden, mask.Hidden
+			}
+			details += fmt.Sprintf(readBackLine, name, written, read)
+		}
+	}
+	return fmt.Errorf("refusing to write %s: changing %s would also alter or lose the record %s; check the type's mapper%s",
+		e.file, e.object.Name, e.showRecord(lost.ID), cmp.Or(details, "\nthat record is not read back"))
+}
+
+const readBackLine = "\n%s: written as %s, read back as %s"
+
+func (e *edit) inSecretFile() bool { return e.hidesFile() || e.format.isSecret(e.file) }
 
 // readBack gives a line for each thing that has not survived the round trip.
 func (e *edit) readBack(change filemapper.Change) (text string) {
@@ -37,7 +67,7 @@ func (e *edit) readBack(change filemapper.Change) (text string) {
 	}
 	for _, difference := range change.Differences {
 		written, read := e.showDifference(difference)
-		text += fmt.Sprintf("\n%s: written as %s, read back as %s", difference.Property, written, read)
+		text += fmt.Sprintf(readBackLine, difference.Property, written, read)
 	}
 	return text
 }
@@ -47,9 +77,8 @@ func (e *edit) showDifference(d record.Difference) (written, read string) {
 		return mask.Hidden, mask.Hidden
 	}
 	// A mapper that confuses its fields may read a secret back as any property.
-	secretFile := e.hidesFile() || e.format.isSecret(e.file)
 	foreign := func(value string) bool { return !strings.Contains(strings.Join(d.New, " "), value) }
-	if secretFile && slices.ContainsFunc(d.Old, foreign) {
+	if e.inSecretFile() && slices.ContainsFunc(d.Old, foreign) {
 		return quoteAll(d.New), mask.Hidden
 	}
 	return quoteAll(d.New), quoteAll(d.Old)
