@@ -17,6 +17,8 @@ func (t *Type) checkOverride(call Call) error {
 			return t.usage("--unset and --append go with neither --conflicthandler nor --export")
 		case slices.Contains(meta.Append, name) && !a.Multiple:
 			return t.usage("--%s is not repeatable, so nothing can be appended to it; leave out --append to replace it", name)
+		case slices.Contains(meta.Unset, name) && a.Required:
+			return t.usage("--%s is required, so it cannot be unset; give it another value instead", name)
 		case slices.Contains(meta.Unset, name) && call.Given.Has(name):
 			return t.usage("--%s is both given and unset; leave out --unset to replace it", name)
 		}
