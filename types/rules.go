@@ -30,7 +30,9 @@ func SplitRules(content string) (rules []Rule) {
 	return rules
 }
 
-// commonRules are the rules that any type may have; the others are the providers'.
+// CommonRules names the rules that any type may have; the others are the providers'.
+func CommonRules() []string { return []string{"exclusive", "claims", "suffix"} }
+
 type commonRules struct {
 	exclusive [][]string
 	claims    []claimRule

@@ -89,8 +89,6 @@ func (r *rules) add(kind *types.Type, rule string, names []string) error {
 		r.glob = append(r.glob, names...)
 	case "states":
 		return r.addStates(kind, names)
-	case "exclusive", "claims", "suffix":
-		return nil // Any type may have these, so they are read with the type.
 	case "members":
 		if len(names) != 1 || r.members != "" || kind.Attribute(names[0]) != nil && !kind.Attribute(names[0]).Multiple {
 			return errors.New(`members takes one parameter, which must have "Multiple: yes"`)
@@ -102,6 +100,9 @@ func (r *rules) add(kind *types.Type, rule string, names []string) error {
 		}
 		r.delegate = names[0]
 	default:
+		if slices.Contains(types.CommonRules(), rule) {
+			return nil // They are read with the type.
+		}
 		return fmt.Errorf("unknown rule %q; use needs, after, known-as, selects, members, glob, every-run, states, delegate, exclusive, claims or suffix", rule)
 	}
 	return checkParameters(kind, rule, names)

@@ -99,6 +99,7 @@ func TestMistakesElsewhere(t *testing.T) {
 		"types/__x/rules:2: unknown rule":                              {"types/__x/provider/p/instances": "", "types/__x/rules": "\nneed __web id"},
 		"types/__x/rules: unknown type __wbe":                          {"types/__x/provider/p/instances": "", "types/__x/rules": "after __wbe id"},
 		"types/__x/rules:1: __x has no parameter":                      {"types/__x/rules": "exclusive a b"},
+		"types/__x/rules:2: nothing reads the rule":                    {"types/__x/rules": "suffix .x\nclaim a b"},
 		"types/__x/conflicthandler/h:1: shell syntax":                  {"types/__x/conflicthandler/h": "echo '"},
 		"types/x: this type cannot be called":                          {"types/x/manifest": ""},
 		"type/__one: types/__one hides this type":                      {"type/__one/manifest": ""},
@@ -130,6 +131,7 @@ func TestNoFalseAlarms(t *testing.T) {
 		{"manifest/init": "cdist each web.sites web --tls; cdist each $args", "hiera.yaml": "version: 5", "data/common.yaml": "web: {sites: [a]}"},
 		{"manifest/init": `__x a --conflicthandler h; __one --conflicthandler "$h"`, "types/__x/conflicthandler/h": ""},
 		{"types/__x/manifest": `__web a --unset "$name"`, "types/__x/inherits": "__one"},
+		{"types/__x/rules": "suffix .x\npass in on em0"},
 		{"types/__x/manifest": "__web a --tls", "types/__x/inherits": "__one"},
 		{"manifest/init": "__web a", "hiera.yaml": "version: 5", "data/common.yaml": "web::port: 80"},
 	} {

@@ -8,6 +8,7 @@ import (
 
 	"cdist/internal/stat"
 	"cdist/internal/suggest"
+	"cdist/internal/textfile"
 	"cdist/types"
 	"cdist/types/filemapper"
 	"cdist/types/provider"
@@ -71,6 +72,8 @@ func (c *checker) checkType(name, dir string) {
 	}
 	if len(t.Providers) > 0 {
 		c.checkRules(t)
+	} else {
+		c.checkRuleSpelling(filepath.Join(dir, "rules"))
 	}
 	if t.MapperDir != "" {
 		c.checkMapper(t)
@@ -123,6 +126,16 @@ func (c *checker) checkRules(t *types.Type) {
 		if _, known := c.site.TypeDir(name); !known {
 			_, err := c.library.Load(name)
 			c.report(filepath.Join(t.Dir, "rules"), 0, "%v", err)
+		}
+	}
+}
+
+// checkRuleSpelling is for a type without providers, where a run passes over unknown lines.
+func (c *checker) checkRuleSpelling(file string) {
+	content, _ := textfile.Read(file) // Loading the type has reported any error that matters.
+	for _, rule := range types.SplitRules(string(content)) {
+		if meant, near := suggest.Closest(rule.Name, types.CommonRules()); near && meant != rule.Name {
+			c.report(file, rule.Line, "nothing reads the rule %q; did you mean %s?", rule.Name, meant)
 		}
 	}
 }
