@@ -85,6 +85,9 @@ func casesOf(typeName, typeDir string) (cases []Case, err error) {
 	if !stat.IsDir(tests) {
 		return nil, nil
 	}
+	if loose := filepath.Join(tests, "manifest"); stat.Present(loose) && !stat.IsDir(loose) {
+		return nil, fmt.Errorf("nothing reads %s; each case has a directory of its own, as in tests/NAME/manifest", loose)
+	}
 	entries, err := os.ReadDir(tests)
 	for _, entry := range entries {
 		if dir := filepath.Join(tests, entry.Name()); stat.IsDir(dir) && entry.Name()[0] != '.' {
