@@ -42,7 +42,7 @@ func run(t *testing.T, dir, code string, env ...string) string {
 }
 
 func TestPagesRunFromTopToBottom(t *testing.T) {
-	for _, page := range []string{"docs/tutorial.md", "docs/writing-types.md", "docs/testing-types.md"} {
+	for _, page := range []string{"docs/tutorial.md", "docs/writing-types.md", "docs/attributes.md", "docs/filemapper.md", "docs/testing-types.md"} {
 		t.Run(page, func(t *testing.T) {
 			dir, home := t.TempDir(), t.TempDir()
 			// The settings keep @local out of this machine's /var/lib.
