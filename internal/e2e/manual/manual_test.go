@@ -16,14 +16,14 @@ import (
 
 const root = "../../.."
 
-func shellBlocks(t *testing.T, page string) []string {
+func codeBlocks(t *testing.T, page, language string) []string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(root, page))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var blocks []string
-	for _, match := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```$").FindAllStringSubmatch(string(text), -1) {
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```$").FindAllStringSubmatch(string(text), -1) {
 		blocks = append(blocks, match[1])
 	}
 	return blocks
@@ -50,17 +50,16 @@ func TestPagesRunFromTopToBottom(t *testing.T) {
 			if err := os.WriteFile(home+"/.cdist.cfg", []byte(settings), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if output := run(t, dir, strings.Join(shellBlocks(t, page), "\n"), "HOME="+home); !strings.Contains(output, "changed") {
+			if output := run(t, dir, strings.Join(codeBlocks(t, page, "sh"), "\n"), "HOME="+home); !strings.Contains(output, "changed") {
 				t.Errorf("the page applied nothing:\n%s", output)
 			}
 		})
 	}
 }
 
-func TestFirstCommandWritesOnlyUnderScratch(t *testing.T) {
+func TestReadmeRunsAsShownAndWritesOnlyUnderScratch(t *testing.T) {
 	const goRun = "go run ./cmd/cdist"
-	blocks := shellBlocks(t, "README.md")
-	code := strings.Replace(blocks[slices.IndexFunc(blocks, func(b string) bool { return strings.HasPrefix(b, goRun) })], goRun, "cdist", 1)
+	code := strings.Replace(codeBlocks(t, "README.md", "sh")[0], goRun, "cdist", 1)
 	dir, home := t.TempDir(), t.TempDir()
 	if err := os.CopyFS(dir+"/examples/hello", os.DirFS(root+"/examples/hello")); err != nil {
 		t.Fatal(err)
@@ -71,6 +70,19 @@ func TestFirstCommandWritesOnlyUnderScratch(t *testing.T) {
 	if output := run(t, dir, code, "HOME="+home); !strings.Contains(output, " 0 changed") {
 		t.Errorf("the second run changes something:\n%s", output)
 	}
+	var commands, shown string
+	for line := range strings.Lines(codeBlocks(t, "README.md", "console")[0]) {
+		if command, ok := strings.CutPrefix(line, "$ "); ok {
+			commands += strings.Replace(command, goRun, "cdist", 1)
+		} else {
+			shown += line
+		}
+	}
+	cloneAndTime := regexp.MustCompile(`/\S*/scratch/|\([\d.]+s\)`)
+	if output := run(t, dir, commands, "HOME="+home); cloneAndTime.ReplaceAllString(output, "") != cloneAndTime.ReplaceAllString(shown, "") {
+		t.Errorf("the README shows:\n%s\nbut its commands print:\n%s", shown, output)
+	}
+	run(t, dir, "grep -x workers=16 scratch/hello/app.ini")
 	if listing := run(t, dir, `ls -A . "$HOME" | xargs`, "HOME="+home); listing != ".: examples scratch "+home+":\n" {
 		t.Errorf("files outside scratch: %s", listing)
 	}
