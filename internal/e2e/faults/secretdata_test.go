@@ -52,7 +52,7 @@ func (s *site) withEncryptedData(validate string) (data, manifest []string) {
 		s.put("$T/data."+route, "key=old-"+secret+"\n")
 	}
 	s.put("$T/data.age-file", "old-"+secret+"\n")
-	s.put("$S/files/key.age", string(encrypt("age-file")))
+	e2e.WriteFile(s.T, s.Dir+"/files/key.age", string(encrypt("age-file")))
 	s.Write("files/data.age-template", `{{lookup "age-template" | toJson}}`)
 	s.Write("recipients", identity.Recipient().String())
 	s.Write("identity", identity.String())
