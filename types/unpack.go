@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"cdist/conf"
 	"cdist/internal/cachedir"
@@ -69,7 +70,7 @@ func walkBuiltin(visit func(name string, content []byte) error) error {
 			} else if err != nil || entry.IsDir() {
 				return err
 			}
-			content, err := fs.ReadFile(files, name)
+			name, content, err := readLinked(files, name)
 			if err != nil {
 				return err
 			}
@@ -87,4 +88,16 @@ func walkBuiltin(visit func(name string, content []byte) error) error {
 		return err
 	}
 	return walk(builtinTypes, "type/")
+}
+
+// readLinked reads a file. NAME.link, which holds a path, yields NAME with the
+// content of that path: no symlink can be embedded, and a type that is unpacked
+// whole can be copied alone, as its explorers are to the target.
+func readLinked(files fs.FS, path string) (name string, content []byte, err error) {
+	content, err = fs.ReadFile(files, path)
+	name, linked := strings.CutSuffix(path, ".link")
+	if err == nil && linked {
+		content, err = fs.ReadFile(files, string(bytes.TrimSpace(content)))
+	}
+	return name, content, err
 }

@@ -1,7 +1,6 @@
 package filetypes
 
 import (
-	"os"
 	"testing"
 
 	"cdist/internal/testhost"
@@ -61,14 +60,5 @@ func TestOnThrowAwayHosts(t *testing.T) {
 				t.Run(c.name, func(t *testing.T) { c.play(f.site(t, host)) })
 			}
 		})
-	}
-}
-
-// A site may replace either type, so each has its own copy.
-func TestCopiesOfFillAgree(t *testing.T) {
-	first, firstErr := os.ReadFile("../../../types/__download/files/fill.sh")
-	second, secondErr := os.ReadFile("../../../types/__staged_file/files/fill.sh")
-	if firstErr != nil || secondErr != nil || string(first) != string(second) {
-		t.Errorf("the copies of files/fill.sh differ: %v, %v", firstErr, secondErr)
 	}
 }

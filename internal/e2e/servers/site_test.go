@@ -3,8 +3,6 @@
 package servers
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -58,16 +56,4 @@ func (s site) hides() {
 func (s site) logsLackPasswords(paths string) {
 	s.T.Helper()
 	s.Prints("journalctl >/tmp/journal; grep -rlai -e "+mark+" -e 77616c6e7574 /tmp/journal "+paths+" || [ $? = 1 ]", "")
-}
-
-func TestTypesOfAServerHaveTheSameClient(t *testing.T) {
-	for _, family := range []string{"postgres", "mysql"} {
-		types, err := filepath.Glob("../../../types/__" + family + "_*")
-		e2e.Must(t, err)
-		first, err := os.ReadFile(types[0] + "/explorer/client")
-		e2e.Must(t, err)
-		for _, dir := range types[1:] {
-			e2e.Equal(t, e2e.ReadFile(t, dir+"/explorer/client"), string(first))
-		}
-	}
 }

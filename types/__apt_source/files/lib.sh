@@ -1,4 +1,5 @@
 # shellcheck shell=sh disable=SC2034,SC2154
+# The locale types share this file.
 
 # shellcheck source=conf/builtin/library.sh
 . "$__cdist_library"
