@@ -296,7 +296,7 @@ func parseSettings(path, content, section string) ([]setting, error) {
 	}
 	var settings []setting
 	inSection, keyIndent := false, -1
-	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+	content = textfile.UnixLines(content)
 	for i, raw := range strings.Split(content, "\n") {
 		origin := fmt.Sprintf("%s:%d", path, i+1)
 		line := strings.TrimSpace(raw)

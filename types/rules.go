@@ -21,7 +21,7 @@ type Rule struct {
 
 // SplitRules drops comments and empty lines.
 func SplitRules(content string) (rules []Rule) {
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), "\n") {
+	for i, line := range strings.Split(textfile.UnixLines(content), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		if words := strings.Fields(line); len(words) > 0 {
 			rules = append(rules, Rule{i + 1, strings.ToLower(words[0]), words[1:]})

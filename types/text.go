@@ -28,7 +28,7 @@ func readText(file string) (string, error) {
 	if strings.ContainsRune(text, 0) {
 		return "", broken(file, 0, "the file holds NUL bytes, so it is not text; save it as UTF-8")
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
+	return textfile.UnixLines(text), nil
 }
 
 // splitLines leaves out blank lines, which show as gaps in the numbers.

@@ -126,7 +126,7 @@ func parseExternal(source, format string, content []byte, warn func(string)) ([]
 // parseAssignments reads name=value lines, and reports the numbers of others.
 func parseAssignments(text string, stray func(line int)) value.Value {
 	var pairs []value.Pair
-	for index, line := range strings.Split(unixLines(text), "\n") {
+	for index, line := range strings.Split(textfile.UnixLines(text), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -45,13 +45,9 @@ func readScript(path string) ([]byte, error) {
 		return content, err
 	}
 	if first, _, _ := bytes.Cut(content, []byte("\n")); bytes.Contains(first, []byte("\r")) {
-		content = []byte(unixLines(string(content)))
+		content = []byte(textfile.UnixLines(string(content)))
 	}
 	return content, nil
-}
-
-func unixLines(text string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 func binary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }

@@ -212,7 +212,7 @@ func splitLines(name string, content []byte) ([]Line, error) {
 		return nil, fmt.Errorf("%s holds NUL bytes, so it is not text; save it as UTF-8", name)
 	}
 	var lines []Line
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+	for i, line := range strings.Split(textfile.UnixLines(text), "\n") {
 		if line = strings.TrimSpace(line); line != "" {
 			lines = append(lines, Line{line, fmt.Sprintf("%s:%d", name, i+1)})
 		}

@@ -61,7 +61,7 @@ func ReadRecipients(path string) (*Recipients, error) {
 	}
 	r := &Recipients{File: path}
 	// A lone CR ends a line too: else the keys after it would pass for a comment.
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
+	lines := textfile.UnixLines(string(content))
 	for i, line := range strings.Split(lines, "\n") {
 		if words := strings.Fields(line); len(words) > 0 && !strings.HasPrefix(words[0], "#") {
 			key, err := parseRecipient(words)

@@ -4,6 +4,7 @@ package textfile
 
 import (
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,4 +22,9 @@ func Decode(content []byte) []byte {
 func Read(path string) ([]byte, error) {
 	content, err := os.ReadFile(path)
 	return Decode(content), err
+}
+
+// UnixLines turns each CRLF, and each lone CR, into LF.
+func UnixLines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
