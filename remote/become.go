@@ -74,14 +74,15 @@ type sudoDialogue struct {
 func (d *sudoDialogue) Write(p []byte) (int, error) {
 	_, _ = d.heard.Write(p)
 	for {
-		_, rest, prompted := bytes.Cut(d.heard.data, d.prompt)
+		_, rest, prompted := bytes.Cut(d.heard.Bytes(), d.prompt)
 		if !prompted {
 			return len(p), nil
 		}
 		if d.answered {
 			return 0, errors.New("sudo rejected the password; run again with the right one, or allow this user NOPASSWD in sudoers")
 		}
-		d.heard.data, d.answered = rest, true
+		d.heard, d.answered = newComplaint(), true
+		_, _ = d.heard.Write(rest)
 		if err := d.answer(); err != nil {
 			return 0, err
 		}

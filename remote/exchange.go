@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"cdist/internal/bounded"
 )
 
 const (
@@ -192,18 +194,18 @@ func tee(sink, other io.Writer) io.Writer {
 
 func (x *exchange) readStderr() (*SetupError, error) {
 	for _, step := range x.steps {
-		kept := tail{limit: stderrLimit}
+		kept := bounded.Buffer{Limit: stderrLimit}
 		f, err := x.session.stderr.next(tee(&kept, step.CopyStderr))
 		if f.detail != "put" {
-			step.reply.Stderr = kept.bytes()
+			step.reply.Stderr = kept.Bytes()
 		}
 		switch {
 		case err != nil:
 			return nil, err
-		case x.held.Add(int64(len(kept.data))) > batchOutputLimit:
+		case x.held.Add(int64(len(kept.Bytes()))) > batchOutputLimit:
 			return nil, &sinkError{errBatchOutput}
 		case f.detail == "put" || step.setup && f.status != 0:
-			return &SetupError{Status: f.status, Stderr: string(kept.bytes())}, nil
+			return &SetupError{Status: f.status, Stderr: kept.String()}, nil
 		}
 	}
 	return nil, nil

@@ -111,7 +111,7 @@ func (r *afterLogin) Read(p []byte) (int, error) {
 		if f, err := r.frames.next(skipped); r.pid != nil {
 			r.pid.Store(f.pid())
 		} else if err != nil {
-			r.frames.pending = skipped.bytes() // why the shell never started
+			r.frames.pending = skipped.Bytes() // why the shell never started
 		}
 	}
 	return r.frames.Read(p)

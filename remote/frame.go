@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"cdist/internal/bounded"
 )
 
 // newMarker returns a plain shell word that no output contains by chance.
@@ -113,25 +115,13 @@ type sinkError struct{ error }
 
 func (e *sinkError) Unwrap() error { return e.error }
 
-// tail keeps the last limit bytes written to it.
-type tail struct {
-	limit int
-	data  []byte
-}
+// tail is the end of a program's output, which it shows in printable form.
+type tail struct{ bounded.Buffer }
 
-func (t *tail) Write(p []byte) (int, error) {
-	t.data = append(t.data, p...)
-	if len(t.data) > 2*t.limit {
-		t.data = t.data[:copy(t.data, t.bytes())]
-	}
-	return len(p), nil
-}
-
-func (t *tail) bytes() []byte  { return t.data[max(0, len(t.data)-t.limit):] }
-func (t *tail) String() string { return printable(string(t.bytes())) }
+func (t *tail) String() string { return printable(t.Buffer.String()) }
 
 // newComplaint collects stderr for an error message.
-func newComplaint() *tail { return &tail{limit: 2 << 10} }
+func newComplaint() *tail { return &tail{bounded.Buffer{Limit: 2 << 10}} }
 
 // printable makes a target's words safe to show on a terminal.
 func printable(text string) string {

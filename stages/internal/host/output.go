@@ -1,9 +1,7 @@
 package host
 
 import (
-	"io"
 	"strings"
-	"sync"
 
 	"cdist/internal/plan"
 	"cdist/internal/report"
@@ -42,32 +40,4 @@ func (h *Host) KeepOutput(object *plan.Object, name string, output Output) error
 		}
 	}
 	return nil
-}
-
-// boundedBuffer keeps the last limit bytes, or if strict refuses more than that.
-type boundedBuffer struct {
-	limit  int
-	strict bool
-
-	mutex      sync.Mutex
-	data       []byte
-	overflowed bool
-}
-
-func (b *boundedBuffer) Write(data []byte) (int, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	b.overflowed = b.overflowed || len(b.data)+len(data) > b.limit
-	if b.overflowed && b.strict {
-		return 0, io.ErrShortWrite
-	}
-	b.data = append(b.data, data...)
-	b.data = b.data[max(len(b.data)-b.limit, 0):]
-	return len(data), nil
-}
-
-func (b *boundedBuffer) bytes() []byte {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.data
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"cdist/internal/bounded"
 	"cdist/internal/localrun"
 	"cdist/internal/plan"
 	"cdist/internal/purity"
@@ -91,20 +92,20 @@ func (s *Scripts) Run(ctx context.Context, script Script) (Output, error) {
 	if err := s.show(script); err != nil {
 		return Output{}, err
 	}
-	stdout, stderr := &boundedBuffer{limit: largestLog}, &boundedBuffer{limit: largestLog}
+	stdout, stderr := &bounded.Buffer{Limit: largestLog}, &bounded.Buffer{Limit: largestLog}
 	if script.PrintsCode {
-		stdout = &boundedBuffer{limit: largestCode, strict: true}
+		stdout = &bounded.Buffer{Limit: largestCode, Policy: bounded.Refuse}
 	}
 	script.Env = slices.Concat(s.host.localEnv, script.Env)
 	script.Stdout, script.Stderr = stdout, stderr
 	script.failed = &failedQueries{}
 	script.Handler = script.failed.watch(func(call localrun.Call) int { return s.serve(script, call) })
 	err := s.host.runner.Run(ctx, script.Script)
-	output := Output{Stdout: stdout.bytes(), Stderr: stderr.bytes()}
+	output := Output{Stdout: stdout.Bytes(), Stderr: stderr.Bytes()}
 	if unheeded := script.failed.judge(&output); unheeded != nil && ctx.Err() == nil {
 		return output, unheeded
 	}
-	if stdout.strict && stdout.overflowed {
+	if stdout.Refused() {
 		err = fmt.Errorf("the script printed more than the limit of %d MiB", largestCode>>20)
 	}
 	if err != nil {

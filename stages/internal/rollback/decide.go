@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"cdist/internal/bounded"
 	"cdist/internal/journal"
 	"cdist/internal/report"
 	"cdist/internal/shell"
@@ -141,7 +142,9 @@ func (w *Watchdog) decide(ctx context.Context, session *remote.Session, wanted d
 	if wanted == confirmed && w.host.Connection.RemoteExec != "" {
 		needsNew = "yes"
 	}
-	stdout, stderr := &limited{}, &limited{}
+	const largestAnswer = 128 << 10
+	stdout := &bounded.Buffer{Limit: largestAnswer, Policy: bounded.KeepFirst}
+	stderr := &bounded.Buffer{Limit: largestAnswer, Policy: bounded.KeepFirst}
 	code := w.prelude(w.dir) + fmt.Sprintf("wanted=%s needs_new_connection=%s\n%s", wanted, needsNew, shell.Compact(decideScript))
 	status, err := session.Exec(ctx, code, nil, stdout, stderr)
 	if err != nil {
@@ -155,16 +158,6 @@ func (w *Watchdog) decide(ctx context.Context, session *remote.Session, wanted d
 	}
 	return got, nil
 }
-
-// limited drops what a target sends beyond any honest answer.
-type limited struct{ text []byte }
-
-func (l *limited) Write(p []byte) (int, error) {
-	l.text = append(l.text, p[:min(len(p), 128<<10-len(l.text))]...)
-	return len(p), nil
-}
-
-func (l *limited) String() string { return string(l.text) }
 
 func (w *Watchdog) explain(got answer, cause string) (report.Rollback, *report.Failure) {
 	h := w.host
