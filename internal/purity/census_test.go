@@ -1,4 +1,4 @@
-package purity
+package purity_test
 
 import (
 	"os"
@@ -6,15 +6,17 @@ import (
 	"strings"
 	"testing"
 
+	"cdist/internal/purity"
 	"cdist/internal/testhost"
+	"cdist/types"
 )
 
 // census proves the manifests and gencode scripts of the types in dir, and logs
 // why any is impure. It returns how many types have only pure ones, of those that have any.
 func census(t testing.TB, dir string) (pure, all int) {
-	types, _ := filepath.Glob(dir + "/__*")
-	for _, typ := range types {
-		places := Places{Type: typ, Library: "../../conf/builtin/library.sh", Conf: func(relative string) (string, bool) {
+	dirs, _ := filepath.Glob(dir + "/__*")
+	for _, typ := range dirs {
+		places := purity.Places{Type: typ, Library: "../../conf/builtin/library.sh", Conf: func(relative string) (string, bool) {
 			rest, ok := strings.CutPrefix(relative, "type/")
 			return filepath.Join(dir, rest), ok
 		}}
@@ -22,7 +24,7 @@ func census(t testing.TB, dir string) (pure, all int) {
 		generators, _ := filepath.Glob(typ + "/gencode-*")
 		scripts, proved := append(manifests, generators...), true
 		for _, script := range scripts {
-			if verdict := Prove(script, places); !verdict.Pure {
+			if verdict := purity.Prove(script, places); !verdict.Pure {
 				proved = false
 				t.Log(strings.ReplaceAll(script+" <- "+verdict.Reason, dir+"/", ""))
 			}
@@ -48,7 +50,11 @@ func TestMostTypesOfCdist7ArePure(t *testing.T) {
 }
 
 func TestMostBuiltInTypesArePure(t *testing.T) {
-	if pure, all := census(t, "../../types"); pure*2 <= all {
+	builtin, err := types.Unpack(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if pure, all := census(t, builtin+"/type"); pure*2 <= all {
 		t.Errorf("only %d of %d types are proved pure", pure, all)
 	}
 }
