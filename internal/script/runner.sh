@@ -29,9 +29,3 @@ part_end() {
 	true >"$cdist_work/payload/$script_number.stop"
 	exit 0
 }
-
-part_copy() {
-	while IFS= read -r part_line; do
-		cdist_literal "$part_line" && echo || return
-	done
-}

@@ -135,8 +135,8 @@ func comment(text string) string {
 	}, text)
 }
 
-// WriteFile gives a part's code that writes content to the file that word expands to.
-// Plain text stays readable, as a here-document.
+// WriteFile gives code that writes content to the file that word expands to, given
+// shell.PrintFunctions. Plain text stays readable, as a here-document.
 func WriteFile(word string, content []byte) string {
 	plain := len(content) > 0 && content[len(content)-1] == '\n' && !slices.ContainsFunc(content, func(b byte) bool {
 		return b > '~' || b < ' ' && b != '\n' && b != '\t'
@@ -151,7 +151,7 @@ func WriteFile(word string, content []byte) string {
 		// The shell reads a byte at a time, which beats a process only for little text.
 		copier := "cat"
 		if len(content) <= 512 {
-			copier = "part_copy"
+			copier = "cdist_copy_lines"
 		}
 		return fmt.Sprintf("%s >%s <<'%s'\n%s%s\n", copier, word, end, content, end)
 	}

@@ -27,3 +27,10 @@ case ${KSH_VERSION-}${SH_VERSION-}${YASH_VERSION+ YASH} in
 	;;
 *) cdist_bytes() { printf "$1"; } ;;
 esac
+
+# cdist_copy_lines is cat for a few lines of ASCII text, without a process.
+cdist_copy_lines() {
+	while IFS= read -r cdist_copied; do
+		cdist_literal "$cdist_copied" && echo || return
+	done
+}

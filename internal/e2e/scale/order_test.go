@@ -83,7 +83,7 @@ echo "echo $__object_id | tee -a '$T/log'"`)
 	s.Write("types/__digest/gencode-remote", `echo "echo $(grep -c '^__task/[38]:' "$__messages_in") messages"`)
 	s.Write("types/__task/pure", "")
 	// These differ between any two runs.
-	incidental := regexp.MustCompile(`\([0-9.]+s\)|script_tag=\w+|\.cdist-staged-\w+|cdist_backup .*`)
+	incidental := regexp.MustCompile(`\([0-9.]+s\)|script_tag=\w+|\.cdist-staged-\w+|cdist_backup .*|/journal/\w+-\w+|cdist_make_journal 1 \d+`)
 	results := func(jobs string) map[string]string {
 		e2e.Must(t, os.RemoveAll(s.target))
 		e2e.Must(t, os.Mkdir(s.target, 0o755))
