@@ -3,6 +3,7 @@ package journal
 import (
 	"maps"
 	"slices"
+	"fmt"
 	"strings"
 
 	"cdist/internal/script"
@@ -65,8 +66,15 @@ type Author struct {
 	Secrecy Secrecy
 }
 
+// MostNamed bounds the objects that an entry names, as the names are in the environment
+// of every program that their step starts. Thousands of edits may share one write.
+const MostNamed = 100
+
 // Code has the entries that follow in the same shell, or in its children, name the author.
 func (a Author) Code() string {
+	if more := len(a.Objects) - MostNamed; more > 1 {
+		a.Objects = append(a.Objects[:MostNamed:MostNamed], fmt.Sprintf("%d more objects", more))
+	}
 	return "export __cdist_author=" + shell.Quote(words(strings.Join(a.Objects, "\n"), string(a.Secrecy))) + "\n"
 }
 

@@ -3,6 +3,7 @@ package refresh
 import (
 	"slices"
 
+	"cdist/internal/journal"
 	"cdist/stages/internal/catalog"
 	"cdist/stages/internal/queue"
 )
@@ -27,11 +28,20 @@ func (l *Ledger) Validation(s *queue.Step, o *catalog.Object) *queue.Validation 
 	for _, notifier := range l.Notifiers(o) {
 		for _, member := range notifier.Closure(l.catalog.Edges.Contents) {
 			causes[note{changed, member.Name.String()}] = true
-			if slices.ContainsFunc(member.Steps, func(c *queue.Step) bool { return c.Acts() && loaded < c.Number && c.Number < s.Number }) {
-				v.Notifiers = append(v.Notifiers, member.Name.String())
+			for _, change := range member.Steps {
+				if !change.Acts() || change.Number <= loaded || change.Number >= s.Number {
+					continue
+				}
+				// The journal knows a step of many objects only by the first of them.
+				if len(change.Owners) > journal.MostNamed {
+					v.Notifiers = append(v.Notifiers, change.Owners[0].Name.String())
+				} else {
+					v.Notifiers = append(v.Notifiers, member.Name.String())
+				}
 			}
 		}
 	}
+	v.Notifiers = slices.Compact(v.Notifiers)
 	// What an earlier run has changed stays, and so does what that owes.
 	done := note{did + string(Refresh), o.Name.String()}
 	owedBefore := false
