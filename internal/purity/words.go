@@ -178,7 +178,12 @@ func (p *prover) arithmetic(node syntax.Node) (descend bool) {
 		return false
 	case *syntax.BinaryArithm:
 		if op := node.Op.String(); strings.HasSuffix(op, "=") && !among(op, "== != <= >=") {
-			p.refuse("assigns within $((...))")
+			// A name that only the run knows is no valid one.
+			name := ""
+			if word, ok := node.X.(*syntax.Word); ok {
+				name = word.Lit()
+			}
+			p.assign(name, either(p.vars.get(name), unknown))
 		}
 	}
 	return true
