@@ -1,9 +1,9 @@
 package journal
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"fmt"
 	"strings"
 
 	"cdist/internal/script"
