@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"slices"
 	"testing"
 
 	"cdist/internal/e2e"
@@ -30,7 +31,7 @@ func onBoth(t *testing.T, test func(*e2e.Site)) {
 // lists checks that `cdist resource` prints a part, in a manifest that changes nothing.
 func lists(s *e2e.Site, part string, args ...string) {
 	s.T.Helper()
-	r := s.Cdist(append([]string{"resource", "-c", s.Dir, s.Name}, args...)...)
+	r := s.Cdist(slices.Concat([]string{"resource", "-c", s.Dir}, s.Flags, []string{s.Name}, args)...)
 	r.Exits(0).Contains(part)
 	s.Check(r.Output()).Exits(0)
 }
