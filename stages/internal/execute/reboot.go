@@ -75,7 +75,7 @@ func (e *Executor) awaitReboot(s *queue.Step, former host.Boot) (*remote.Session
 	if err != nil {
 		return nil, host.InStage(rebootStage, err)
 	}
-	ctx, cancel := context.WithTimeout(h.Ctx, *s.RebootLimit)
+	ctx, cancel := context.WithCancel(h.Ctx)
 	defer cancel()
 	refusal := make(chan error, 1)
 	go func(session *remote.Session) {
@@ -89,14 +89,7 @@ func (e *Executor) awaitReboot(s *queue.Step, former host.Boot) (*remote.Session
 			cancel()
 		}
 	}(target.Session)
-	go func() {
-		select {
-		case <-h.Stop:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	session, err := target.AwaitBoot(ctx, former)
+	session, err := target.AwaitBoot(ctx, former, *s.RebootLimit)
 	if err != nil && len(refusal) > 0 {
 		err = <-refusal
 	}

@@ -2,8 +2,10 @@ package host
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"cdist/remote"
 )
@@ -41,4 +43,64 @@ func (t *Target) logIn(ctx context.Context, address remote.Target) (*remote.Sess
 		options.RemoteExec += " -S none"
 	}
 	return t.host.dialer.Open(ctx, address, options)
+}
+
+// Retry says how RetryLogIn goes about it.
+type Retry struct {
+	LogIn LogIn
+	// Accept fails for a session that will not do, which is then closed.
+	Accept func(context.Context, *remote.Session) error
+	Limit  time.Duration
+	// Stop, unless it is nil, ends the attempts before the limit.
+	Stop <-chan struct{}
+}
+
+var errNoAnswer = errors.New("the host does not answer")
+
+// RetryLogIn logs in until a session is accepted, which the caller closes. Its error
+// is that of the last whole attempt.
+func (t *Target) RetryLogIn(ctx context.Context, retry Retry) (*remote.Session, error) {
+	ctx, cancel := context.WithTimeout(ctx, retry.Limit)
+	defer cancel()
+	go func() {
+		select {
+		case <-retry.Stop:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	last := errNoAnswer
+	for ctx.Err() == nil {
+		session, err := t.attempt(ctx, retry)
+		if err == nil {
+			return session, nil
+		} else if ctx.Err() == nil {
+			last = err
+		}
+		pause := min(time.Second, retry.Limit/8)
+		if errors.Is(err, remote.ErrDenied) {
+			// Many refusals would get the controller banned.
+			pause = retry.Limit / 3
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+	return nil, last
+}
+
+func (t *Target) attempt(ctx context.Context, retry Retry) (*remote.Session, error) {
+	// A host that goes down may leave a connection open and silent.
+	ctx, cancel := context.WithTimeoutCause(ctx, max(t.options.Timeout, 30*time.Second), errNoAnswer)
+	defer cancel()
+	session, err := retry.LogIn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := retry.Accept(ctx, session); err != nil {
+		_ = session.Close() // The other error says more.
+		return nil, err
+	}
+	return session, nil
 }

@@ -41,45 +41,21 @@ func ReadBoot(ctx context.Context, session *remote.Session) (Boot, error) {
 }
 
 // AwaitBoot logs in until the host has finished a boot other than the former one, and
-// gives that session. Once ctx ends, the error says what the last attempt has met.
-func (t *Target) AwaitBoot(ctx context.Context, former Boot) (*remote.Session, error) {
-	const longestPause = 5 * time.Second
-	logIn, last := t.OnEitherPort(), errors.New("it has not answered")
-	for pause := time.Second / 2; ; pause = min(pause+time.Second/4, longestPause) {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, last
+// gives that session. The first interrupt ends the wait.
+func (t *Target) AwaitBoot(ctx context.Context, former Boot, limit time.Duration) (*remote.Session, error) {
+	t.host.Pause(time.Second / 2) // No host is back so soon.
+	isBack := func(ctx context.Context, session *remote.Session) error {
+		switch boot, err := ReadBoot(ctx, session); {
+		case err != nil:
+			return err
+		case boot.ID == former.ID:
+			return errors.New("it still has the same boot id, so it has not gone down")
+		case boot.Starting:
+			return errors.New("it is up, but systemd is still starting; `systemctl list-jobs` there shows what it waits for")
 		}
-		session, err := t.logInAfter(ctx, logIn, former)
-		if err == nil {
-			return session, nil
-		} else if ctx.Err() == nil {
-			last = err
-		}
+		return nil
 	}
-}
-
-func (t *Target) logInAfter(ctx context.Context, logIn LogIn, former Boot) (*remote.Session, error) {
-	// A host that goes down may leave a connection open and silent.
-	ctx, cancel := context.WithTimeoutCause(ctx, max(t.options.Timeout, 30*time.Second), errors.New("it has not answered"))
-	defer cancel()
-	session, err := logIn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	switch boot, readErr := ReadBoot(ctx, session); {
-	case readErr != nil:
-		err = readErr
-	case boot.ID == former.ID:
-		err = errors.New("it still has the same boot id, so it has not gone down")
-	case boot.Starting:
-		err = errors.New("it is up, but systemd is still starting; `systemctl list-jobs` there shows what it waits for")
-	default:
-		return session, nil
-	}
-	_ = session.Close() // It has changed nothing.
-	return nil, err
+	return t.RetryLogIn(ctx, Retry{LogIn: t.OnEitherPort(), Accept: isBack, Limit: limit, Stop: t.host.Stop})
 }
 
 // Resume goes on in a session from after a reboot, with the lock, a work directory and

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -99,42 +98,13 @@ func (w *Watchdog) CheckLogin() error {
 	return nil
 }
 
-// withLogin logs in until use succeeds. Its error is that of the last whole attempt.
-func (w *Watchdog) withLogin(logIn host.LogIn, limit time.Duration, stop <-chan struct{},
-	use func(context.Context, *remote.Session) error,
-) error {
-	ctx, cancel := context.WithTimeout(w.host.Ctx, limit)
-	defer cancel()
-	go func() {
-		select {
-		case <-stop:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	last := errors.New("the host does not answer")
-	for ctx.Err() == nil {
-		session, err := logIn(ctx)
-		if err == nil {
-			err = use(ctx, session)
-			_ = session.Close() // Its answer is in.
-		}
-		if err == nil {
-			return nil
-		} else if ctx.Err() == nil {
-			last = err
-		}
-		pause := min(time.Second, limit/8)
-		if errors.Is(err, remote.ErrDenied) {
-			// Many refusals would get the controller banned.
-			pause = limit / 3
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+// withLogin logs in until use succeeds.
+func (w *Watchdog) withLogin(logIn host.LogIn, limit time.Duration, stop <-chan struct{}, use func(context.Context, *remote.Session) error) error {
+	session, err := w.host.Target.RetryLogIn(w.host.Ctx, host.Retry{LogIn: logIn, Accept: use, Limit: limit, Stop: stop})
+	if err == nil {
+		_ = session.Close() // Its answer is in.
 	}
-	return last
+	return err
 }
 
 func (w *Watchdog) decide(ctx context.Context, session *remote.Session, wanted decision) (answer, error) {
