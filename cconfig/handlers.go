@@ -135,7 +135,7 @@ func withOverrides(stances []*stance) []*stance {
 	for i, s := range stances {
 		copies[i] = &stance{Values: s.Values, declaration: s.declaration, partial: s.partial}
 		for _, heir := range stances {
-			if heir.declaration.Declarer != nil && heir.declaration.Declarer.Inherited != nil && heir.declaration.overrides(s.declaration) {
+			if heir.declaration.Declarer != nil && heir.declaration.Declarer.Inherited != nil && heir.declaration.Overrides(s.declaration) {
 				copies[i].overriddenBy = append(copies[i].overriddenBy, heir)
 			}
 		}

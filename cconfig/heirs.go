@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// overrides reports whether d comes from an heir's own manifest, and other from
+// Overrides reports whether d comes from an heir's own manifest, and other from
 // one of that heir's ancestors or from something that the ancestor declared.
-func (d *Declaration) overrides(other *Declaration) bool {
+func (d *Declaration) Overrides(other *Declaration) bool {
 	if other.Declarer == nil || other.Declarer == d.Declarer {
 		return false
 	}

@@ -72,7 +72,7 @@ func takeStances(declarations []*Declaration) []*stance {
 			continue
 		}
 		for _, other := range stances {
-			if heir.declaration.overrides(other.declaration) {
+			if heir.declaration.Overrides(other.declaration) {
 				heir.partial, heir.Parameters = true, heir.declaration.changes()
 				other.overriddenBy = append(other.overriddenBy, heir)
 			}

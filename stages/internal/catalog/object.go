@@ -127,11 +127,11 @@ func (o *Object) Blame(failure *report.Failure) *report.Failure {
 	if len(o.Declarations) == 0 {
 		return failure
 	}
-	first := o.Declarations[0]
-	if failure.Position != "" && failure.Position != first.Position.String() || first.Declarer != nil {
-		failure.Message += "\ndeclared as " + first.Path().String()
+	d := o.Declarations[max(0, slices.IndexFunc(o.Declarations, func(d *cconfig.Declaration) bool { return d.Position.String() == failure.Position }))]
+	if failure.Position != "" && failure.Position != d.Position.String() || d.Declarer != nil {
+		failure.Message += "\ndeclared as " + d.Path().String()
 	}
-	failure.Position = cmp.Or(failure.Position, first.Position.String())
+	failure.Position = cmp.Or(failure.Position, d.Position.String())
 	return failure
 }
 
