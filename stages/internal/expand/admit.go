@@ -17,17 +17,38 @@ import (
 
 // incomplete reports whether the object's values need declarations that may still
 // come: those for its conflict handler, or the one that an heir overrides.
-func incomplete(o *catalog.Object) bool {
+func (e *Expander) incomplete(o *catalog.Object) bool {
 	if o.Handler() != "" {
 		return o.Merged == nil
+	} else if d := amendsNothing(o); d != nil {
+		return e.parentMayDeclare(d)
 	}
 	declarer := o.Declarations[0].Declarer
 	return declarer != nil && declarer.Inherited != nil && o.Type.CheckRequired(o.Parameters) != nil
 }
 
+// amendsNothing finds an heir's call with --unset or --append that overrides no other.
+func amendsNothing(o *catalog.Object) *cconfig.Declaration {
+	for _, d := range o.Declarations {
+		// Unset also holds what the given parameters displace by themselves.
+		amends := len(d.Meta.Append) > 0 || len(d.Meta.Unset) > 0 && len(d.Meta.Unset) > len(o.Type.Displaced(d.Given))
+		if amends && !slices.ContainsFunc(o.Declarations, d.Overrides) {
+			return d
+		}
+	}
+	return nil
+}
+
+// parentMayDeclare reports whether a manifest whose calls d would override has yet to run.
+func (e *Expander) parentMayDeclare(d *cconfig.Declaration) bool {
+	return slices.ContainsFunc(e.catalog.Unsettled(), func(o *catalog.Object) bool {
+		return o.Name != d.Name && d.Overrides(&cconfig.Declaration{Declarer: o.Object})
+	})
+}
+
 func (e *Expander) admitAll() error {
 	for o := e.catalog.NextUnadmitted(); o != nil; o = e.catalog.NextUnadmitted() {
-		if incomplete(o) {
+		if e.incomplete(o) {
 			continue
 		}
 		err := e.admit(o)
@@ -56,8 +77,10 @@ func hasHooks(kind *types.Type) bool {
 
 // Complete admits, in its turn, an object that waited for more declarations.
 func (e *Expander) Complete(o *catalog.Object) error {
-	if err := e.catalog.Schedule.AwaitTree(o); err != nil {
-		return o.Errored("conflicthandler", err)
+	if e.incomplete(o) {
+		if err := e.catalog.Schedule.AwaitTree(o); err != nil {
+			return o.Errored("conflicthandler", err)
+		}
 	}
 	if o.Handler() != "" {
 		if err := e.applyHandler(o); err != nil {
@@ -74,6 +97,12 @@ func (e *Expander) Complete(o *catalog.Object) error {
 func (e *Expander) admit(o *catalog.Object) error {
 	kind := o.Type
 	o.StoreContext()
+	if d := amendsNothing(o); d != nil && !e.parentMayDeclare(d) {
+		return &report.Failure{
+			Position: d.Position.String(), Message: "--unset and --append change what a parent type has declared, but none has declared this object",
+			Hint: "check the id; to declare a new object, leave them out",
+		}
+	}
 	if err := cmp.Or(kind.CheckRequired(o.Parameters), e.catalog.FlushNamed(o)); err != nil {
 		return err
 	}
@@ -130,7 +159,7 @@ func (e *Expander) relate(o *catalog.Object) (relations plan.Relations, err erro
 	for _, key := range slices.Sorted(maps.Keys(wants)) {
 		relations.Claims = append(slices.Clip(relations.Claims), plan.Claim{Key: key, Want: wants[key]})
 	}
-	err = cmp.Or(err, o.Type.CheckExclusive(o.Parameters))
+	err = cmp.Or(err, checkExclusive(o))
 	for err == nil {
 		rival, conflict := e.catalog.Edges.Rival(o, relations.Claims, host.Hidden)
 		if rival == nil {
@@ -148,6 +177,17 @@ func (e *Expander) relate(o *catalog.Object) (relations plan.Relations, err erro
 		driver.Retract(o.View)
 	}
 	return relations, err
+}
+
+// checkExclusive blames the call that gives both parameters, which may be an heir's.
+func checkExclusive(o *catalog.Object) error {
+	err := o.Type.CheckExclusive(o.Parameters)
+	for _, d := range slices.Backward(o.Declarations) {
+		if err != nil && o.Type.CheckExclusive(d.Given) != nil {
+			return &report.Failure{Position: d.Position.String(), Message: err.Error()}
+		}
+	}
+	return err
 }
 
 // listNames runs a hook that prints the names of objects, if the type has it.
