@@ -109,6 +109,17 @@ func (t *Type) findOption(spelling string) (option, bool) {
 	return option{meta: name}, isMeta(name)
 }
 
+// MetaOption gives the option that reaches the metaparameter of this name. It is for a
+// name in data that is no attribute's, and refuses abbreviations.
+func (t *Type) MetaOption(name string) (string, error) {
+	if meta := strings.TrimPrefix(name, "meta-"); isMeta(meta) {
+		return "--meta-" + meta, nil
+	} else if matches := t.abbreviated(name); len(matches) == 1 {
+		return "", t.usage("unknown parameter --%s; data needs whole names, such as %s", name, matches[0].Name)
+	}
+	return "", t.unknownOption("--" + name)
+}
+
 // abbreviated lists the attributes that prefix may stand for.
 func (t *Type) abbreviated(prefix string) []*Attribute {
 	var matches []*Attribute

@@ -78,7 +78,6 @@ func parseEntry(d *cconfig.Declaration, kind *types.Type, entry value.Pair, shar
 	args, own := slices.Clone(shared), map[string]cconfig.Parameters{}
 	for _, pair := range entry.Value.Pairs() {
 		texts, flat := pair.Value.Texts()
-		on, isBoolean := pair.Value.Boolean()
 		var err error
 		switch attribute := kind.Attribute(pair.Key); {
 		case pair.Value.Kind() == value.Null:
@@ -88,14 +87,8 @@ func parseEntry(d *cconfig.Declaration, kind *types.Type, entry value.Pair, shar
 			err = fmt.Errorf("--%s cannot take %s", pair.Key, pair.Value.Kind())
 		case pair.Key == "require":
 			err = addRequirements(d, strings.Join(texts, " "))
-		case isBoolean && (pair.Key == "sensitive" || pair.Key == "export"):
-			if on {
-				args = append(args, "--"+pair.Key)
-			}
 		default:
-			for _, text := range texts {
-				args = append(args, "--"+pair.Key+"="+text)
-			}
+			args, err = appendMeta(args, kind, pair)
 		}
 		if err != nil {
 			return types.Call{}, err
@@ -110,4 +103,20 @@ func parseEntry(d *cconfig.Declaration, kind *types.Type, entry value.Pair, shar
 		maps.Copy(parsed.Given, given)
 	}
 	return parsed, nil
+}
+
+// appendMeta adds the arguments for a metaparameter from data.
+func appendMeta(args []string, kind *types.Type, pair value.Pair) ([]string, error) {
+	option, err := kind.MetaOption(pair.Key)
+	if on, isBoolean := pair.Value.Boolean(); isBoolean && (pair.Key == "sensitive" || pair.Key == "export") {
+		if on {
+			args = append(args, option)
+		}
+		return args, err
+	}
+	texts, _ := pair.Value.Texts()
+	for _, text := range texts {
+		args = append(args, option+"="+text)
+	}
+	return args, err
 }
