@@ -16,7 +16,7 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 func set(content, dotted string, isJSON bool) string {
 	key, _ := value.SplitKey(dotted)
-	d, err := Parse([]byte(content), isJSON)
+	d, err := ParseData([]byte(content), isJSON)
 	var result []byte
 	if err == nil {
 		result, err = d.Set(key, "E[a,b]")
@@ -42,14 +42,18 @@ func TestSetYAML(t *testing.T) {
 		{"a: &p x\nb: *p\n", "b", "a: &p x\nb: X\n"},
 		{"a:\nb: 1\n", "a", "a: X\nb: 1\n"},
 		{"a: # c\nb: 1\n", "a.k", "a: # c\n  k: X\nb: 1\n"},
-		{"a: ~\n", "a.k", "a: {k: \"X\"}\n"},
+		{"a: ~\n", "a.k", "a:\n  k: X\n"},
 		{"a:\n    b: [1,\n      2 ] # c\nz: 1\n", "a.k", "a:\n    b: [1,\n      2 ] # c\n    k: X\nz: 1\n"},
 		{"a: {b: 1, }\n", "a.k", "a: {b: 1, k: \"X\", }\n"},
 		{"a: []\n", "a.0", "a: [\"X\"]\n"},
 		{"a: &l\n- n: 1\n- n: 2\n", "a.0.k", "a: &l\n- n: 1\n  k: X\n- n: 2\n"},
 		{"a: &l\n  - n: 1\n", "a.1.k", "a: &l\n  - n: 1\n  - k: X\n"},
 		{"a: |\n  text", "b", "b: X\na: |\n  text"},
-		{"a: |+\n  text\n\n", "b", "b: X\na: |+\n  text\n\n"},
+		{"a: |+\n  text\n\n", "b", "a: |+\n  text\n\nb: X\n"},
+		{"a: &m\n  b: 1\nc: *m\n", "a.k", "a: &m\n  b: 1\n  k: X\nc: *m\n"},
+		{"a:\n  <<: {b: 1}\n  <<: {c: 1}\n", "a.k", "a:\n  <<: {b: 1}\n  <<: {c: 1}\n  k: X\n"},
+		{"---\n---\na: \"\u2028\"\nb: 1\n---\n", "b", "---\n---\na: \"\u2028\"\nb: X\n---\n"},
+		{"a: # c\r  b: 1\r", "a.k", "a: # c\r  b: 1\r  k: X\r"},
 		{"a: 1\n...\n", "b", "a: 1\nb: X\n...\n"},
 		{"a: {b: 1}", "a", `error: "a" is a list or a map; name one of its members`},
 		{"a: 1", "a.b", `error: "a" is no map at line 1, so it can have no member "b"`},
@@ -64,8 +68,9 @@ func TestSetYAML(t *testing.T) {
 
 func TestSetJSON(t *testing.T) {
 	for _, c := range [][3]string{
-		{"", "a.b", "{\n  \"a\": {\"b\": \"X\"}\n}\n"},
-		{"{}", "a", `{"a": "X"}`},
+		{"", "a.b", "{\n  \"a\": {\n    \"b\": \"X\"\n  }\n}\n"},
+		{"{}", "a", "{\n  \"a\": \"X\"\n}"},
+		{"null", "a", "{\n  \"a\": \"X\"\n}\n"},
 		{`{"a" : null}`, "a.b", `{"a" : {"b": "X"}}`},
 		{`{"\ud83d\ude00":1.50,"a":[1, "x\""]}`, "a.1", `{"\ud83d\ude00":1.50,"a":[1, "X"]}`},
 		{"{\r\n\t\"a\": 1\r\n}", "b", "{\r\n\t\"a\": 1,\r\n\t\"b\": \"X\"\r\n}"},
@@ -90,12 +95,12 @@ func TestEveryScalarCanBeReplaced(t *testing.T) {
 		if isJSON {
 			content = parsed.JSON()
 		}
-		d, err := Parse(content, isJSON)
+		d, err := ParseData(content, isJSON)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, n := range d.Scalars() {
-			result, err := d.Replace([]Change{{Node: n, Text: replacement}})
+			result, err := d.Replace(Change{Scalar: n, Text: replacement})
 			after, _ := value.ParseYAML("f", result)
 			if got, ok := after.Walk(n.Key); err != nil || !ok || got.Text() != replacement {
 				t.Fatalf("%q in %q gives %q, %v", n.Key, content, result, err)
@@ -113,7 +118,7 @@ func FuzzSet(f *testing.F) {
 			return
 		}
 		result := set(content, dotted, isJSON)
-		if d, err := Parse([]byte(result), isJSON); !strings.HasPrefix(result, "error: ") && (err != nil || d.Depth(key) == 0) && !strings.Contains(dotted, "E[a,b]") {
+		if d, err := ParseData([]byte(result), isJSON); !strings.HasPrefix(result, "error: ") && (err != nil || d.Depth(key) == 0) && !strings.Contains(dotted, "E[a,b]") {
 			t.Errorf("%q has no %q: %v", result, key, err)
 		}
 	})

@@ -1,9 +1,7 @@
 package splice
 
 import (
-	"errors"
-	"io"
-	"strconv"
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,153 +9,186 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// lineBreaks are those that the parser counts.
-const lineBreaks = "\n\r\u0085\u2028\u2029"
-
-// yamlLocator finds where nodes end, since the parser tells only where they start.
-type yamlLocator struct {
-	text  string
-	lines []int // the offset of each
+// yamlWriter writes the block style, and leaves brackets to a flowWriter.
+type yamlWriter struct {
+	*patch
+	flow flowWriter
+	// unit and listUnit are how much deeper than its key a mapping and a list stand.
+	unit, listUnit string
 }
 
-// locateYAML returns the one document that is not null, or else the last.
-func locateYAML(text string) (root *Node, err error) {
-	l := yamlLocator{text, []int{0}}
-	for i, r := range text {
-		if strings.ContainsRune(lineBreaks, r) && !strings.HasPrefix(text[i:], "\r\n") {
-			l.lines = append(l.lines, i+utf8.RuneLen(r))
-		}
+func spliceYAML(p *patch, root *node) {
+	w := &yamlWriter{patch: p}
+	w.flow = flowWriter{patch: p, skipComments: skipComments, colon: ": ", space: " ",
+		key:    func(name string) string { return w.scalar(Text(name), nil, true) },
+		scalar: func(n, old *node) string { return w.scalar(n, old, true) },
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return root, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for _, content := range document.Content {
-			if n := l.locate(content, nil, false); root == nil || root.kind == null {
-				root = n
-			} else if n.kind != null {
-				return nil, errors.New("there is a second YAML document")
+	w.unit = w.depthOf(root, mapping, defaultUnit)
+	w.listUnit = w.depthOf(root, list, w.unit)
+	switch root.style {
+	case unwritten:
+		p.replace(root.start, root.end, "")
+		p.insertLines(len(p.source), w.lines(root, root.current(), ""))
+	case flow:
+		w.flow.collection(root, layout{})
+	default:
+		w.block(root, -1)
+	}
+}
+
+// depthOf gives how much deeper than its key the first block of a kind stands.
+func (w *yamlWriter) depthOf(root *node, k kind, fallback string) string {
+	depth := fallback
+	root.find(func(n *node) bool {
+		for _, m := range n.parsed {
+			if n.kind == mapping && n.hazard == "" && m.old.style == yamlBlock && m.old.kind == k && m.old.hazard == "" {
+				depth = strings.TrimPrefix(w.indentOf(m.old.parsed[0]), w.indentOf(m))
+				return true
 			}
 		}
-	}
+		return false
+	})
+	return depth
 }
 
-func (l *yamlLocator) startOf(node *yaml.Node) int {
-	if node.Line < 1 || node.Line > len(l.lines) {
-		return len(l.text)
-	}
-	at := l.lines[node.Line-1]
-	for range node.Column - 1 {
-		_, size := utf8.DecodeRuneInString(l.text[at:])
-		at += size
-	}
-	return at
+// indentOf gives the spaces that lead to a member's column.
+func (w *yamlWriter) indentOf(m *member) string {
+	return strings.Repeat(" ", utf8.RuneCountInString(w.source[lineStart(w.source, m.start):m.start]))
 }
 
-func (l *yamlLocator) locate(node *yaml.Node, key []string, inFlow bool) *Node {
-	n := &Node{Key: key, Line: node.Line, start: l.startOf(node), inFlow: inFlow, anchor: node.Anchor}
-	n.end = l.afterProperties(n.start)
-	n.entry, n.inside = n.start, l.skip(n.end, "")
+func (w *yamlWriter) scalar(n, old *node, inFlow bool) string {
 	switch {
-	case node.Kind == yaml.AliasNode:
-		n.kind, n.Text, n.end = alias, node.Value, l.afterLetters(n.start, "*"+node.Value)
-	case node.Kind != yaml.ScalarNode:
-		l.locateMembers(n, node)
-	case node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
-		n.Text, n.end = node.Value, l.afterQuoted(n.inside)
-	case node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		headerEnd := lineEnd(l.text, n.inside)
-		if comment := strings.TrimLeft(l.text[n.inside:headerEnd], "|>+-123456789"); strings.Contains(comment, "#") {
-			n.comment = comment
+	case n.kind == number:
+		return yamlFloat(n.text)
+	case n.kind != text:
+		return n.text
+	case canBePlain(n.text, inFlow) && (old == nil || old.kind != text || !isAt(w.source, old.start, `"'`)):
+		return n.text
+	}
+	return w.quoteLike(n.text, old)
+}
+
+// yamlFloat gives an exponent the dot and the sign without which YAML 1.1 reads a string.
+func yamlFloat(number string) string {
+	mantissa, exponent, found := strings.Cut(strings.ToLower(number), "e")
+	if !found {
+		return number
+	}
+	if !strings.Contains(mantissa, ".") {
+		mantissa += ".0"
+	}
+	if !isAt(exponent, 0, "+-") {
+		exponent = "+" + exponent
+	}
+	return mantissa + "e" + exponent
+}
+
+// canBePlain reports whether every parser reads a string as itself without quotes.
+func canBePlain(s string, inFlow bool) bool {
+	punctuation := "_./ -+=@:"
+	if inFlow {
+		punctuation = strings.TrimSuffix(punctuation, ":")
+	}
+	if s == "" || isAt(s, 0, " -+=@:") || isAt(s, len(s)-1, " :") || strings.Contains(s, ": ") || strings.HasPrefix(s, "...") ||
+		strings.ContainsFunc(s, func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(punctuation, r)
+		}) {
+		return false
+	}
+	k, _ := yamlScalar(&yaml.Node{Kind: yaml.ScalarNode, Value: s})
+	return k == text
+}
+
+// lines writes new members of a block.
+func (w *yamlWriter) lines(parent *node, members []*member, indent string) string {
+	var out strings.Builder
+	for _, m := range members {
+		lead := "-"
+		if parent.kind == mapping {
+			lead = w.scalar(Text(m.key), nil, false) + ":"
 		}
-		n.Text, n.end = node.Value, lineEnd(l.text, l.afterLetters(headerEnd, node.Value))
+		head, body := w.value(parent, m, indent)
+		out.WriteString(strings.TrimRight(indent+lead+" "+head, " ") + "\n" + body)
+	}
+	return out.String()
+}
+
+// value gives what follows a member's colon or dash on its line, and the lines below.
+func (w *yamlWriter) value(parent *node, m *member, indent string) (head, body string) {
+	switch n := m.value; {
+	case !n.isCollection():
+		return w.scalar(n, m.old, false), ""
+	case n.size() == 0:
+		return n.JSON(), ""
+	case parent.kind == list:
+		head, body, _ = strings.Cut(w.lines(n, n.current(), indent+"  "), "\n")
+		return strings.TrimLeft(head, " "), body
+	case n.kind == list:
+		return "", w.lines(n, n.current(), indent+w.listUnit)
 	default:
-		if node.Value != "" {
-			n.end = l.afterLetters(n.inside, node.Value)
-		}
-		if n.Text = node.Value; node.ShortTag() == "!!null" {
-			n.kind = null
-		}
-	}
-	return n
-}
-
-func (l *yamlLocator) locateMembers(n *Node, node *yaml.Node) {
-	n.kind, n.isFlow = list, node.Style&yaml.FlowStyle != 0
-	step := 1
-	if node.Kind == yaml.MappingNode {
-		n.kind, step = mapping, 2
-	}
-	for i := 0; i+step <= len(node.Content); i += step {
-		segment := strconv.Itoa(i)
-		if n.kind == mapping {
-			segment = node.Content[i].Value
-		}
-		member := l.locate(node.Content[i+step-1], n.memberKey(segment), n.isFlow)
-		if member.entry = l.startOf(node.Content[i]); n.kind == list && !n.isFlow {
-			member.entry = l.skip(n.end, "")
-		}
-		n.members, n.end = append(n.members, member), member.end
-	}
-	// A pair in a list, as in [a: b], is a map without brackets.
-	if n.isFlow && n.inside < len(l.text) && strings.Contains("[{", l.text[n.inside:n.inside+1]) {
-		n.end = min(l.skip(max(n.end, n.inside+1), ",")+1, len(l.text))
+		return "", w.lines(n, n.current(), indent+cmp.Or(w.unit, defaultUnit))
 	}
 }
 
-// skip passes over blanks, comments and the given characters.
-func (l *yamlLocator) skip(at int, also string) int {
-	for at < len(l.text) {
-		switch c := l.text[at]; {
-		case c == '#':
-			at = lineEnd(l.text, at)
-		case isBlank(c) || strings.IndexByte(also, c) >= 0:
-			at++
+// block splices the changes of a block, whose colon or dash ends at lead. The root has -1.
+func (w *yamlWriter) block(n *node, lead int) {
+	first, added := n.parsed[0], n.added()
+	indent := w.indentOf(first)
+	// A block within a list may start on the line of its dash.
+	_, startsLine := indentAt(w.source, first.start)
+	onDash := !startsLine
+	if n.lastKept() == nil && (onDash || n.size() == 0 && lead < 0 && n.kind == list) {
+		w.replace(first.start, n.end, cmp.Or(strings.TrimSpace(w.lines(n, n.current(), indent)), n.JSON()))
+		return
+	} else if n.size() == 0 && lead >= 0 {
+		w.replace(lead, w.commentAt(lead), " "+n.JSON())
+	}
+	for i, m := range n.parsed {
+		switch {
+		case m.value != nil:
+			if run := added[m]; run != nil {
+				w.insert(m.start, w.lines(n, run, indent)[len(indent):]+indent)
+			}
+			w.update(n, m, indent)
+			onDash = false
+		case !onDash:
+			w.removeLines(m.start, m.old.end)
+		case skip(w.source, lineEnd(w.source, m.old.end), whitespace) == n.parsed[i+1].start:
+			w.replace(m.start, n.parsed[i+1].start, "")
 		default:
-			return at
+			w.replace(skipBack(w.source, first.start, blanks), lineEnd(w.source, m.old.end), "")
+			onDash = false
 		}
 	}
-	return at
+	w.insertLines(nextLine(w.source, n.end), w.lines(n, added[nil], indent))
 }
 
-// afterProperties passes over a tag and an anchor.
-func (l *yamlLocator) afterProperties(at int) int {
-	for next := at; next < len(l.text) && (l.text[next] == '!' || l.text[next] == '&'); next = l.skip(at, "") {
-		for at = next; at < len(l.text) && !isBlank(l.text[at]) && strings.IndexByte(",]}", l.text[at]) < 0; {
-			at++
+// commentAt gives the end of what a line holds before its comment. No quotes may follow at.
+func (w *yamlWriter) commentAt(at int) int {
+	rest, _, _ := strings.Cut(strings.ReplaceAll(w.source[at:lineEnd(w.source, at)], "\t", " "), " #")
+	return at + len(strings.TrimRight(rest, " "))
+}
+
+func (w *yamlWriter) update(parent *node, m *member, indent string) {
+	old := m.old
+	if m.value == old {
+		if old.style == flow {
+			w.flow.collection(old, layout{})
+		} else if old.style == yamlBlock && old.isEdited() {
+			w.block(old, m.lead)
 		}
+		return
 	}
-	return at
-}
-
-// afterLetters passes over an unquoted value, which differs from its source only in blanks.
-func (l *yamlLocator) afterLetters(at int, value string) int {
-	for _, word := range strings.Fields(value) {
-		rest := strings.TrimLeftFunc(l.text[at:], unicode.IsSpace)
-		at = len(l.text) - len(strings.TrimPrefix(rest, word))
+	head, body := w.value(parent, m, indent)
+	start, end := old.start, old.end
+	// The comment on the key's line stays when a value below it goes.
+	if eol := lineEnd(w.source, m.lead); start > eol || old.style == yamlBlockScalar {
+		start, end = min(start, skip(w.source, m.lead, blanks)), w.commentAt(m.lead)
+		w.replace(nextLine(w.source, eol), nextLine(w.source, old.end), "")
 	}
-	return at
-}
-
-func (l *yamlLocator) afterQuoted(start int) int {
-	for at := start + 1; at < len(l.text); at++ {
-		switch quote := l.text[start]; {
-		case quote == '"' && l.text[at] == '\\', quote == '\'' && strings.HasPrefix(l.text[at:], "''"):
-			at++
-		case l.text[at] == quote:
-			return at + 1
-		}
+	if head == "" || start >= end {
+		start, head = m.lead, strings.TrimRight(" "+head, " ")
 	}
-	return len(l.text)
-}
-
-func lineEnd(text string, at int) int {
-	if length := strings.IndexAny(text[at:], "\r\n"); length >= 0 {
-		return at + length
-	}
-	return len(text)
+	w.replace(start, end, head)
+	w.insertLines(nextLine(w.source, old.end), body)
 }

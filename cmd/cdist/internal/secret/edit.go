@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -77,8 +78,8 @@ type openedData struct {
 }
 
 type openedSecret struct {
-	node         *splice.Node
-	text, source string
+	node *splice.Scalar
+	text string
 }
 
 func (s Site) openData(f file, recipients *secrets.Recipients) (shown []byte, _ sealer, err error) {
@@ -97,12 +98,12 @@ func (s Site) openData(f file, recipients *secrets.Recipients) (shown []byte, _ 
 		if err != nil {
 			return nil, nil, err
 		} else if utf8.ValidString(text) {
-			secret := openedSecret{n, text, document.Source(n)}
+			secret := openedSecret{n, text}
 			opened.secrets, opened.byID[n.ID()] = append(opened.secrets, secret), secret
-			changes = append(changes, splice.Change{Node: n, Text: clearPrefix + text + "]"})
+			changes = append(changes, splice.Change{Scalar: n, Text: clearPrefix + text + "]"})
 		}
 	}
-	shown, err = document.Replace(changes)
+	shown, err = document.Replace(changes...)
 	return shown, opened.seal, f.named(err)
 }
 
@@ -124,12 +125,12 @@ func (o *openedData) seal(edited []byte) ([]byte, error) {
 	var changes, blanks []splice.Change
 	for _, n := range document.Scalars() {
 		text, isSecret := found[n.ID()]
-		c := splice.Change{Node: n}
+		c := splice.Change{Scalar: n}
 		switch old, wasSecret := o.byID[n.ID()]; {
 		case !isSecret:
 			continue
 		case wasSecret && old.text == text:
-			c.Text, c.Source = old.node.Text, old.source
+			c.Text, c.Source = old.node.Text, old.node.Source
 		case len(unused[text]) > 0:
 			c.Text, unused[text] = unused[text][0].node.Text, unused[text][1:]
 		default:
@@ -137,16 +138,16 @@ func (o *openedData) seal(edited []byte) ([]byte, error) {
 				return nil, err
 			}
 		}
-		changes, blanks = append(changes, c), append(blanks, splice.Change{Node: n})
+		changes, blanks = append(changes, c), append(blanks, splice.Change{Scalar: n})
 	}
-	rest, err := document.Replace(blanks)
+	rest, err := document.Replace(blanks...)
 	if err == nil {
 		err = o.checkNoneInClear(string(rest))
 	}
 	if err != nil {
 		return nil, o.named(err)
 	}
-	content, err := document.Replace(changes)
+	content, err := document.Replace(changes...)
 	return content, o.named(err)
 }
 
@@ -174,13 +175,8 @@ func (o *openedData) secretsIn(document *splice.Document) (map[string]string, er
 	return found, nil
 }
 
-func isItem(n *splice.Node) bool {
-	for _, segment := range n.Key {
-		if strings.Trim(segment, "0123456789") == "" {
-			return true
-		}
-	}
-	return false
+func isItem(n *splice.Scalar) bool {
+	return slices.ContainsFunc(n.Key, func(segment string) bool { return strings.Trim(segment, "0123456789") == "" })
 }
 
 // checkNoneInClear searches what is left of the file without its secrets, as for one that was commented out.

@@ -67,7 +67,7 @@ func (f file) document() (*splice.Document, value.Value, error) {
 	if err != nil {
 		return nil, data, err
 	}
-	document, err := splice.Parse(f.content, f.extension() == ".json")
+	document, err := splice.ParseData(f.content, f.extension() == ".json")
 	return document, data, f.named(err)
 }
 
@@ -79,7 +79,7 @@ func (f file) named(err error) error {
 	return fmt.Errorf("%s: %w", f.path, err)
 }
 
-func (s Site) decryptNode(f file, n *splice.Node) (string, error) {
+func (s Site) decryptNode(f file, n *splice.Scalar) (string, error) {
 	text, err := secrets.Reveal(value.Ciphertext(n.Text).At(value.Position{File: f.path, Line: n.Line}), n.Key, s.Keys.Value)
 	return text.Text(), err
 }

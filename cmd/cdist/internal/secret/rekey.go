@@ -79,17 +79,17 @@ func (s Site) rekeyValues(f file, recipients *secrets.Recipients) (content []byt
 		if err != nil {
 			return nil, 0, err
 		}
-		c := splice.Change{Node: n}
+		c := splice.Change{Scalar: n}
 		if c.Text, err = recipients.EncryptValue(text); err != nil {
 			return nil, 0, err
 		}
 		// This keeps its quotes.
-		if before, after, found := strings.Cut(document.Source(n), n.Text); found && n.Text == strings.TrimSpace(n.Text) {
+		if before, after, found := strings.Cut(n.Source, n.Text); found && n.Text == strings.TrimSpace(n.Text) {
 			c.Source = before + c.Text + after
 		}
 		changes = append(changes, c)
 	}
-	content, err = document.Replace(changes)
+	content, err = document.Replace(changes...)
 	return content, len(changes), f.named(err)
 }
 

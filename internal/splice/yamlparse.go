@@ -1,4 +1,4 @@
-package structured
+package splice
 
 import (
 	"cmp"
@@ -16,43 +16,54 @@ import (
 
 const mergeKey = "<<"
 
+// oddBreaks end a line for the library, but not for an editor or a newer parser.
+const oddBreaks = "\r\u0085\u2028\u2029"
+
+// parseYAML gives the first document that is not null.
 func parseYAML(source string) (*node, error) {
-	if at := strings.IndexFunc(source, func(r rune) bool { return r == utf8.RuneError }); at >= 0 && !utf8.ValidString(source) {
+	if at := strings.IndexRune(source, utf8.RuneError); at >= 0 && !utf8.ValidString(source) {
 		return nil, problemAt(at, "the file is not in UTF-8, which YAML needs; convert it with iconv")
 	}
-	// The library would count lines where an editor and newer parsers see none.
-	if at := strings.IndexAny(strings.ReplaceAll(strings.TrimSuffix(source, "\r"), "\r\n", " \n"), "\r\u0085\u2028\u2029\ufeff"); at >= 0 {
-		return nil, problemAt(at, "the line holds a lone carriage return, a Unicode line break or a byte order mark, which parsers disagree about; remove or escape it")
+	var doubt error
+	if at := strings.IndexAny(strings.ReplaceAll(strings.TrimSuffix(source, "\r"), "\r\n", " \n"), oddBreaks+byteOrderMark); at >= 0 {
+		doubt = problemAt(at, "the line holds a lone carriage return, a Unicode line break or a byte order mark, which parsers disagree about; remove or escape it")
 	}
 	r := &yamlReader{source: source, line: 1, column: 1, anchored: map[*yaml.Node]*node{}}
 	decoder := yaml.NewDecoder(strings.NewReader(asVersion11(source)))
-	var document, second yaml.Node
-	err := decoder.Decode(&document)
-	if err == nil {
-		if err = decoder.Decode(&second); err == nil {
-			return nil, problemAt(r.offset(&second), "a second document starts here, so a key names no single value; split the file, or manage it whole with __file")
+	root := &node{}
+	for count := 1; ; count++ {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, cmp.Or(doubt, brokenYAML(source, err))
+		}
+		if count > 1 && doubt == nil {
+			doubt = problemAt(r.offset(&document), "a second document starts here, so a key names no single value; split the file, or manage it whole with __file")
+		}
+		if root.kind == null && len(document.Content) > 0 {
+			root = r.read(document.Content[0], 0)
 		}
 	}
-	if failure, ok := errors.AsType[*yaml.LoadError](err); ok {
-		if failure.Mark.Line == 0 {
-			return nil, broken(source, failure.Mark.Index, "YAML", failure.Message)
-		}
-		at := lineOffset(source, failure.Mark.Line)
-		if isAt(source, skip(source, at, " "), "\t") {
-			return nil, broken(source, at, "YAML", "the line is indented with a tab, and YAML needs spaces")
-		}
-		return nil, broken(source, at, "YAML", failure.Message)
-	} else if !errors.Is(err, io.EOF) {
-		return nil, err
+	if root.kind == null {
+		root = &node{kind: mapping, start: root.start, end: root.end}
 	}
-	if len(document.Content) == 0 {
-		return &node{kind: mapping}, nil
+	root.doubt = cmp.Or(doubt, root.doubt)
+	return root, nil
+}
+
+func brokenYAML(source string, err error) error {
+	failure, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return err
+	} else if failure.Mark.Line == 0 {
+		return broken(source, failure.Mark.Index, "YAML", failure.Message)
 	}
-	root, err := r.read(document.Content[0], 0)
-	if err == nil && root.kind == null {
-		return &node{kind: mapping, start: root.start, end: root.end}, nil
+	at := lineOffset(source, failure.Mark.Line)
+	if isAt(source, skip(source, at, " "), "\t") {
+		return broken(source, at, "YAML", "the line is indented with a tab, and YAML needs spaces")
 	}
-	return root, err
+	return broken(source, at, "YAML", failure.Message)
 }
 
 // asVersion11 changes a directive for YAML 1.2, which the library refuses, and keeps all offsets.
@@ -74,22 +85,22 @@ type yamlReader struct {
 }
 
 func (r *yamlReader) offset(y *yaml.Node) int {
-	for ; r.line < y.Line; r.line++ {
-		r.at, r.column = nextLine(r.source, r.at), 1
-	}
-	for ; r.column < y.Column; r.column++ {
-		_, size := utf8.DecodeRuneInString(r.source[r.at:])
+	for r.at < len(r.source) && (r.line < y.Line || r.line == y.Line && r.column < y.Column) {
+		c, size := utf8.DecodeRuneInString(r.source[r.at:])
+		if r.column++; c == '\n' || strings.ContainsRune(oddBreaks, c) && !strings.HasPrefix(r.source[r.at:], "\r\n") {
+			r.line, r.column = r.line+1, 1
+		}
 		r.at += size
 	}
 	return r.at
 }
 
 // read converts a value. One that is left out stands at lead, after its colon or dash.
-func (r *yamlReader) read(y *yaml.Node, lead int) (*node, error) {
+func (r *yamlReader) read(y *yaml.Node, lead int) *node {
 	if y.Kind == yaml.ScalarNode && y.Value == "" && y.Style == 0 && y.Anchor == "" {
-		return &node{kind: null, text: "null", style: scalar, start: lead, end: lead}, nil
+		return &node{kind: null, text: "null", style: scalar, start: lead, end: lead}
 	}
-	n := &node{style: scalar, start: r.offset(y)}
+	n := &node{style: scalar, start: r.offset(y), origin: y}
 	switch y.Kind {
 	case yaml.AliasNode:
 		n.kind, n.text, n.end = opaque, "*"+y.Value, min(n.start+1+len(y.Value), len(r.source))
@@ -101,17 +112,15 @@ func (r *yamlReader) read(y *yaml.Node, lead int) (*node, error) {
 		n.kind, n.text = yamlScalar(y)
 		r.measureScalar(n, y)
 	default:
-		if err := r.readCollection(n, y); err != nil {
-			return nil, err
-		}
+		r.readCollection(n, y)
 	}
 	if y.Anchor != "" {
 		r.anchored[y] = n
 	}
-	return n, nil
+	return n
 }
 
-func (r *yamlReader) readCollection(n *node, y *yaml.Node) (err error) {
+func (r *yamlReader) readCollection(n *node, y *yaml.Node) {
 	n.kind, n.style, n.end = list, yamlBlock, skipProperties(r.source, n.start)
 	stride := 1
 	if y.Kind == yaml.MappingNode {
@@ -128,21 +137,13 @@ func (r *yamlReader) readCollection(n *node, y *yaml.Node) (err error) {
 	for content := range slices.Chunk(y.Content, stride) {
 		m := &member{lead: n.end}
 		if n.kind == mapping {
-			err = r.readKey(n, m, content[0])
+			r.readKey(n, m, content[0])
 		} else if n.style == yamlBlock {
 			m.start = skipComments(r.source, n.end, whitespace)
 			m.lead = min(m.start+1, len(r.source))
 		}
-		if err == nil {
-			m.old, err = r.read(content[stride-1], m.lead)
-		}
-		if err == nil {
-			err = n.addParsed(m)
-		}
-		if err != nil {
-			return err
-		}
-		if n.end = m.old.end; n.kind == list && n.style == flow {
+		m.old = r.read(content[stride-1], m.lead)
+		if n.end = n.addParsed(m).end; n.kind == list && n.style == flow {
 			m.start = m.old.start
 		} else if n.kind == mapping && content[0].ShortTag() == "!!merge" {
 			n.merge(m.old)
@@ -151,24 +152,19 @@ func (r *yamlReader) readCollection(n *node, y *yaml.Node) (err error) {
 	if bracketed {
 		n.end = min(skipComments(r.source, n.end, whitespace+",:")+1, len(r.source))
 	}
-	return nil
 }
 
-func (r *yamlReader) readKey(n *node, m *member, y *yaml.Node) error {
-	key, err := r.read(y, n.end)
-	if err != nil {
-		return err
-	}
+func (r *yamlReader) readKey(n *node, m *member, y *yaml.Node) {
+	key := r.read(y, n.end)
 	m.key, m.start, m.lead = y.Value, key.start, key.end
 	if y.Kind != yaml.ScalarNode {
-		m.key = "\x00" + show(key)
+		m.key = "\x00" + key.JSON()
 	}
 	if colon := skip(r.source, key.end, blanks); isAt(r.source, colon, ":") && y.Kind == yaml.ScalarNode && key.end > key.start {
 		m.lead = colon + 1
 	} else {
 		n.hazard = "this mapping has a key that is not written as 'name: value'; write it so"
 	}
-	return nil
 }
 
 // merge notes what the value of a merge key brings in. The earlier mapping wins.

@@ -1,4 +1,4 @@
-package structured
+package splice
 
 import (
 	"fmt"
@@ -14,10 +14,13 @@ type step struct {
 	escaped bool
 }
 
-// parseKey splits a key at its dots. A backslash makes a dot, a backslash or a
+// Key leads from the root to a value.
+type Key []step
+
+// ParseKey splits a key at its dots. A backslash makes a dot, a backslash or a
 // digit part of a name.
-func parseKey(key string) ([]step, error) {
-	var steps []step
+func ParseKey(key string) (Key, error) {
+	var steps Key
 	var name []byte
 	escaped := false
 	for i := 0; i <= len(key); i++ {
@@ -57,6 +60,8 @@ func keysAlong(steps []step) []string {
 	}
 	return keys
 }
+
+func (k Key) String() string { return keysAlong(k)[len(k)-1] }
 
 // index gives the place in a list that the step names.
 func (s step) index() (int, bool) {

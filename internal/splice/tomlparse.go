@@ -1,4 +1,4 @@
-package structured
+package splice
 
 import (
 	"cmp"
@@ -50,12 +50,7 @@ func (n *node) table(key *unstable.Node, s style) *node {
 	if s == tomlSections {
 		table.kind = list
 	}
-	return n.addTOML(string(key.Data), table.start, table)
-}
-
-func (n *node) addTOML(key string, start int, value *node) *node {
-	n.add(&member{key: key, start: start, old: value, value: value})
-	return value
+	return n.addParsed(&member{key: string(key.Data), start: table.start, old: table})
 }
 
 func readTOMLHeader(table *node, header *unstable.Node) (*node, error) {
@@ -74,7 +69,7 @@ func readTOMLHeader(table *node, header *unstable.Node) (*node, error) {
 	if table = table.table(key, wanted); table.style != wanted {
 		return nil, definedTwice(key)
 	} else if wanted == tomlSections {
-		table = table.addTOML("", int(key.Raw.Offset), &node{kind: mapping})
+		table = table.addParsed(&member{start: int(key.Raw.Offset), old: &node{kind: mapping}})
 	}
 	table.style, table.start, table.end = tomlSection, int(key.Raw.Offset), rawEnd(key)
 	return table, nil
@@ -97,7 +92,7 @@ func readTOMLPair(source string, table *node, pair *unstable.Node) error {
 		return definedTwice(key)
 	}
 	value, err := readTOMLValue(source, pair.Value(), skip(source, rawEnd(key), blanks+"="))
-	table.addTOML(string(key.Data), int(pair.Raw.Offset), value)
+	table.addParsed(&member{key: string(key.Data), start: int(pair.Raw.Offset), old: value})
 	return err
 }
 
@@ -114,7 +109,7 @@ func readTOMLValue(source string, t *unstable.Node, start int) (n *node, err err
 		for items := t.Children(); err == nil && items.Next(); {
 			var item *node
 			item, err = readTOMLValue(source, items.Node(), skipComments(source, n.end, whitespace+","))
-			n.end = n.addTOML("", item.start, item).end
+			n.end = n.addParsed(&member{start: item.start, old: item}).end
 		}
 	case unstable.String:
 		// Parsers may read a line ending within a string either way.

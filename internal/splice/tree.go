@@ -1,13 +1,12 @@
-// Package structured edits JSON, YAML and TOML. A library parses the file into a
-// tree that knows where each value stands. Wishes change only that tree; at the
-// end, one walk turns the changes into splices of the text. The result is parsed
-// again, and refused unless it gives the same tree.
-package structured
+package splice
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 )
 
 type kind int
@@ -59,6 +58,10 @@ type node struct {
 
 	// hazard says why neither the value nor anything in it can be changed.
 	hazard string
+	// doubt says why programs may read the value differently.
+	doubt error
+	// origin is the library's node of a YAML value that is not left out.
+	origin *yaml.Node
 	// target is what an alias stands for.
 	target *node
 	// merged holds the values that a merge key brings into a mapping.
@@ -78,9 +81,6 @@ func (n *node) isCollection() bool { return n.kind == mapping || n.kind == list 
 
 func (n *node) add(m *member) {
 	n.members = append(n.members, m)
-	if m.old != nil {
-		n.parsed = append(n.parsed, m)
-	}
 	if n.kind == mapping {
 		if n.byKey == nil {
 			n.byKey = map[string]*member{}
@@ -89,14 +89,18 @@ func (n *node) add(m *member) {
 	}
 }
 
-// addParsed adds a member of the file, unless it repeats a key.
-func (n *node) addParsed(m *member) error {
-	if n.byKey[m.key] != nil {
-		return problemAt(m.start, "the key %q is repeated, and programs disagree about which one counts; remove one", m.key)
+// addParsed adds a member of the file, and gives its value.
+func (n *node) addParsed(m *member) *node {
+	if n.byKey[m.key] != nil && n.doubt == nil {
+		n.doubt = problemAt(m.start, "the key %q is repeated, and programs disagree about which one counts; remove one", m.key)
 	}
-	m.value = m.old
+	m.value, n.parsed = m.old, append(n.parsed, m)
 	n.add(m)
-	return nil
+	return m.old
+}
+
+func (n *node) firstDoubt() error {
+	return cmp.Or(n.find(func(n *node) bool { return n.doubt != nil }), n).doubt
 }
 
 // remove takes any member of a mapping, or the last of a list.
@@ -144,7 +148,7 @@ func (n *node) lastKept() *member {
 }
 
 func (n *node) isEdited() bool {
-	return n.size() != len(n.parsed) ||
+	return slices.ContainsFunc(n.members, func(m *member) bool { return m.old == nil && m.value != nil }) ||
 		slices.ContainsFunc(n.parsed, func(m *member) bool { return m.value != m.old || m.old.isEdited() })
 }
 
