@@ -29,6 +29,19 @@ func codeBlocks(t *testing.T, page, language string) []string {
 	return blocks
 }
 
+// session splits a page's first console block into the commands and the output that it shows.
+func session(t *testing.T, page string) (commands, shown string) {
+	t.Helper()
+	for line := range strings.Lines(codeBlocks(t, page, "console")[0]) {
+		if command, ok := strings.CutPrefix(line, "$ "); ok {
+			commands += command
+		} else {
+			shown += line
+		}
+	}
+	return commands, shown
+}
+
 func run(t *testing.T, dir, code string, env ...string) string {
 	t.Helper()
 	command := exec.Command("sh", "-ec", code)
@@ -70,14 +83,8 @@ func TestReadmeRunsAsShownAndWritesOnlyUnderScratch(t *testing.T) {
 	if output := run(t, dir, code, "HOME="+home); !strings.Contains(output, " 0 changed") {
 		t.Errorf("the second run changes something:\n%s", output)
 	}
-	var commands, shown string
-	for line := range strings.Lines(codeBlocks(t, "README.md", "console")[0]) {
-		if command, ok := strings.CutPrefix(line, "$ "); ok {
-			commands += strings.Replace(command, goRun, "cdist", 1)
-		} else {
-			shown += line
-		}
-	}
+	commands, shown := session(t, "README.md")
+	commands = strings.ReplaceAll(commands, goRun, "cdist")
 	cloneAndTime := regexp.MustCompile(`/\S*/scratch/|\([\d.]+s\)`)
 	if output := run(t, dir, commands, "HOME="+home); cloneAndTime.ReplaceAllString(output, "") != cloneAndTime.ReplaceAllString(shown, "") {
 		t.Errorf("the README shows:\n%s\nbut its commands print:\n%s", shown, output)
