@@ -39,37 +39,37 @@ func bucketCommand() *cli.Command {
 }
 
 // withBucket takes the target's lock only for an action that writes.
-func withBucket(c *cli.Context, writes bool, action func(hostCall, bucket.Bucket) error) error {
-	return withHost(c, c.Args().First(), func(call hostCall) error {
-		call.options.DryRun = !writes
-		return stages.WithTarget(call.ctx, call.options, call.host, func(session *remote.Session, workDir, stateDir string) error {
-			return action(call, bucket.Bucket{Session: session, WorkDir: workDir, StateDir: stateDir})
+func withBucket(c *call, writes bool, action func(hostCall, bucket.Bucket) error) error {
+	return c.onHost(c.Args().First(), func(c hostCall) error {
+		c.options.DryRun = !writes
+		return stages.WithTarget(c.ctx, c.options, c.host, func(session *remote.Session, workDir, stateDir string) error {
+			return action(c, bucket.Bucket{Session: session, WorkDir: workDir, StateDir: stateDir})
 		})
 	})
 }
 
-func withBackup(c *cli.Context, writes bool, action func(hostCall, bucket.Bucket, bucket.Version) error) error {
-	number, err := countOf(c, "version", 0)
+func withBackup(c *call, writes bool, action func(hostCall, bucket.Bucket, bucket.Version) error) error {
+	number, err := countOf(c.Context, "version", 0)
 	if err != nil {
 		return err
 	}
-	return withBucket(c, writes, func(call hostCall, backups bucket.Bucket) error {
-		version, err := backups.Find(call.ctx, c.Args().Get(1), number)
+	return withBucket(c, writes, func(c hostCall, backups bucket.Bucket) error {
+		version, err := backups.Find(c.ctx, c.Args().Get(1), number)
 		if err != nil {
 			return err
 		}
-		return action(call, backups, version)
+		return action(c, backups, version)
 	})
 }
 
-func listBackups(c *cli.Context) error {
-	return withBucket(c, false, func(call hostCall, backups bucket.Bucket) error {
-		versions, err := backups.List(call.ctx, c.Args().Get(1))
+func listBackups(c *call) error {
+	return withBucket(c, false, func(c hostCall, backups bucket.Bucket) error {
+		versions, err := backups.List(c.ctx, c.Args().Get(1))
 		if err != nil {
 			return err
 		}
 		if len(versions) == 0 {
-			call.printer.Log(call.host.Name, report.Warning, "there are no backups to list")
+			c.printer.Log(c.host.Name, report.Warning, "there are no backups to list")
 			return nil
 		}
 		table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
@@ -89,22 +89,22 @@ func spellPath(path string) string {
 	return path
 }
 
-func showBackup(c *cli.Context) error {
-	return withBackup(c, false, func(call hostCall, backups bucket.Bucket, version bucket.Version) error {
-		return backups.Show(call.ctx, version, terminalSafe(c.App.Writer))
+func showBackup(c *call) error {
+	return withBackup(c, false, func(c hostCall, backups bucket.Bucket, version bucket.Version) error {
+		return backups.Show(c.ctx, version, terminalSafe(c.App.Writer))
 	})
 }
 
-func restoreBackup(c *cli.Context) error {
-	return withBackup(c, !c.Bool("dry-run"), func(call hostCall, backups bucket.Bucket, version bucket.Version) error {
+func restoreBackup(c *call) error {
+	return withBackup(c, !c.Bool("dry-run"), func(c hostCall, backups bucket.Bucket, version bucket.Version) error {
 		done := "would restore"
 		if !c.Bool("dry-run") {
-			if err := backups.Restore(call.ctx, version); err != nil {
+			if err := backups.Restore(c.ctx, version); err != nil {
 				return err
 			}
 			done = "restored"
 		}
-		_, err := fmt.Fprintf(c.App.Writer, "%s: %s version %d of %s\n", call.host.Name, done, version.Number, spellPath(version.Path))
+		_, err := fmt.Fprintf(c.App.Writer, "%s: %s version %d of %s\n", c.host.Name, done, version.Number, spellPath(version.Path))
 		return err
 	})
 }

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/conf"
 	"cdist/stages"
 )
 
@@ -27,9 +25,7 @@ func configCommand() *cli.Command {
 				accepts:    func(word string) bool { return slices.Contains([]string{"tar", "tgz", "tbz2", "txz"}, word) },
 			},
 		}),
-		Action: withSettings(func(c *cli.Context, settings conf.Settings) error {
-			return runOnSelection(c, settings, c.Args().Slice(), stages.Configure)
-		}),
+		Action: withCall(func(c *call) error { return c.runOnSelection(c.Args().Slice(), stages.Configure) }),
 	}
 }
 
@@ -60,37 +56,6 @@ func outputFlags() []cli.Flag {
 		switchFlag("timestamp", "P", "Put the time before each message"),
 		switchFlag("disable-saving-output-streams", "S", "Show what scripts print"),
 	}
-}
-
-func configOptions(c *cli.Context, settings conf.Settings) (stages.Options, error) {
-	o, err := optionsFrom(c, settings)
-	if err != nil {
-		return o, err
-	}
-	if c.Bool("check") {
-		o.DryRun, o.Diff = true, true
-	}
-	o.KeepGoing, o.Only, o.Skip = c.Bool("keep-going"), c.StringSlice("only"), c.StringSlice("skip")
-	if o.RollbackAfter, err = rollbackAfter(c); err != nil {
-		return o, err
-	}
-	if o.Batch, err = countOf(c, "batch", 0); err != nil {
-		return o, err
-	}
-	if o.MaxFailures, err = countOf(c, "max-failures", 0); err != nil {
-		return o, err
-	}
-	switch {
-	case c.Bool("sequential"):
-		o.Parallel = 1
-	case settings.Parallel == automatic:
-		o.Parallel = max(automaticHosts, runtime.NumCPU())
-	case settings.Parallel == 0:
-		o.Parallel = max(o.Batch, 1)
-	default:
-		o.Parallel = settings.Parallel
-	}
-	return o, nil
 }
 
 func rollbackAfter(c *cli.Context) (time.Duration, error) {

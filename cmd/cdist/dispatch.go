@@ -80,11 +80,10 @@ func unknownWord(kind, word string, known []string) error {
 
 // syntaxOf derives a command's syntax from its declaration.
 func syntaxOf(command *cli.Command, path []string) argv.Syntax {
-	syntax := argv.Syntax{Flags: []argv.Flag{{Long: "help", Short: "h", Senior: true}}}
+	syntax := argv.Syntax{Flags: []argv.Flag{{Long: "help", Short: "h", Seniority: 1}}}
 	for _, declared := range command.Flags {
 		flag := describeFlag(declared).Flag
-		flag.Junior = isJunior(command.Name, flag.Long)
-		flag.Senior = inCdist7(flag.Long) && !flag.Junior
+		flag.Seniority = seniority(command.Name, flag.Long)
 		syntax.Flags = append(syntax.Flags, flag)
 	}
 	switch strings.Join(path[1:], " ") {
@@ -98,19 +97,21 @@ func syntaxOf(command *cli.Command, path []string) argv.Syntax {
 	return syntax
 }
 
-// inCdist7 reports whether cdist 7 has a flag of this name, whose abbreviations
-// must therefore keep their meaning.
-func inCdist7(long string) bool {
-	return slices.Contains(strings.Fields(`all all-tagged beta cache-path-pattern colors conf-dir config-file
-		disable-saving-output-streams dry-run file fixed-string force-ipv4 force-ipv6 full global-explorers
-		host-only initial-manifest inventory jobs log-level log-server out-dir parallel quiet remote-copy
-		remote-exec remote-out-dir sequential shell tag tag-file taglist timestamp types use-archiving verbose`), long)
-}
+// cdist7Flags are those whose abbreviations must keep their meaning.
+const cdist7Flags = `all all-tagged beta cache-path-pattern colors conf-dir config-file
+	disable-saving-output-streams dry-run file fixed-string force-ipv4 force-ipv6 full global-explorers
+	host-only initial-manifest inventory jobs log-level log-server out-dir parallel quiet remote-copy
+	remote-exec remote-out-dir sequential shell tag tag-file taglist timestamp types use-archiving verbose`
 
-// isJunior reports whether the flag was added after another that starts like it.
-func isJunior(command, long string) bool {
-	if command == "facts" || command == "resource" {
-		return long == "ask-pass" || slices.ContainsFunc(slices.Concat(selectionFlags(), rollingFlags()), func(flag cli.Flag) bool { return flag.Names()[0] == long })
+// seniority is lowest for a flag that was added after another that starts like it.
+func seniority(command, long string) int {
+	isThis := func(flag cli.Flag) bool { return flag.Names()[0] == long }
+	switch {
+	case long == "ask-pass", long == "exclude",
+		(command == "facts" || command == "resource") && slices.ContainsFunc(slices.Concat(selectionFlags(), rollingFlags()), isThis):
+		return -1
+	case slices.Contains(strings.Fields(cdist7Flags), long):
+		return 1
 	}
-	return long == "ask-pass" || long == "exclude"
+	return 0
 }

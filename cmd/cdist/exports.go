@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,29 +16,22 @@ func exportsCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			{
 				Name: "list", Usage: "Print the hosts that have exported objects",
-				Flags: flags(), Action: withArgs(0, 0, withOptions(listExports)),
+				Flags: flags(), Action: withArgs(0, 0, withCall(listExports)),
 			},
 			{
 				Name: "forget", Usage: "Drop all that a host has exported", ArgsUsage: "HOST",
-				Flags: flags(), Action: withHostArgs(1, 1, withOptions(forgetExports)),
+				Flags: flags(), Action: withHostArgs(1, 1, forgetExports),
 			},
 		},
 	}
 }
 
-func listExports(c *cli.Context, options stages.Options) error {
-	hosts, err := stages.ExportingHosts(options)
-	if err != nil {
-		return err
+func listExports(c *call) error {
+	hosts, err := stages.ExportingHosts(c.options)
+	if err == nil && len(hosts) > 0 {
+		_, err = fmt.Fprintln(c.App.Writer, strings.Join(hosts, "\n"))
 	}
-	for _, host := range hosts {
-		if _, err := fmt.Fprintln(c.App.Writer, host); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
-func forgetExports(c *cli.Context, options stages.Options) error {
-	return stages.ForgetExports(options, c.Args().First())
-}
+func forgetExports(c *call) error { return stages.ForgetExports(c.options, c.Args().First()) }

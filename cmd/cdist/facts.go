@@ -22,11 +22,11 @@ func factsCommand() *cli.Command {
 			switchFlag("json", "", "Print JSON"),
 			switchFlag("debug", "", "Tell on stderr which sources were tried for each fact"),
 		}, selectionFlags(), rollingFlags(), hostFlags()),
-		Action: showFacts,
+		Action: withCall(showFacts),
 	}
 }
 
-func showFacts(c *cli.Context) error {
+func showFacts(c *call) error {
 	words, names, separated := cutAtSeparator(c.Args().Slice())
 	if !separated || len(words) == 0 {
 		words = slices.Concat(words, names)
@@ -48,24 +48,21 @@ func showFacts(c *cli.Context) error {
 	if err := checkHost(words[0]); err != nil {
 		return err
 	}
-	return withHost(c, words[0], func(call hostCall) error {
-		gathered, err := stages.Facts(call.ctx, call.options, call.host, call.printer)
+	return c.onHost(words[0], func(one hostCall) error {
+		gathered, err := stages.Facts(c.ctx, c.options, one.host, one.printer)
 		if err != nil {
 			return err
 		}
-		return printFacts(c, terminalSafe(c.App.Writer), call.host.Name, gathered, name)
+		return printFacts(c, terminalSafe(c.App.Writer), one.host.Name, gathered, name)
 	})
 }
 
 // showFactsOfSelection starts each line with its host, or prints one JSON map by host.
-func showFactsOfSelection(c *cli.Context, words []string, name string) error {
-	settings, err := loadSettings(c)
-	if err != nil {
-		return err
-	} else if c.Bool("debug") {
+func showFactsOfSelection(c *call, words []string, name string) error {
+	if c.Bool("debug") {
 		return usagef("--debug takes a single host")
 	}
-	answers, err := inspectSelection(c, settings, words, func(host stages.Inspection, w io.Writer) error {
+	answers, err := c.inspectSelection(words, func(host stages.Inspection, w io.Writer) error {
 		return printFacts(c, w, host.Name(), host.Facts(), name)
 	})
 	if err != nil && len(answers) == 0 {
@@ -89,7 +86,7 @@ func showFactsOfSelection(c *cli.Context, words []string, name string) error {
 	return cmp.Or(writeErr, err)
 }
 
-func printFacts(c *cli.Context, w io.Writer, host string, gathered *facts.Facts, name string) error {
+func printFacts(c *call, w io.Writer, host string, gathered *facts.Facts, name string) error {
 	fact := gathered.Tree()
 	for _, origin := range gathered.Origins() {
 		if c.Bool("debug") && (name == "" || strings.HasPrefix(strings.ToLower(name+"."), strings.ToLower(origin.Fact+"."))) {

@@ -10,14 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"cdist/conf"
 	"cdist/internal/atomicfile"
 	"cdist/internal/report"
 )
 
-func recordFailures(list failedList, leftOver []string, results []report.Host, printer report.Printer) {
+func (s *selection) recordFailures(results []report.Host, printer report.Printer) {
 	names := unfinished(results)
-	if err := list.write(append(leftOver, names...)); err != nil {
+	if err := s.failedList().write(append(s.leftOver, names...)); err != nil {
 		printer.Log("", report.Warning, "cannot keep the list for --retry-failed: "+err.Error())
 	} else if len(names) > 0 && len(names) < len(results) {
 		printer.Log("", report.Warning, fmt.Sprintf("%d of %d hosts did not finish; add --retry-failed to run only those", len(names), len(results)))
@@ -32,18 +31,18 @@ const failedListHeader = "# cdist failed hosts, format 1"
 // site to another's hosts, and shards that run side by side lose no entries.
 type failedList string
 
-func failedListOf(command string, s conf.Settings, slice shard) failedList {
+func (s *selection) failedList() failedList {
 	site := sha256.New()
-	if command != "config" {
+	if command := s.Command.Name; command != "config" {
 		fmt.Fprintf(site, "%s\x00", command)
 	}
-	for _, path := range append(slices.Clone(s.ConfDirs), s.InitialManifest) {
+	for _, path := range append(slices.Clone(s.settings.ConfDirs), s.settings.InitialManifest) {
 		if absolute, err := filepath.Abs(path); err == nil && path != "" && path != "-" {
 			path = absolute
 		}
 		fmt.Fprintf(site, "%s\x00", path)
 	}
-	return failedList(filepath.Join(stateDir(s), "failed", fmt.Sprintf("%x-%d-of-%d", site.Sum(nil)[:6], slice.index, slice.count)))
+	return failedList(filepath.Join(stateDir(s.settings), "failed", fmt.Sprintf("%x-%d-of-%d", site.Sum(nil)[:6], s.slice.index, s.slice.count)))
 }
 
 func (l failedList) read() ([]string, error) {

@@ -7,20 +7,18 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/urfave/cli/v2"
-
-	"cdist/conf"
+	"cdist/conf/inventory"
 	"cdist/internal/report"
 	"cdist/stages"
 )
 
 // withPrinter gives the action a printer, and has that report the action's error.
-func withPrinter(c *cli.Context, settings conf.Settings, action func(report.Printer) error) error {
+func (c *call) withPrinter(action func(report.Printer) error) error {
 	var printer report.Printer
 	if c.Bool("json") {
-		printer = report.NewJSON(c.App.Writer, settings.Level)
+		printer = report.NewJSON(c.App.Writer, c.settings.Level)
 	} else {
-		printer = report.NewText(c.App.Writer, c.App.ErrWriter, styleOf(c, settings))
+		printer = report.NewText(c.App.Writer, c.App.ErrWriter, c.style())
 	}
 	err := action(printer)
 	_, reported := errors.AsType[exitStatus](err)
@@ -42,14 +40,24 @@ func withPrinter(c *cli.Context, settings conf.Settings, action func(report.Prin
 // fleetWork is what a command does to its hosts, such as stages.Configure.
 type fleetWork func(context.Context, stages.Options, []stages.Host, report.Reporter) ([]report.Host, error)
 
-// runFleet runs the hosts. Beside results, the error is the run's exit status.
-func runFleet(c *cli.Context, work fleetWork, options stages.Options, hosts []stages.Host, printer report.Printer) ([]report.Host, error) {
-	ctx, stopped, release := watchInterrupts(c.Context, func() {
-		printer.Log("", report.Warning, "interrupted; stopping after the current objects. Interrupt again to stop at once")
+// run does the work on the selected hosts, if there are any. Beside results, the error
+// is the run's exit status.
+func (s *selection) run(work fleetWork, printer report.Printer) ([]report.Host, error) {
+	warn := func(text string) { printer.Log("", report.Warning, text) }
+	store, err := inventory.Open(s.settings.InventoryDir)
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := s.hosts(store, warn)
+	if err != nil || len(hosts) == 0 {
+		return nil, err
+	}
+	ctx, stopped, release := watchInterrupts(s.ctx, func() {
+		warn("interrupted; stopping after the current objects. Interrupt again to stop at once")
 	})
 	defer release()
-	options.Stop = stopped.Done()
-	results, err := work(ctx, options, hosts, printer)
+	s.options.Stop = stopped.Done()
+	results, err := work(ctx, s.options, hosts, printer)
 	drifted := slices.ContainsFunc(results, func(host report.Host) bool { return host.Outcome() == report.HostChanged })
 	switch {
 	case stopped.Err() != nil:
@@ -60,8 +68,9 @@ func runFleet(c *cli.Context, work fleetWork, options stages.Options, hosts []st
 	case err != nil:
 		return results, err
 	case len(unfinished(results)) > 0:
+		warnOfTagsAsHosts(store, unfinished(results), warn)
 		return results, exitFailure
-	case drifted && c.Bool("check"):
+	case drifted && s.Bool("check"):
 		return results, exitDrift
 	}
 	return results, nil

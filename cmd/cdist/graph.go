@@ -10,8 +10,8 @@ func graphCommand() *cli.Command {
 	return &cli.Command{
 		Name: "graph", Usage: "Print a host's objects and their dependencies as DOT", ArgsUsage: "HOST",
 		Flags: append([]cli.Flag{outDirFlag()}, siteFlags()...),
-		Action: withHostArgs(1, 1, withOptions(func(c *cli.Context, options stages.Options) error {
-			return stages.Graph(options, c.Args().First(), terminalSafe(c.App.Writer))
-		})),
+		Action: withHostArgs(1, 1, func(c *call) error {
+			return stages.Graph(c.options, c.Args().First(), terminalSafe(c.App.Writer))
+		}),
 	}
 }

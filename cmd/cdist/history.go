@@ -20,13 +20,13 @@ func historyCommand() *cli.Command {
 	}
 }
 
-func showHistory(c *cli.Context) error {
-	return withHost(c, c.Args().First(), func(call hostCall) error {
-		call.options.DryRun = true
-		return stages.WithTarget(call.ctx, call.options, call.host, func(session *remote.Session, _, stateDir string) error {
-			runs, err := journal.Runs(call.ctx, session, stateDir)
+func showHistory(c *call) error {
+	c.options.DryRun = true
+	return c.onHost(c.Args().First(), func(c hostCall) error {
+		return stages.WithTarget(c.ctx, c.options, c.host, func(session *remote.Session, _, stateDir string) error {
+			runs, err := journal.Runs(c.ctx, session, stateDir)
 			if err == nil && len(runs) == 0 {
-				call.printer.Log(call.host.Name, report.Warning, "the journal has no run")
+				c.printer.Log(c.host.Name, report.Warning, "the journal has no run")
 			}
 			for i := 0; i < len(runs) && err == nil; i++ {
 				_, err = io.WriteString(c.App.Writer, describeRun(runs[i]))

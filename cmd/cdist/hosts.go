@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/urfave/cli/v2"
-
 	"cdist/conf/inventory"
 	"cdist/internal/suggest"
 	"cdist/remote"
@@ -19,7 +17,7 @@ import (
 )
 
 // listedNames returns the words, and then the entries of the files of -f.
-func listedNames(c *cli.Context, words []string) ([]inventory.Line, error) {
+func listedNames(c *call, words []string) ([]inventory.Line, error) {
 	var lines []inventory.Line
 	for _, argument := range words {
 		lines = append(lines, inventory.Line{Text: argument})
@@ -34,7 +32,7 @@ func listedNames(c *cli.Context, words []string) ([]inventory.Line, error) {
 	return lines, nil
 }
 
-func readList(c *cli.Context, path string) ([]inventory.Line, error) {
+func readList(c *call, path string) ([]inventory.Line, error) {
 	if path == "-" {
 		return inventory.ReadList("stdin", c.App.Reader)
 	}
@@ -74,7 +72,7 @@ func hostNames(lines []inventory.Line) ([]string, error) {
 }
 
 // selectHosts returns the hosts that the words, -f, -t and -A name.
-func selectHosts(c *cli.Context, words []string, store *inventory.Inventory, warn func(string)) ([]string, error) {
+func selectHosts(c *call, words []string, store *inventory.Inventory, warn func(string)) ([]string, error) {
 	lines, err := listedNames(c, words)
 	switch {
 	case err != nil:
@@ -113,6 +111,17 @@ func withTags(hosts []inventory.Host, tags []string, all bool, warn func(string)
 		warn(message)
 	}
 	return slices.DeleteFunc(hosts, func(host inventory.Host) bool { return len(tags) == 0 || !host.Matches(tags, all) })
+}
+
+// warnOfTagsAsHosts points out a failed host that is no entry of the inventory, but a tag.
+func warnOfTagsAsHosts(store *inventory.Inventory, failed []string, warn func(string)) {
+	hosts, _ := store.Hosts() // This is only a hint.
+	tags, entries := tagsOf(hosts), entryNames(hosts)
+	for _, name := range failed {
+		if slices.Contains(tags, name) && !slices.Contains(entries, name) {
+			warn(name + " was taken for a host, but is a tag in the inventory; to run its hosts, add -t")
+		}
+	}
 }
 
 // tagsOf returns the tags that occur, sorted.

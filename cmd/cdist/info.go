@@ -30,16 +30,16 @@ func infoCommand() *cli.Command {
 			switchFlag("types", "t", "List types"),
 			switchFlag("full", "f", "Add each type's flags and parameters"),
 			switchFlag("fixed-string", "F", "Take PATTERN as a whole name")),
-		Action: withArgs(0, 1, runInfo),
+		Action: withArgs(0, 1, withCall(runInfo)),
 	}
 }
 
-func runInfo(c *cli.Context) error {
+func runInfo(c *call) error {
 	matches, err := nameMatcher(c.Args().First(), c.Bool("fixed-string"))
 	if err != nil {
 		return err
 	}
-	site, err := openSite(c)
+	site, err := siteOf(c.settings)
 	if err != nil {
 		return err
 	}

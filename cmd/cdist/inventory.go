@@ -39,7 +39,7 @@ func tagFlags() []cli.Flag {
 
 // inventoryCall is one inventory command with its store open.
 type inventoryCall struct {
-	*cli.Context
+	*call
 	store *inventory.Inventory
 	warn  func(string)
 }
@@ -49,35 +49,32 @@ func inventoryAction(name, usage string, act func(inventoryCall) error, flags ..
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: "[HOST...]",
 		Flags: append(append(flags, logFlags()...), betaFlag()),
-		Action: func(c *cli.Context) error {
+		Action: withCall(func(c *call) error {
 			if c.String("tag-file") == "-" && slices.Contains(c.StringSlice("file"), "-") {
 				return usagef("hosts and tags cannot both come from stdin")
 			}
-			settings, err := loadSettings(c)
+			store, err := inventory.Open(c.settings.InventoryDir)
 			if err != nil {
 				return err
 			}
-			store, err := inventory.Open(settings.InventoryDir)
-			if err != nil {
-				return err
-			}
-			printer := report.NewText(c.App.Writer, c.App.ErrWriter, styleOf(c, settings))
+			printer := c.stderrPrinter()
 			defer printer.Close()
 			return act(inventoryCall{c, store, func(text string) { printer.Log("", report.Warning, text) }})
-		},
+		}),
 	}
 }
 
 // namesGiven tells no hosts from an empty list of them, which must not mean all.
-func namesGiven(c *cli.Context) bool { return c.NArg() > 0 || c.IsSet("file") }
+func (c inventoryCall) namesGiven() bool { return c.NArg() > 0 || c.IsSet("file") }
 
 // hosts returns the named hosts, or all if none are named.
 func (c inventoryCall) hosts() ([]string, error) {
-	if !namesGiven(c.Context) {
+	// cdist 7 demands an argument beside del-host --all, and ignores it.
+	if !c.namesGiven() || c.Command.Name == "del-host" && c.Bool("all") {
 		all, err := c.store.Hosts()
 		return entryNames(all), err
 	}
-	lines, err := listedNames(c.Context, c.Args().Slice())
+	lines, err := listedNames(c.call, c.Args().Slice())
 	if err != nil {
 		return nil, err
 	}
@@ -99,12 +96,12 @@ func (c inventoryCall) tags() ([]string, error) {
 		}
 		return tags, nil
 	}
-	lines, err := readList(c.Context, c.String("tag-file"))
+	lines, err := readList(c.call, c.String("tag-file"))
 	return append(tags, texts(lines)...), err
 }
 
 func listInventory(c inventoryCall) error {
-	lines, err := listedNames(c.Context, c.Args().Slice())
+	lines, err := listedNames(c.call, c.Args().Slice())
 	if err != nil {
 		return err
 	}
@@ -112,12 +109,12 @@ func listInventory(c inventoryCall) error {
 	if err != nil {
 		return err
 	}
-	if names := texts(lines); namesGiven(c.Context) && c.Bool("tag") {
+	if names := texts(lines); c.namesGiven() && c.Bool("tag") {
 		hosts = withTags(hosts, names, c.Bool("all"), c.warn)
-	} else if namesGiven(c.Context) {
+	} else if c.namesGiven() {
 		hosts = slices.DeleteFunc(hosts, func(host inventory.Host) bool { return !slices.Contains(names, host.Name) })
 	}
-	kept, err := withoutExcluded(c.Context, entryNames(hosts), c.warn)
+	kept, err := withoutExcluded(c.call, entryNames(hosts), c.warn)
 	if err != nil {
 		return err
 	}
@@ -137,7 +134,7 @@ func listInventory(c inventoryCall) error {
 }
 
 func addHosts(c inventoryCall) error {
-	if !namesGiven(c.Context) {
+	if !c.namesGiven() {
 		return usagef("no hosts; name them as arguments or with -f")
 	}
 	names, err := c.hosts()
@@ -148,16 +145,10 @@ func addHosts(c inventoryCall) error {
 }
 
 func deleteHosts(c inventoryCall) error {
-	if !namesGiven(c.Context) && !c.Bool("all") {
+	if !c.namesGiven() && !c.Bool("all") {
 		return usagef("no hosts; name them as arguments or with -f, or give --all")
 	}
 	names, err := c.hosts()
-	if c.Bool("all") {
-		// cdist 7 demands an argument beside --all, and ignores it.
-		var all []inventory.Host
-		all, err = c.store.Hosts()
-		names = entryNames(all)
-	}
 	if err != nil {
 		return err
 	}

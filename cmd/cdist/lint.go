@@ -22,11 +22,12 @@ func lintCommand() *cli.Command {
 		Usage:     "Check a site without a host",
 		ArgsUsage: "[DIR]...",
 		Flags:     append(siteFlags(), textFlag("initial-manifest", "i", "Also check the manifest `FILE`")),
-		Action:    withSettings(runLint),
+		Action:    withCall(runLint),
 	}
 }
 
-func runLint(c *cli.Context, settings conf.Settings) error {
+func runLint(c *call) error {
+	settings := c.settings
 	named := slices.Concat(c.StringSlice("conf-dir"), c.Args().Slice())
 	for _, dir := range named {
 		if !stat.IsDir(dir) {
@@ -61,7 +62,7 @@ func runLint(c *cli.Context, settings conf.Settings) error {
 		}
 		fmt.Fprintln(c.App.Writer, text)
 	}
-	return exitStatus(1)
+	return exitFailure
 }
 
 func initialManifests(path string) ([]string, error) {

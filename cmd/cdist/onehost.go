@@ -1,57 +1,42 @@
 package main
 
 import (
-	"context"
-
 	"github.com/urfave/cli/v2"
 
-	"cdist/conf"
 	"cdist/conf/inventory"
 	"cdist/internal/report"
 	"cdist/stages"
 )
 
-// hostCall is a command that asks something of one host and prints the answer.
+// hostCall is a command that asks something of one host and prints the answer. Its
+// ctx ends at the first interrupt.
 type hostCall struct {
-	// ctx ends at the first interrupt.
-	ctx      context.Context
-	settings conf.Settings
-	options  stages.Options
-	host     stages.Host
-	// printer writes to stderr only, since stdout is for the answer.
+	*call
+	host    stages.Host
 	printer report.Printer
 }
 
-// withHost prepares the call. An empty name stands for no host.
-func withHost(c *cli.Context, name string, action func(hostCall) error) error {
-	settings, err := loadSettings(c)
+// onHost prepares the call. An empty name stands for no host.
+func (c *call) onHost(name string, action func(hostCall) error) error {
+	host, err := oneHost(c.settings.InventoryDir, name)
 	if err != nil {
 		return err
 	}
-	call := hostCall{settings: settings}
-	if call.options, err = optionsFrom(c, settings); err != nil {
-		return err
-	}
-	if name != "" {
-		if call.host, err = oneHost(settings.InventoryDir, name); err != nil {
-			return err
-		}
-	}
-	style := styleOf(c, settings)
-	style.ColorStdout = style.ColorStderr
-	call.printer = report.NewText(c.App.ErrWriter, c.App.ErrWriter, style)
-	defer call.printer.Close()
-	ctx, stopped, release := watchInterrupts(c.Context, nil)
+	printer := c.stderrPrinter()
+	defer printer.Close()
+	ctx, stopped, release := watchInterrupts(c.ctx, nil)
 	defer release()
-	call.ctx = ctx
-	if err = action(call); stopped.Err() != nil {
+	c.ctx = ctx
+	if err = action(hostCall{c, host, printer}); stopped.Err() != nil {
 		return exitInterrupted
 	}
 	return err
 }
 
 func oneHost(inventoryDir, name string) (stages.Host, error) {
-	if err := checkHost(name); err != nil {
+	if name == "" {
+		return stages.Host{}, nil
+	} else if err := checkHost(name); err != nil {
 		return stages.Host{}, err
 	}
 	store, err := inventory.Open(inventoryDir)
@@ -67,12 +52,12 @@ func checkHost(name string) error {
 	return err
 }
 
-// withHostArgs is withArgs for an action whose first argument must be a host.
-func withHostArgs(least, most int, action cli.ActionFunc) cli.ActionFunc {
+// withHostArgs is withArgs for a call whose first argument must be a host.
+func withHostArgs(least, most int, action func(*call) error) cli.ActionFunc {
 	return withArgs(least, most, func(c *cli.Context) error {
 		if err := checkHost(c.Args().First()); err != nil {
 			return err
 		}
-		return action(c)
+		return withCall(action)(c)
 	})
 }

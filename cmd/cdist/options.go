@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,28 @@ import (
 	"cdist/remote"
 	"cdist/stages"
 )
+
+// call is a command that works on the site, with what its flags and the settings say.
+type call struct {
+	*cli.Context
+	ctx      context.Context
+	settings conf.Settings
+	options  stages.Options
+}
+
+func withCall(action func(*call) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		settings, err := loadSettings(c)
+		if err != nil {
+			return err
+		}
+		options, err := optionsFrom(c, settings)
+		if err != nil {
+			return err
+		}
+		return action(&call{c, c.Context, settings, options})
+	}
+}
 
 // loadSettings applies the flags, those that the command has, to all lower layers.
 func loadSettings(c *cli.Context) (conf.Settings, error) {
@@ -87,41 +110,14 @@ func warnOfMissingPaths(c *cli.Context, s conf.Settings) {
 	}
 }
 
-func withSettings(action func(*cli.Context, conf.Settings) error) cli.ActionFunc {
-	return func(c *cli.Context) error {
-		settings, err := loadSettings(c)
-		if err != nil {
-			return err
-		}
-		return action(c, settings)
-	}
-}
-
-func withOptions(action func(*cli.Context, stages.Options) error) cli.ActionFunc {
-	return withSettings(func(c *cli.Context, settings conf.Settings) error {
-		options, err := optionsFrom(c, settings)
-		if err != nil {
-			return err
-		}
-		return action(c, options)
-	})
-}
-
-// optionsFrom builds the options that all commands share.
+// optionsFrom takes a flag that the command lacks for one that is not given.
 func optionsFrom(c *cli.Context, s conf.Settings) (stages.Options, error) {
-	timeout, err := durationOf(c, "timeout")
-	if err != nil {
-		return stages.Options{}, err
-	}
-	family := 0
-	switch {
-	case c.Bool("force-ipv4") && c.Bool("force-ipv6"):
-		return stages.Options{}, usagef("-4 and -6 exclude each other")
-	case c.Bool("force-ipv4"):
-		family = 4
-	case c.Bool("force-ipv6"):
-		family = 6
-	}
+	timeout, timeoutErr := durationOf(c, "timeout")
+	family, familyErr := familyOf(c)
+	rollback, rollbackErr := rollbackAfter(c)
+	batch, batchErr := countOf(c, "batch", 0)
+	maxFailures, failuresErr := countOf(c, "max-failures", 0)
+	dryRun := c.Bool("dry-run") || c.Bool("check")
 	return stages.Options{
 		ConfDirs: s.ConfDirs, FallbackDirs: s.FallbackDirs, HomeDir: s.Home,
 		InitialManifest: s.InitialManifest, Stdin: c.App.Reader,
@@ -131,10 +127,33 @@ func optionsFrom(c *cli.Context, s conf.Settings) (stages.Options, error) {
 			User: c.String("user"), Become: c.String("become"), AcceptNew: c.Bool("accept-new"), AskPass: c.Bool("ask-pass"),
 			Family: family, Timeout: timeout, RemoteExec: s.RemoteExec, RemoteCopy: s.RemoteCopy,
 		},
-		DryRun: c.Bool("dry-run"), Diff: c.Bool("dry-run") || c.Bool("diff"),
-		Timeout: timeout, Jobs: jobsOf(s),
+		DryRun: dryRun, Diff: dryRun || c.Bool("diff"),
+		KeepGoing: c.Bool("keep-going"), RollbackAfter: rollback, Only: c.StringSlice("only"), Skip: c.StringSlice("skip"),
+		Timeout: timeout, Jobs: jobsOf(s), Parallel: parallelOf(c, s.Parallel, batch), Batch: batch, MaxFailures: maxFailures,
 		LogLevel: s.Level, Colored: wantsColor(s, c.App.Writer), ShowOutput: s.ShowOutput,
-	}, nil
+	}, cmp.Or(timeoutErr, familyErr, rollbackErr, batchErr, failuresErr)
+}
+
+func familyOf(c *cli.Context) (int, error) {
+	switch {
+	case c.Bool("force-ipv4") && c.Bool("force-ipv6"):
+		return 0, usagef("-4 and -6 exclude each other")
+	case c.Bool("force-ipv4"):
+		return 4, nil
+	case c.Bool("force-ipv6"):
+		return 6, nil
+	}
+	return 0, nil
+}
+
+func parallelOf(c *cli.Context, wanted, batch int) int {
+	switch {
+	case c.Bool("sequential"):
+		return 1
+	case wanted == automatic:
+		return max(automaticHosts, runtime.NumCPU())
+	}
+	return cmp.Or(wanted, batch, 1)
 }
 
 func jobsOf(s conf.Settings) int {
@@ -148,9 +167,17 @@ func wantsColor(s conf.Settings, w io.Writer) bool {
 	return s.Colors == "always" || s.Colors == "auto" && os.Getenv("NO_COLOR") == "" && report.IsTerminal(w)
 }
 
-func styleOf(c *cli.Context, s conf.Settings) report.Style {
+func (c *call) style() report.Style {
+	s := c.settings
 	return report.Style{
 		Level: s.Level, ColorStdout: wantsColor(s, c.App.Writer), ColorStderr: wantsColor(s, c.App.ErrWriter),
 		Timestamps: s.Timestamps, Timings: c.Bool("timings"), ShowOutput: s.ShowOutput, Commands: c.Command.Name == "run",
 	}
+}
+
+// stderrPrinter is for a command that prints its answer itself, and keeps stdout for that.
+func (c *call) stderrPrinter() report.Printer {
+	style := c.style()
+	style.ColorStdout, style.NoSummaries = style.ColorStderr, true
+	return report.NewText(c.App.ErrWriter, c.App.ErrWriter, style)
 }

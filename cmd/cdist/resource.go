@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/conf"
 	"cdist/internal/report"
 	"cdist/stages"
 )
@@ -17,12 +16,12 @@ func resourceCommand() *cli.Command {
 		Name: "resource", Usage: "Print a host's records as manifest lines, or set one", ArgsUsage: "HOST TYPE [ID] [--PARAMETER VALUE...]",
 		Flags: slices.Concat(
 			[]cli.Flag{dryRunFlag(), switchFlag("diff", "", "Show diffs of changed files")}, selectionFlags(), rollingFlags(), hostFlags()),
-		Action: withSettings(runResource),
+		Action: withCall(runResource),
 	}
 }
 
-func runResource(c *cli.Context, settings conf.Settings) error {
-	at := typeIndex(c, settings)
+func runResource(c *call) error {
+	at := typeIndex(c)
 	if at >= c.NArg() {
 		return usagef("too few arguments; expected %s", c.Command.ArgsUsage)
 	}
@@ -35,31 +34,24 @@ func runResource(c *cli.Context, settings conf.Settings) error {
 	if err != nil {
 		return err
 	}
-	options, err := configOptions(c, settings)
-	if err != nil {
-		return err
-	}
-	manifest, err := stages.ResourceManifest(options, typeName, args)
+	manifest, err := stages.ResourceManifest(c.options, typeName, args)
 	if err != nil {
 		return hintAtMisplacedFlag(c, args, err)
 	} else if manifest == "" {
-		return listResources(c, settings, words, typeName, args)
+		return listResources(c, words, typeName, args)
 	}
-	options.InitialManifest, options.Stdin = "-", strings.NewReader(manifest)
+	c.options.InitialManifest, c.options.Stdin = "-", strings.NewReader(manifest)
 	if dryRun {
-		options.DryRun, options.Diff = true, true
+		c.options.DryRun, c.options.Diff = true, true
 	}
-	return withPrinter(c, settings, func(printer report.Printer) error {
-		hosts, _, err := selected.hosts(settings, printer)
-		if err == nil && len(hosts) > 0 {
-			_, err = runFleet(c, stages.Configure, options, hosts, commandLinePrinter{printer})
-		}
+	return c.withPrinter(func(printer report.Printer) error {
+		_, err := selected.run(stages.Configure, commandLinePrinter{printer})
 		return err
 	})
 }
 
 // typeIndex tells where the hosts end. After a single one, the type may lack its "__".
-func typeIndex(c *cli.Context, settings conf.Settings) int {
+func typeIndex(c *call) int {
 	args, usual := c.Args().Slice(), 1
 	if selectsByFlag(c) {
 		usual = 0
@@ -69,21 +61,21 @@ func typeIndex(c *cli.Context, settings conf.Settings) int {
 		return usual
 	}
 	// In "web1 directory __pycache__", the last word is an id.
-	if site, err := siteOf(settings); err == nil && !slices.Contains(site.TypeNames(), args[at]) && slices.Contains(site.TypeNames(), "__"+args[usual]) {
+	if site, err := siteOf(c.settings); err == nil && !slices.Contains(site.TypeNames(), args[at]) && slices.Contains(site.TypeNames(), "__"+args[usual]) {
 		return usual
 	}
 	return at
 }
 
-func listResources(c *cli.Context, settings conf.Settings, words []string, typeName string, args []string) error {
+func listResources(c *call, words []string, typeName string, args []string) error {
 	stdout := terminalSafe(c.App.Writer)
 	if isOneHost(c, words) {
-		return withHost(c, words[0], func(call hostCall) error {
-			_, err := stages.Resources(call.ctx, call.options, call.host, call.printer, typeName, args, stdout)
+		return c.onHost(words[0], func(c hostCall) error {
+			_, err := stages.Resources(c.ctx, c.options, c.host, c.printer, typeName, args, stdout)
 			return err
 		})
 	}
-	answers, err := inspectSelection(c, settings, words, func(host stages.Inspection, w io.Writer) error {
+	answers, err := c.inspectSelection(words, func(host stages.Inspection, w io.Writer) error {
 		return host.Resources(typeName, args, w)
 	})
 	for _, a := range answers {
@@ -109,7 +101,7 @@ func (p commandLinePrinter) HostFinished(host report.Host) {
 }
 
 // hintAtMisplacedFlag explains an error that names one of the command's own flags.
-func hintAtMisplacedFlag(c *cli.Context, args []string, err error) error {
+func hintAtMisplacedFlag(c *call, args []string, err error) error {
 	for _, flag := range syntaxOf(c.Command, []string{"cdist", c.Command.Name}).Flags {
 		for _, word := range []string{"--" + flag.Long, "-" + flag.Short} {
 			if word != "-" && slices.Contains(args, word) && strings.Contains(err.Error(), "unknown parameter "+word) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/conf"
 	"cdist/internal/report"
 	"cdist/internal/shell"
 	"cdist/stages"
@@ -17,11 +16,11 @@ func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "Run a command on hosts, and show equal outputs once", ArgsUsage: "[HOST...] -- COMMAND...",
 		Flags:  slices.Concat([]cli.Flag{jsonLinesFlag(), outDirFlag()}, siteFlags(), fleetFlags(), connectionFlags(), logFlags()),
-		Action: withSettings(runOnHosts),
+		Action: withCall(runOnHosts),
 	}
 }
 
-func runOnHosts(c *cli.Context, settings conf.Settings) error {
+func runOnHosts(c *call) error {
 	words, command, _ := cutAtSeparator(c.Args().Slice())
 	code := strings.Join(command, " ")
 	if strings.TrimSpace(code) == "" {
@@ -29,7 +28,8 @@ func runOnHosts(c *cli.Context, settings conf.Settings) error {
 	} else if len(command) > 1 {
 		code = shell.Join(command...)
 	}
-	return runOnSelection(c, sideBySide(c, settings), words,
+	c.sideBySide()
+	return c.runOnSelection(words,
 		func(ctx context.Context, options stages.Options, hosts []stages.Host, reporter report.Reporter) ([]report.Host, error) {
 			return stages.RunCommand(ctx, options, hosts, reporter, code)
 		})

@@ -14,7 +14,6 @@ import (
 	"syscall"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"cdist/cmd/cdist/internal/secret"
 	"cdist/conf"
@@ -25,7 +24,7 @@ import (
 )
 
 func secretCommand() *cli.Command {
-	command := func(name, usage, args string, least, most int, action func(*cli.Context, secret.Site) error) *cli.Command {
+	command := func(name, usage, args string, least, most int, action func(*call, secret.Site) error) *cli.Command {
 		return &cli.Command{Name: name, Usage: usage, ArgsUsage: args, Flags: siteFlags(), Action: withArgs(least, most, withSecrets(action))}
 	}
 	return &cli.Command{
@@ -40,22 +39,22 @@ func secretCommand() *cli.Command {
 	}
 }
 
-func withSecrets(action func(*cli.Context, secret.Site) error) cli.ActionFunc {
-	return withSettings(func(c *cli.Context, settings conf.Settings) error {
+func withSecrets(action func(*call, secret.Site) error) cli.ActionFunc {
+	return withCall(func(c *call) error {
 		// With another site's recipients, the wrong people could read the secret.
 		for _, dir := range c.StringSlice("conf-dir") {
 			if !stat.IsDir(dir) {
 				return fmt.Errorf("the conf dir %q is not a directory", dir)
 			}
 		}
-		site, err := conf.Open(conf.Search{Dirs: settings.ConfDirs, Home: settings.Home})
+		site, err := conf.Open(conf.Search{Dirs: c.settings.ConfDirs, Home: c.settings.Home})
 		if err != nil {
 			return err
 		}
 		// An interrupt ends a question and restores the terminal, but never a replacement of files.
-		ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
-		c.Context = ctx
+		c.ctx = ctx
 		err = action(c, secret.Site{Dirs: site.OwnDirs(), Keys: secrets.NewKeyring(prompt.New()).In(ctx)})
 		if errors.Is(err, secret.ErrUnchanged) {
 			fmt.Fprintln(c.App.ErrWriter, "Nothing has changed. To encrypt for other recipients, run 'cdist secret rekey'.")
@@ -65,7 +64,7 @@ func withSecrets(action func(*cli.Context, secret.Site) error) cli.ActionFunc {
 	})
 }
 
-func setSecret(c *cli.Context, site secret.Site) error {
+func setSecret(c *call, site secret.Site) error {
 	if c.NArg() > 2 {
 		return usagef("the value is no argument, since others could see that; type it when asked, or give it on stdin")
 	}
@@ -82,25 +81,20 @@ func setSecret(c *cli.Context, site secret.Site) error {
 	})
 }
 
-func isTerminal(r io.Reader) bool {
-	file, ok := r.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
 // readSecret drops the end of a single line, as echo writes it. Several lines are a file, and stay whole.
-func readSecret(c *cli.Context) (string, error) {
+func readSecret(c *call) (string, error) {
 	if !isTerminal(c.App.Reader) {
-		content, err := readUntilDone(c.Context, c.App.Reader)
+		content, err := readUntilDone(c.ctx, c.App.Reader)
 		if line, rest, found := strings.Cut(string(content), "\n"); found && rest == "" {
 			return strings.TrimSuffix(line, "\r"), err
 		}
 		return string(content), err
 	}
-	text, err := prompt.Terminal(c.Context, "Value of "+c.Args().Get(1)+": ")
+	text, err := prompt.Terminal(c.ctx, "Value of "+c.Args().Get(1)+": ")
 	if err != nil || text == "" {
 		return "", err
 	}
-	again, err := prompt.Terminal(c.Context, "The same again: ")
+	again, err := prompt.Terminal(c.ctx, "The same again: ")
 	if err == nil && again != text {
 		err = errors.New("the two differ, so nothing was stored; give a value of several lines on stdin")
 	}
@@ -123,7 +117,7 @@ func readUntilDone(ctx context.Context, r io.Reader) ([]byte, error) {
 	}
 }
 
-func getSecret(c *cli.Context, site secret.Site) error {
+func getSecret(c *call, site secret.Site) error {
 	if c.NArg() == 1 {
 		text, err := site.Decrypt(c.Args().First())
 		if err == nil {
@@ -151,7 +145,7 @@ func getSecret(c *cli.Context, site secret.Site) error {
 	return err
 }
 
-func editSecrets(c *cli.Context, site secret.Site) error {
+func editSecrets(c *call, site secret.Site) error {
 	return site.Edit(c.Args().First(), secret.Editor{
 		Command: cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"),
 		Stdin:   c.App.Reader, Stdout: c.App.Writer, Stderr: c.App.ErrWriter,
@@ -165,7 +159,7 @@ func editSecrets(c *cli.Context, site secret.Site) error {
 	})
 }
 
-func encryptFile(c *cli.Context, site secret.Site) error {
+func encryptFile(c *call, site secret.Site) error {
 	written, err := site.Encrypt(c.Args().First())
 	if err == nil || errors.Is(err, secret.ErrUnchanged) {
 		fmt.Fprintf(c.App.ErrWriter, "%s holds it encrypted. %s is still in the clear: remove it before you commit.\n", written, c.Args().First())
@@ -173,7 +167,7 @@ func encryptFile(c *cli.Context, site secret.Site) error {
 	return err
 }
 
-func rekeySecrets(c *cli.Context, site secret.Site) error {
+func rekeySecrets(c *call, site secret.Site) error {
 	paths := c.Args().Slice()
 	switch {
 	case len(paths) > 0:
@@ -186,7 +180,7 @@ func rekeySecrets(c *cli.Context, site secret.Site) error {
 			return errors.New("found no site to rekey; name its directory")
 		}
 	}
-	done, err := site.Rekey(c.Context, paths)
+	done, err := site.Rekey(c.ctx, paths)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/conf"
 	"cdist/conf/inventory"
 	"cdist/internal/glob"
 	"cdist/internal/report"
@@ -47,23 +46,24 @@ func fleetFlags() []cli.Flag {
 }
 
 // sideBySide is for commands that take their hosts in parallel unless told otherwise.
-func sideBySide(c *cli.Context, settings conf.Settings) conf.Settings {
-	if settings.Parallel == 0 && !c.IsSet("batch") {
-		settings.Parallel = automatic
+func (c *call) sideBySide() {
+	if c.settings.Parallel == 0 && !c.IsSet("batch") {
+		c.options.Parallel = parallelOf(c.Context, automatic, 0)
 	}
-	return settings
 }
 
 // selection is the hosts that a command line asks for.
 type selection struct {
-	*cli.Context
+	*call
 	// words are the arguments that name hosts or tags.
 	words []string
 	slice shard
+	// leftOver holds the earlier failures that a retry leaves for later, once the hosts are known.
+	leftOver []string
 }
 
-func newSelection(c *cli.Context, words []string) (s selection, err error) {
-	s = selection{c, words, shard{1, 1}}
+func newSelection(c *call, words []string) (s *selection, err error) {
+	s = &selection{call: c, words: words, slice: shard{1, 1}}
 	if c.IsSet("shard") {
 		if s.slice, err = parseShard(c.String("shard")); err != nil {
 			return s, err
@@ -75,33 +75,27 @@ func newSelection(c *cli.Context, words []string) (s selection, err error) {
 	return s, nil
 }
 
-func (s selection) namesHosts() bool { return len(s.words) > 0 || selectsByFlag(s.Context) }
+func (s *selection) namesHosts() bool { return len(s.words) > 0 || selectsByFlag(s.call) }
 
 // selectsByFlag reports whether no argument has to name a host or a tag.
-func selectsByFlag(c *cli.Context) bool { return c.IsSet("file") || c.Bool("all-tagged") }
+func selectsByFlag(c *call) bool { return c.IsSet("file") || c.Bool("all-tagged") }
 
 // isOneHost reports whether the words are a single host's name, with no flag that selects.
-func isOneHost(c *cli.Context, words []string) bool {
+func isOneHost(c *call, words []string) bool {
 	return len(words) == 1 && !slices.ContainsFunc(selectionFlags(), func(flag cli.Flag) bool { return c.IsSet(flag.Names()[0]) })
 }
 
-// hosts returns the hosts to run, and the earlier failures that a retry leaves for later.
-// If there are none to run, it warns.
-func (s selection) hosts(settings conf.Settings, printer report.Printer) (hosts []stages.Host, leftOver []string, err error) {
-	store, err := inventory.Open(settings.InventoryDir)
+// hosts returns the hosts to run, and warns if there are none.
+func (s *selection) hosts(store *inventory.Inventory, warn func(string)) ([]stages.Host, error) {
+	names, err := selectHosts(s.call, s.words, store, warn)
 	if err != nil {
-		return nil, nil, err
-	}
-	warn := func(text string) { printer.Log("", report.Warning, text) }
-	names, err := selectHosts(s.Context, s.words, store, warn)
-	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	reason := "no host is selected"
 	var earlier []string
 	if s.Bool("retry-failed") {
-		if earlier, err = failedListOf(s.Command.Name, settings, s.slice).read(); err != nil {
-			return nil, nil, err
+		if earlier, err = s.failedList().read(); err != nil {
+			return nil, err
 		} else if len(earlier) == 0 {
 			reason = "the last run with these conf dirs, manifest and shard left no host unfinished"
 		}
@@ -110,19 +104,18 @@ func (s selection) hosts(settings conf.Settings, printer report.Printer) (hosts 
 		}
 		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(earlier, name) })
 	}
-	if names, err = withoutExcluded(s.Context, names, warn); err != nil {
-		return nil, nil, err
+	if names, err = withoutExcluded(s.call, names, warn); err != nil {
+		return nil, err
 	}
-	leftOver = slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(names, name) })
+	s.leftOver = slices.DeleteFunc(earlier, func(name string) bool { return slices.Contains(names, name) })
 	if names = slices.DeleteFunc(names, func(name string) bool { return !s.slice.holds(name) }); len(names) == 0 {
 		warn(reason + ", so there is nothing to do")
 	}
-	hosts, err = lookUpHosts(store, names, warn)
-	return hosts, leftOver, err
+	return lookUpHosts(store, names, warn)
 }
 
 // withoutExcluded applies --exclude to each name as it is, and without its user and port.
-func withoutExcluded(c *cli.Context, names []string, warn func(string)) ([]string, error) {
+func withoutExcluded(c *call, names []string, warn func(string)) ([]string, error) {
 	kept := slices.Clone(names)
 	for _, pattern := range c.StringSlice("exclude") {
 		if !glob.Valid(pattern) || strings.ContainsAny(pattern, ", ") {
@@ -143,25 +136,17 @@ func withoutExcluded(c *cli.Context, names []string, warn func(string)) ([]strin
 }
 
 // runOnSelection does the work on the hosts that the words and fleetFlags name.
-func runOnSelection(c *cli.Context, settings conf.Settings, words []string, work fleetWork) error {
-	options, err := configOptions(c, settings)
-	if err != nil {
-		return err
-	}
+func (c *call) runOnSelection(words []string, work fleetWork) error {
 	selected, err := newSelection(c, words)
 	if err != nil {
 		return err
-	} else if settings.InitialManifest == "-" && slices.Contains(c.StringSlice("file"), "-") {
+	} else if c.settings.InitialManifest == "-" && slices.Contains(c.StringSlice("file"), "-") {
 		return usagef("the hosts and the manifest cannot both come from stdin")
 	}
-	return withPrinter(c, settings, func(printer report.Printer) error {
-		hosts, leftOver, err := selected.hosts(settings, printer)
-		if err != nil || len(hosts) == 0 {
-			return err
-		}
-		results, err := runFleet(c, work, options, hosts, printer)
-		if results != nil && !options.DryRun {
-			recordFailures(failedListOf(c.Command.Name, settings, selected.slice), leftOver, results, printer)
+	return c.withPrinter(func(printer report.Printer) error {
+		results, err := selected.run(work, printer)
+		if results != nil && !c.options.DryRun {
+			selected.recordFailures(results, printer)
 		}
 		return err
 	})

@@ -14,10 +14,10 @@ func shellCommand() *cli.Command {
 	return &cli.Command{
 		Name: "shell", Usage: "Try type calls in a shell, without applying anything",
 		Flags: slices.Concat([]cli.Flag{textFlag("shell", "s", "Start `FILE` instead of $SHELL")}, siteFlags(), logFlags()),
-		Action: withArgs(0, 0, withOptions(func(c *cli.Context, options stages.Options) error {
+		Action: withArgs(0, 0, withCall(func(c *call) error {
 			// Ctrl-C is for the shell, which needs this process to answer its calls.
 			signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-			return stages.Shell(c.Context, options, c.String("shell"))
+			return stages.Shell(c.ctx, c.options, c.String("shell"))
 		})),
 	}
 }

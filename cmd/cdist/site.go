@@ -5,21 +5,10 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/urfave/cli/v2"
-
 	"cdist/conf"
 	"cdist/internal/statedir"
 	"cdist/types"
 )
-
-// openSite opens the conf dirs, for commands that need no engine.
-func openSite(c *cli.Context) (*conf.Site, error) {
-	settings, err := loadSettings(c)
-	if err != nil {
-		return nil, err
-	}
-	return siteOf(settings)
-}
 
 func stateDir(s conf.Settings) string {
 	return cmp.Or(s.OutDir, filepath.Join(s.Home, "state"))

@@ -12,10 +12,15 @@ import (
 // terminalSafe is for output that may come from a target: a terminal gets
 // control characters spelled out, while a pipe or a file gets the exact bytes.
 func terminalSafe(w io.Writer) io.Writer {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(w) {
 		return printableWriter{w}
 	}
 	return w
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 type printableWriter struct{ io.Writer }

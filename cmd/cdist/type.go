@@ -20,22 +20,22 @@ func typeCommand() *cli.Command {
 		Name:  "type",
 		Usage: "List types, read their manuals, start a new one, or test them",
 		Subcommands: []*cli.Command{
-			{Name: "list", Usage: "List all types, each with its summary", Flags: siteFlags(), Action: withArgs(0, 0, listTypes)},
-			{Name: "show", Usage: "Print a type's manual and parameters", ArgsUsage: "TYPE", Flags: siteFlags(), Action: withArgs(1, 1, showType)},
+			{Name: "list", Usage: "List all types, each with its summary", Flags: siteFlags(), Action: withArgs(0, 0, withCall(listTypes))},
+			{Name: "show", Usage: "Print a type's manual and parameters", ArgsUsage: "TYPE", Flags: siteFlags(), Action: withArgs(1, 1, withCall(showType))},
 			{
 				Name: "new", Usage: "Write a working skeleton of a type", ArgsUsage: "NAME",
 				Flags: append(siteFlags(),
 					switchFlag("provider", "", "Get the target's records from commands, and let cdist compare them"),
 					switchFlag("mapper", "", "Get the target's records from a file, and let cdist compare them")),
-				Action: withArgs(1, 1, newType),
+				Action: withArgs(1, 1, withCall(newType)),
 			},
 			typeTestCommand(),
 		},
 	}
 }
 
-func listTypes(c *cli.Context) error {
-	site, err := openSite(c)
+func listTypes(c *call) error {
+	site, err := siteOf(c.settings)
 	if err != nil {
 		return err
 	}
@@ -54,16 +54,12 @@ func listTypes(c *cli.Context) error {
 	return errors.Join(table.Flush(), failures)
 }
 
-func showType(c *cli.Context) error {
-	site, err := openSite(c)
+func showType(c *call) error {
+	site, err := siteOf(c.settings)
 	if err != nil {
 		return err
 	}
-	name := c.Args().First()
-	if !strings.HasPrefix(name, "__") {
-		name = "__" + name
-	}
-	t, err := types.NewLibrary(site).Load(name)
+	t, err := types.NewLibrary(site).Load("__" + strings.TrimPrefix(c.Args().First(), "__"))
 	if err != nil {
 		return err
 	}
@@ -74,7 +70,7 @@ func showType(c *cli.Context) error {
 	return err
 }
 
-func newType(c *cli.Context) error {
+func newType(c *call) error {
 	name, err := scaffold.TypeName(c.Args().First())
 	if err != nil {
 		return usagef("%v", err)
@@ -88,20 +84,16 @@ func newType(c *cli.Context) error {
 	case c.Bool("mapper"):
 		style = scaffold.Mapper
 	}
-	settings, err := loadSettings(c)
-	if err != nil {
-		return err
-	}
-	confDir := settings.Home
+	confDir := c.settings.Home
 	if !c.IsSet("conf-dir") && inSite() {
 		confDir = "."
-	} else if count := len(settings.ConfDirs); count > 0 {
-		confDir = settings.ConfDirs[count-1]
+	} else if count := len(c.settings.ConfDirs); count > 0 {
+		confDir = c.settings.ConfDirs[count-1]
 	}
 	if confDir == "" {
 		return usagef("name the conf dir for the type with -c DIR")
 	}
-	site, err := siteOf(settings)
+	site, err := siteOf(c.settings)
 	if err != nil {
 		return err
 	}

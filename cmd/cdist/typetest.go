@@ -14,18 +14,16 @@ func typeTestCommand() *cli.Command {
 		Flags: slices.Concat(
 			[]cli.Flag{textFlag("host", "", "Run them on `HOST`, which they may change at will")},
 			siteFlags(), []cli.Flag{inventoryFlag()}, connectionFlags(), logFlags()),
-		Action: func(c *cli.Context) error {
-			return withHost(c, c.String("host"), func(call hostCall) error { return testTypes(c, call) })
-		},
+		Action: withCall(func(c *call) error { return c.onHost(c.String("host"), testTypes) }),
 	}
 }
 
-func testTypes(c *cli.Context, call hostCall) error {
+func testTypes(c hostCall) error {
 	if !c.IsSet("conf-dir") && inSite() && writableByOthers() == "" {
-		call.settings.ConfDirs = append(call.settings.ConfDirs, ".")
-		call.options.ConfDirs = call.settings.ConfDirs
+		c.settings.ConfDirs = append(c.settings.ConfDirs, ".")
+		c.options.ConfDirs = c.settings.ConfDirs
 	}
-	site, err := siteOf(call.settings)
+	site, err := siteOf(c.settings)
 	if err != nil {
 		return err
 	}
@@ -33,8 +31,8 @@ func testTypes(c *cli.Context, call hostCall) error {
 	if err != nil {
 		return err
 	}
-	suite := typetest.Suite{Site: site, Options: call.options, Host: call.host, Output: c.App.Writer}
-	passed, err := suite.Run(call.ctx, cases)
+	suite := typetest.Suite{Site: site, Options: c.options, Host: c.host, Output: c.App.Writer}
+	passed, err := suite.Run(c.ctx, cases)
 	if err == nil && !passed {
 		return exitFailure
 	}

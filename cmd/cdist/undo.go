@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"cdist/conf"
 	"cdist/stages"
 )
 
@@ -15,8 +14,6 @@ func undoCommand() *cli.Command {
 		Flags: slices.Concat(
 			[]cli.Flag{dryRunFlag(), jsonLinesFlag(), outDirFlag()},
 			siteFlags(), fleetFlags(), connectionFlags(), logFlags()),
-		Action: withSettings(func(c *cli.Context, settings conf.Settings) error {
-			return runOnSelection(c, settings, c.Args().Slice(), stages.Undo)
-		}),
+		Action: withCall(func(c *call) error { return c.runOnSelection(c.Args().Slice(), stages.Undo) }),
 	}
 }

@@ -23,10 +23,9 @@ type Flag struct {
 	// if Accepts says so, and otherwise the value is Bare.
 	Accepts func(word string) bool
 	Bare    string
-	// Senior flags win abbreviations, so that a new flag breaks no old one.
-	Senior bool
-	// Junior flags lose them to every other flag, for the same reason.
-	Junior bool
+	// Seniority decides among the flags that an abbreviation fits, so that a new flag
+	// breaks no old one.
+	Seniority int
 }
 
 // Syntax declares the flags and arguments of a command.
@@ -204,27 +203,22 @@ func IsNumber(word string) bool {
 
 // findLong resolves a name or an abbreviation of one.
 func (s Syntax) findLong(name string) (Flag, error) {
-	var matches, seniors []Flag
+	var matches, eldest []Flag
 	for _, flag := range s.Flags {
 		if flag.Long == name {
 			return flag, nil
+		} else if name == "" || !strings.HasPrefix(flag.Long, name) {
+			continue
 		}
-		if name != "" && strings.HasPrefix(flag.Long, name) {
-			matches = append(matches, flag)
-			if flag.Senior {
-				seniors = append(seniors, flag)
-			}
+		if matches = append(matches, flag); eldest == nil || flag.Seniority > eldest[0].Seniority {
+			eldest = []Flag{flag}
+		} else if flag.Seniority == eldest[0].Seniority {
+			eldest = append(eldest, flag)
 		}
 	}
-	elders := slices.DeleteFunc(slices.Clone(matches), func(flag Flag) bool { return flag.Junior })
-	switch {
-	case len(seniors) == 1:
-		return seniors[0], nil
-	case len(elders) == 1:
-		return elders[0], nil
-	case len(matches) == 1:
-		return matches[0], nil
-	case len(matches) > 1:
+	if len(eldest) == 1 {
+		return eldest[0], nil
+	} else if len(matches) > 1 {
 		return Flag{}, fmt.Errorf("--%s is ambiguous: it could be --%s", name, strings.Join(longNames(matches), ", --"))
 	}
 	if closest, found := suggest.Closest(name, longNames(s.Flags)); found {

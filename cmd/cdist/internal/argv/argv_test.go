@@ -10,14 +10,14 @@ import (
 
 func sample() Syntax {
 	return Syntax{Flags: []Flag{
-		{Long: "dry-run", Short: "n", Senior: true},
-		{Long: "disable-saving", Short: "S", Senior: true},
+		{Long: "dry-run", Short: "n", Seniority: 1},
+		{Long: "disable-saving", Short: "S", Seniority: 1},
 		{Long: "diff"},
 		{Long: "check"},
-		{Long: "verbose", Short: "v", Senior: true},
-		{Long: "conf-dir", Short: "c", TakesValue: true, Senior: true},
-		{Long: "log-level", Short: "l", TakesValue: true, Senior: true},
-		{Long: "jobs", Short: "j", TakesValue: true, Accepts: IsNumber, Bare: "-1", Senior: true},
+		{Long: "verbose", Short: "v", Seniority: 1},
+		{Long: "conf-dir", Short: "c", TakesValue: true, Seniority: 1},
+		{Long: "log-level", Short: "l", TakesValue: true, Seniority: 1},
+		{Long: "jobs", Short: "j", TakesValue: true, Accepts: IsNumber, Bare: "-1", Seniority: 1},
 		{Long: "json"},
 	}}
 }
