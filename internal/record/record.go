@@ -21,8 +21,9 @@ type Record struct {
 // Difference is one property that is not as wanted. Old or New is nil where
 // the property is or becomes unset.
 type Difference struct {
-	Property string
-	Old, New []string
+	Property string   `json:"property"`
+	Old      []string `json:"old"`
+	New      []string `json:"new"`
 }
 
 // Compare lists the wanted properties that the record lacks or holds with other

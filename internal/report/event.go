@@ -62,22 +62,24 @@ const (
 
 // Object is the result for one object.
 type Object struct {
-	Name        string
-	Status      Status
-	Actions     []string
-	Differences []record.Difference
-	Diff        string
+	Name        string              `json:"object"`
+	Status      Status              `json:"status"`
+	Actions     []string            `json:"actions"`
+	Differences []record.Difference `json:"differences"`
+	Diff        string              `json:"diff,omitempty"`
 	// Reason says why the object is skipped or pending.
-	Reason string
+	Reason string `json:"reason,omitempty"`
 	// Unreached marks one that a failure has kept from having its turn. There may
 	// be thousands, so only verbose text lists them.
-	Unreached bool
+	Unreached bool `json:"-"`
 	// Lasting marks a change that `cdist undo` cannot take back.
-	Lasting bool
+	Lasting bool `json:"cannot_be_undone,omitempty"`
 	// Code is the type's generated code, and Stdout and Stderr are its output.
-	Code, Stdout, Stderr string
+	Code   string `json:"code,omitempty"`
+	Stdout string `json:"stdout,omitempty"`
+	Stderr string `json:"stderr,omitempty"`
 	// Streamed is set if all of that output has gone through Stream.
-	Streamed bool
+	Streamed bool `json:"-"`
 }
 
 // Failure is an error in the form that users see.

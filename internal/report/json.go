@@ -7,12 +7,14 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"cdist/internal/record"
 )
 
 // jsonLines is the Printer for programs.
 type jsonLines struct {
+	*tally
 	level   Level
-	tally   *tally
 	console *console
 	aborted atomic.Pointer[Failure]
 }
@@ -45,7 +47,7 @@ func (j *jsonLines) emit(event any) {
 }
 
 func (j *jsonLines) Begin(hosts []string, dryRun bool) {
-	j.tally.begin(hosts, dryRun)
+	j.tally.Begin(hosts, dryRun)
 	j.emit(jsonBegin{header("begin", ""), append([]string{}, hosts...), dryRun})
 }
 
@@ -65,27 +67,15 @@ func (j *jsonLines) Output(host, script, stream, output string) {
 
 func (j *jsonLines) Stream(host, label, stream, output string) { j.Output(host, label, stream, output) }
 
-// Doing is for the status line, which JSON does not have.
-func (j *jsonLines) Doing(string, string) {}
-
-// Uploading is for the status line, which JSON does not have.
-func (j *jsonLines) Uploading(string, int64, int64) {}
-
 func (j *jsonLines) Object(host string, o Object) {
-	j.tally.object(host, o)
-	event := jsonObject{
-		jsonHeader: header("object", host), Object: o.Name, Status: o.Status,
-		Actions: append([]string{}, o.Actions...), Differences: []jsonDifference{},
-		Diff: o.Diff, Reason: o.Reason, Lasting: o.Lasting, Code: o.Code, Stdout: o.Stdout, Stderr: o.Stderr,
-	}
-	for _, d := range o.Differences {
-		event.Differences = append(event.Differences, jsonDifference(d))
-	}
-	j.emit(event)
+	j.tally.Object(host, o)
+	// An empty list is not null.
+	o.Actions, o.Differences = append([]string{}, o.Actions...), append([]record.Difference{}, o.Differences...)
+	j.emit(jsonObject{header("object", host), o})
 }
 
 func (j *jsonLines) HostFinished(h Host) {
-	j.tally.finish(h)
+	j.tally.HostFinished(h)
 	event := jsonHost{
 		jsonHeader: header("host", h.Name), Status: h.Outcome(),
 		Objects: h.Objects, Changed: h.Changed, Pending: h.Pending, Skipped: h.Skipped, UndoneRun: h.UndoneRun,
@@ -105,16 +95,15 @@ func (j *jsonLines) Abort(err error) { j.aborted.Store(AsFailure(err)) }
 func (j *jsonLines) End() {}
 
 func (j *jsonLines) Close() error {
-	groups := j.tally.groups()
-	_, counts := countHosts(groups)
 	summary := jsonSummary{
-		jsonHeader: header("summary", ""), Status: HostUnchanged, DryRun: j.tally.isDryRun(),
-		Counts: map[Outcome]int{}, Groups: []jsonGroup{}, Elapsed: milliseconds(time.Since(j.tally.started)),
+		jsonHeader: header("summary", ""), Status: HostUnchanged, DryRun: j.dryRun.Load(),
+		Counts: map[Outcome]int{}, Groups: []jsonGroup{}, Elapsed: milliseconds(time.Since(j.started)),
 	}
 	for _, outcome := range outcomes {
-		summary.Counts[outcome] = counts[outcome]
+		summary.Counts[outcome] = 0
 	}
-	for _, g := range groups {
+	for _, g := range j.groups() {
+		summary.Counts[g.outcome] += len(g.hosts)
 		summary.Groups = append(summary.Groups, jsonGroup{g.outcome, g.hosts})
 		summary.Status = g.outcome
 	}

@@ -51,11 +51,12 @@ func TestJSONEscapesWhatSteersATerminal(t *testing.T) {
 func TestEveryJSONFieldIsDocumented(t *testing.T) {
 	source, sourceErr := os.ReadFile("schema.go")
 	events, eventsErr := os.ReadFile("event.go")
+	records, recordsErr := os.ReadFile("../record/record.go")
 	manual, manualErr := os.ReadFile("../../docs/json.md")
-	if err := errors.Join(sourceErr, eventsErr, manualErr); err != nil {
+	if err := errors.Join(sourceErr, eventsErr, recordsErr, manualErr); err != nil {
 		t.Fatal(err)
 	}
-	for _, field := range regexp.MustCompile(`json:"(\w+)`).FindAllStringSubmatch(string(source)+string(events), -1) {
+	for _, field := range regexp.MustCompile(`json:"(\w+)`).FindAllStringSubmatch(string(source)+string(events)+string(records), -1) {
 		if !strings.Contains(string(manual), "`"+field[1]+"`") {
 			t.Errorf("docs/json.md lacks %s", field[1])
 		}

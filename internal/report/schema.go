@@ -25,22 +25,7 @@ type jsonLog struct {
 
 type jsonObject struct {
 	jsonHeader
-	Object      string           `json:"object"`
-	Status      Status           `json:"status"`
-	Actions     []string         `json:"actions"`
-	Differences []jsonDifference `json:"differences"`
-	Diff        string           `json:"diff,omitempty"`
-	Reason      string           `json:"reason,omitempty"`
-	Lasting     bool             `json:"cannot_be_undone,omitempty"`
-	Code        string           `json:"code,omitempty"`
-	Stdout      string           `json:"stdout,omitempty"`
-	Stderr      string           `json:"stderr,omitempty"`
-}
-
-type jsonDifference struct {
-	Property string   `json:"property"`
-	Old      []string `json:"old"`
-	New      []string `json:"new"`
+	Object
 }
 
 type jsonHost struct {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -44,26 +44,28 @@ func (h Host) Outcome() Outcome {
 // namesPerGroup is how many changed objects the summary names for a group.
 const namesPerGroup = 3
 
-// tally follows a run for the status line and the summary. It keeps a fixed
-// amount per host, whatever the number of objects.
+// tally follows a run for the status line and the summary, and is part of each Printer.
+// It keeps a fixed amount per host, whatever the number of objects.
 type tally struct {
-	mutex    sync.Mutex
-	started  time.Time
-	dryRun   bool
-	order    []string
-	running  map[string]activity
-	uploads  map[string]upload
-	changes  map[string]changeSet
-	finished map[string]Host
+	started time.Time
+	dryRun  atomic.Bool
+
+	mutex sync.Mutex
+	order []string
+	hosts map[string]progress
 }
 
-// activity is what a host is doing.
-type activity struct {
-	name  string
-	since time.Time
+// progress is how far a host has come.
+type progress struct {
+	running bool
+	// activity is what it has been doing since that time.
+	activity string
+	since    time.Time
+	// sent and total are those of an upload.
+	sent, total int64
+	changes     changeSet
+	result      *Host
 }
-
-type upload struct{ sent, total int64 }
 
 // changeSet identifies a host's changes, in whatever order they came.
 type changeSet struct {
@@ -80,75 +82,60 @@ type group struct {
 	// cause sums up the first failure.
 	cause string
 	// first is the result of the first host.
-	first Host
+	first *Host
 }
 
-func newTally() *tally {
-	return &tally{
-		started: time.Now(), running: map[string]activity{}, uploads: map[string]upload{},
-		changes: map[string]changeSet{}, finished: map[string]Host{},
-	}
-}
+func newTally() *tally { return &tally{started: time.Now(), hosts: map[string]progress{}} }
 
-func (t *tally) begin(hosts []string, dryRun bool) {
+func (t *tally) Begin(hosts []string, dryRun bool) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.order, t.dryRun = slices.Clone(hosts), dryRun
+	t.order = slices.Clone(hosts)
+	t.dryRun.Store(dryRun)
 }
 
-func (t *tally) isDryRun() bool {
+func (t *tally) update(host string, change func(*progress)) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	return t.dryRun
+	p := t.hosts[host]
+	change(&p)
+	t.hosts[host] = p
 }
 
-func (t *tally) start(host string) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	t.running[host] = activity{since: time.Now()}
+func (t *tally) HostStarted(host string) {
+	t.update(host, func(p *progress) { p.running, p.activity, p.since = true, "", time.Now() })
 }
 
-func (t *tally) do(host, name string) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if current, running := t.running[host]; running && current.name != name {
-		t.running[host] = activity{name, time.Now()}
-	}
+func (t *tally) Doing(host, activity string) {
+	t.update(host, func(p *progress) {
+		if p.activity != activity {
+			p.activity, p.since = activity, time.Now()
+		}
+	})
 }
 
-func (t *tally) upload(host string, sent, total int64) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	t.uploads[host] = upload{sent, total}
-	if sent >= total {
-		delete(t.uploads, host)
-	}
+func (t *tally) Uploading(host string, sent, total int64) {
+	t.update(host, func(p *progress) { p.sent, p.total = sent, total })
 }
 
-func (t *tally) object(host string, o Object) {
+func (t *tally) Object(host string, o Object) {
 	if o.Status != Changed && o.Status != Pending {
 		return
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", o.Name, o.Status, o.Actions, o.Differences, o.Diff))
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	set := t.changes[host]
-	// Adding commutes, and unlike XOR does not cancel a repeated change.
-	for i, b := range digest {
-		set.digest[i] += b
-	}
-	if set.count++; set.count <= namesPerGroup {
-		set.first = append(set.first, o.Name)
-	}
-	t.changes[host] = set
+	t.update(host, func(p *progress) {
+		// Adding commutes, and unlike XOR does not cancel a repeated change.
+		for i, b := range digest {
+			p.changes.digest[i] += b
+		}
+		if p.changes.count++; p.changes.count <= namesPerGroup {
+			p.changes.first = append(p.changes.first, o.Name)
+		}
+	})
 }
 
-func (t *tally) finish(h Host) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	delete(t.running, h.Name)
-	delete(t.uploads, h.Name)
-	t.finished[h.Name] = h
+func (t *tally) HostFinished(h Host) {
+	t.update(h.Name, func(p *progress) { *p = progress{changes: p.changes, result: &h} })
 }
 
 // groups returns the finished hosts, best outcome first and else in the run's order.
@@ -164,13 +151,13 @@ func (t *tally) groups() []*group {
 	var groups []*group
 	index := map[likeness]*group{}
 	for _, name := range t.order {
-		host, finished := t.finished[name]
-		if !finished {
+		host := t.hosts[name].result
+		if host == nil {
 			continue
 		}
 		g := &group{outcome: host.Outcome(), first: host}
 		if g.outcome == HostChanged {
-			g.changes = t.changes[name]
+			g.changes = t.hosts[name].changes
 		}
 		if g.outcome == HostFailed {
 			g.cause = host.Failures[0].cause(name)
@@ -191,55 +178,48 @@ func (t *tally) groups() []*group {
 	return groups
 }
 
-func countHosts(groups []*group) (total int, byOutcome map[Outcome]int) {
-	byOutcome = map[Outcome]int{}
-	for _, g := range groups {
-		byOutcome[g.outcome] += len(g.hosts)
-		total += len(g.hosts)
-	}
-	return total, byOutcome
-}
-
-// progress is the text of the status line, empty when nothing is going on.
-func (t *tally) progress() string {
+// statusText is empty when nothing is going on.
+func (t *tally) statusText() string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if len(t.finished) >= len(t.order) {
+	var running, counts []string
+	var done, failed int
+	var sent, total int64
+	for name, p := range t.hosts {
+		if p.running {
+			running = append(running, name)
+		}
+		if p.result != nil {
+			if done++; p.result.Outcome() == HostFailed {
+				failed++
+			}
+		}
+		if p.sent < p.total {
+			sent, total = sent+p.sent, total+p.total
+		}
+	}
+	if done >= len(t.order) {
 		return ""
+	} else if len(t.order) > 1 {
+		counts = append(counts, fmt.Sprintf("%d/%d hosts done, %d running, %d failed", done, len(t.order), len(running), failed))
 	}
-	failed := 0
-	for _, host := range t.finished {
-		if host.Outcome() == HostFailed {
-			failed++
-		}
-	}
-	var counts []string
-	if len(t.order) > 1 {
-		counts = append(counts, fmt.Sprintf("%d/%d hosts done, %d running, %d failed", len(t.finished), len(t.order), len(t.running), failed))
-	}
-	if len(t.uploads) > 0 {
-		var all upload
-		for _, u := range t.uploads {
-			all.sent, all.total = all.sent+u.sent, all.total+u.total
-		}
-		counts = append(counts, fmt.Sprintf("uploading %.1f of %.1f MB", float64(all.sent)/1e6, float64(all.total)/1e6))
+	if total > 0 {
+		counts = append(counts, fmt.Sprintf("uploading %.1f of %.1f MB", float64(sent)/1e6, float64(total)/1e6))
 	}
 	text := strings.Join(counts, "; ")
-	if text != "" && len(t.running) > 0 {
+	if text != "" && len(running) > 0 {
 		text += ": "
 	}
-	return text + oneLine(t.activities())
+	return text + oneLine(t.activities(running))
 }
 
 // activities starts with the host that has been at one thing the longest, since the
 // terminal may have no room for the others.
-func (t *tally) activities() string {
-	hosts := slices.SortedFunc(maps.Keys(t.running), func(a, b string) int {
-		return cmp.Or(t.running[a].since.Compare(t.running[b].since), cmp.Compare(a, b))
-	})
+func (t *tally) activities(hosts []string) string {
+	slices.SortFunc(hosts, func(a, b string) int { return cmp.Or(t.hosts[a].since.Compare(t.hosts[b].since), cmp.Compare(a, b)) })
 	for i, host := range hosts {
-		if a := t.running[host]; a.name != "" {
-			hosts[i] = fmt.Sprintf("%s %v %s", host, time.Since(a.since).Truncate(time.Second), brief(a.name))
+		if p := t.hosts[host]; p.activity != "" {
+			hosts[i] = fmt.Sprintf("%s %v %s", host, time.Since(p.since).Truncate(time.Second), brief(p.activity))
 		}
 	}
 	return strings.Join(hosts, " | ")

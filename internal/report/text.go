@@ -35,8 +35,8 @@ type Style struct {
 
 // text is the Printer for people.
 type text struct {
+	*tally
 	style   Style
-	tally   *tally
 	console *console
 }
 
@@ -46,7 +46,7 @@ func NewText(stdout, stderr io.Writer, style Style) Printer {
 	t := &text{style: style, tally: newTally()}
 	var status *statusLine
 	if style.Level <= Warning {
-		status = newStatusLine(stderr, t.tally.progress)
+		status = newStatusLine(stderr, t.statusText)
 	}
 	t.console = newConsole(stdout, stderr, status)
 	return t
@@ -54,11 +54,7 @@ func NewText(stdout, stderr io.Writer, style Style) Printer {
 
 const indent = "    "
 
-func (t *text) Begin(hosts []string, dryRun bool)        { t.tally.begin(hosts, dryRun) }
-func (t *text) HostStarted(host string)                  { t.tally.start(host) }
-func (t *text) Doing(host, activity string)              { t.tally.do(host, activity) }
-func (t *text) Uploading(host string, sent, total int64) { t.tally.upload(host, sent, total) }
-func (t *text) Close() error                             { return t.console.close() }
+func (t *text) Close() error { return t.console.close() }
 
 // heading starts a line about a host, which may be empty.
 func (t *text) heading(host string) string {
@@ -117,7 +113,7 @@ func (t *text) fail(host string, f *Failure) {
 }
 
 func (t *text) Object(host string, o Object) {
-	t.tally.object(host, o)
+	t.tally.Object(host, o)
 	if t.style.Level > Warning || o.Unreached && t.style.Level > Verbose {
 		return
 	}
@@ -127,7 +123,7 @@ func (t *text) Object(host string, o Object) {
 	if notes := objectNotes(o); len(notes) > 0 {
 		line += " (" + oneLine(strings.Join(notes, ", ")) + ")"
 	}
-	if o.Lasting && o.Status != Skipped && t.tally.isDryRun() {
+	if o.Lasting && o.Status != Skipped && t.dryRun.Load() {
 		line += b.paint(faint, " [cannot be undone]")
 	}
 	b.line(line)
@@ -136,7 +132,7 @@ func (t *text) Object(host string, o Object) {
 	}
 	b.diff(o.Diff)
 	// Code is all that a dry run can show of a script type's change.
-	onlyCode := t.tally.isDryRun() && o.Diff == "" && len(o.Differences) == 0
+	onlyCode := t.dryRun.Load() && o.Diff == "" && len(o.Differences) == 0
 	if t.style.Level <= Verbose || onlyCode && t.style.Level <= Info {
 		b.quote(indent+"code| ", faint, o.Code)
 	}
@@ -209,7 +205,7 @@ func (l Level) Name() string {
 }
 
 func (t *text) HostFinished(h Host) {
-	t.tally.finish(h)
+	t.tally.HostFinished(h)
 	if h.Command != nil && h.Command.Status != nil && t.style.Level <= Warning {
 		return // End shows the status with the output.
 	}
@@ -271,33 +267,68 @@ func (b *block) timings(h Host) {
 
 // End groups the hosts. A single host has had its summary already.
 func (t *text) End() {
-	groups := t.tally.groups()
-	total, byOutcome := countHosts(groups)
-	switch {
-	case t.style.Level > Warning || t.style.NoSummaries:
-		return
-	case t.style.Commands:
-		t.showCommands(groups, total)
-		return
-	case total < 2:
+	if t.style.Level > Warning || t.style.NoSummaries {
 		return
 	}
-	var counts []string
-	for _, outcome := range outcomes {
-		if n := byOutcome[outcome]; n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, t.outcomeWord(outcome)))
-		}
-	}
-	b := &block{colored: t.style.ColorStdout}
-	b.line("")
-	b.line(t.heading("") + b.paint(bold, count(total, "host")+": "+strings.Join(counts, ", ")) + " (" + seconds(time.Since(t.tally.started)) + ")")
-	for _, g := range groups {
-		b.line("  " + b.paint(outcomeColor(g.outcome), t.outcomeWord(g.outcome)+":") + " " + oneLine(strings.Join(g.hosts, " ")))
-		if detail := g.detail(); detail != "" {
-			b.line(indent + oneLine(detail))
+	groups, b := t.groups(), &block{colored: t.style.ColorStdout}
+	if totals := t.totals(b, groups); t.style.Commands {
+		t.showCommands(b, groups)
+		b.WriteString(totals)
+	} else if totals != "" {
+		b.WriteString("\n" + totals)
+		for _, g := range groups {
+			b.line("  " + b.paint(outcomeColor(g.outcome), t.groupWord(g)+":") + " " + oneLine(strings.Join(g.hosts, " ")))
+			if detail := g.detail(); detail != "" {
+				b.line(indent + oneLine(detail))
+			}
 		}
 	}
 	t.console.data(b.String())
+}
+
+// totals gives the line that counts the hosts by how they fared, if there are several.
+func (t *text) totals(b *block, groups []*group) string {
+	var words []string
+	total, counts := 0, map[string]int{}
+	for _, g := range groups {
+		word := t.groupWord(g)
+		if counts[word] == 0 {
+			words = append(words, word)
+		}
+		total, counts[word] = total+len(g.hosts), counts[word]+len(g.hosts)
+	}
+	if total < 2 {
+		return ""
+	}
+	for i, word := range words {
+		words[i] = fmt.Sprintf("%d %s", counts[word], word)
+	}
+	return t.heading("") + b.paint(bold, count(total, "host")+": "+strings.Join(words, ", ")) + " (" + seconds(time.Since(t.started)) + ")\n"
+}
+
+func (t *text) groupWord(g *group) string {
+	switch {
+	case g.first.Unreachable:
+		return "unreachable"
+	case t.style.Commands && g.outcome == HostChanged:
+		return "ok"
+	}
+	return t.outcomeWord(g.outcome)
+}
+
+// showCommands prints each distinct result of `cdist run` once, below its hosts.
+func (t *text) showCommands(b *block, groups []*group) {
+	for _, g := range groups {
+		word, tint, command := t.groupWord(g), outcomeColor(g.outcome), cmp.Or(g.first.Command, &Command{})
+		if g.outcome == HostChanged {
+			tint = green
+		} else if command.Status != nil && *command.Status != 0 {
+			word += fmt.Sprintf(" (exit status %d)", *command.Status)
+		}
+		b.line(t.heading("") + b.paint(bold, oneLine(strings.Join(g.hosts, " "))) + ": " + b.paint(tint, word))
+		b.quote(indent, plain, command.Stdout)
+		b.quote(indent+"stderr| ", plain, command.Stderr)
+	}
 }
 
 func (g *group) detail() string {
@@ -312,7 +343,7 @@ func (g *group) detail() string {
 }
 
 func (t *text) outcomeWord(outcome Outcome) string {
-	if outcome == HostChanged && t.tally.isDryRun() {
+	if outcome == HostChanged && t.dryRun.Load() {
 		return "would change"
 	}
 	return strings.ReplaceAll(string(outcome), "_", " ")
