@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"cdist/internal/report"
+	"cdist/internal/stat"
 	"cdist/internal/suggest"
 	"cdist/internal/textfile"
 )
@@ -156,10 +157,7 @@ func (s SettingsSources) skonfigDirs(cdistLayers []setting) []string {
 		dirs = []string{s.inHome(".skonfig"), filepath.Join(s.SystemDir, "skonfig")}
 	}
 	slices.Reverse(dirs)
-	return slices.DeleteFunc(dirs, func(dir string) bool {
-		info, err := os.Stat(dir)
-		return err != nil || !info.IsDir()
-	})
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !stat.IsDir(dir) })
 }
 
 // setting is one assignment in some layer.

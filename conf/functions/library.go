@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"cdist/internal/stat"
 	"cdist/internal/suggest"
 )
 
@@ -158,11 +159,8 @@ func loadVariants(place string) ([]variant, error) {
 	}
 	var variants []variant
 	for _, entry := range entries {
-		if !isProgramName(entry.Name()) || !wanted(entry.Name()) {
-			continue
-		}
 		path := filepath.Join(dir, entry.Name())
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if !isProgramName(entry.Name()) || !wanted(entry.Name()) || stat.IsDir(path) {
 			continue
 		}
 		s, err := readSignature(path)

@@ -42,7 +42,7 @@ type Store struct {
 	globs     memo.Results[string, []string]
 	patterns  memo.Results[string, *regexp.Regexp]
 
-	mu    sync.RWMutex
+	mu    sync.Mutex
 	views map[string]*view
 	hosts []string // the keys of views, oldest first
 }
@@ -172,15 +172,9 @@ type layers struct {
 }
 
 func (s *Store) view(host *Host) *view {
-	s.mu.RLock()
-	v := s.views[host.Name]
-	s.mu.RUnlock()
-	if v.shows(host) {
-		return v
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if v = s.views[host.Name]; v.shows(host) {
+	if v := s.views[host.Name]; v.shows(host) {
 		return v
 	} else if v == nil {
 		s.hosts = append(s.hosts, host.Name)
@@ -189,7 +183,7 @@ func (s *Store) view(host *Host) *view {
 		delete(s.views, s.hosts[0])
 		s.hosts = s.hosts[1:]
 	}
-	v = &view{variables: variables{host: host.Name, tags: slices.Clone(host.Tags), facts: host.Facts}, inventory: host.Variables}
+	v := &view{variables: variables{host: host.Name, tags: slices.Clone(host.Tags), facts: host.Facts}, inventory: host.Variables}
 	s.views[host.Name] = v
 	return v
 }

@@ -21,9 +21,6 @@ const Hidden = "[sensitive]"
 // secrets belongs to the process, as its output does.
 var secrets Set
 
-// Add makes a secret of the text.
-func Add(text string) { secrets.Add(text) }
-
 // AddValue makes a secret of each scalar of the value.
 func AddValue(v value.Value) { secrets.AddValue(v) }
 
@@ -55,15 +52,6 @@ func (s *Set) AddValue(v value.Value) {
 		s.AddValue(pair.Value)
 	}
 }
-
-// Any reports whether there is a secret, and so whether text is worth fetching for a search.
-func Any() bool { return !secrets.IsEmpty() }
-
-// Holds reports whether the text contains a secret.
-func Holds(text string) bool { return secrets.Holds(text) }
-
-// Text replaces the secrets in the text.
-func Text(text string) string { return replace(text, secrets.find(text, nil)) }
 
 // quotings spells a line as it stands within quotes in sh, SQL, JSON and cdist's errors, and in a URL.
 func quotings(line string) []string {

@@ -10,10 +10,10 @@ import (
 )
 
 func TestText(t *testing.T) {
-	Add(`it's a "pecan"`)
-	Add("  first line\r\n}\nsecond line\n")
-	Add("731")
-	Add(" \n")
+	secrets.Add(`it's a "pecan"`)
+	secrets.Add("  first line\r\n}\nsecond line\n")
+	secrets.Add("731")
+	secrets.Add(" \n")
 	AddValue(value.Map(value.Pair{Key: "login", Value: value.List(value.String("walnut-42"), value.String("42-almond"), value.Bool(true))}))
 	for text, want := range map[string]string{
 		"xwalnut-42x":                "x#x",
@@ -28,8 +28,8 @@ func TestText(t *testing.T) {
 		"d2FsbnV0LTQyCg==":           "#",
 	} {
 		want = strings.ReplaceAll(want, "#", Hidden)
-		if got := Text(text); got != want || Holds(text) != (want != text) {
-			t.Errorf("%q: got %q, holds %v; want %q", text, got, Holds(text), want)
+		if got := new(Set).Mask(text); got != want || secrets.Holds(text) != (want != text) {
+			t.Errorf("%q: got %q, holds %v; want %q", text, got, secrets.Holds(text), want)
 		}
 	}
 }

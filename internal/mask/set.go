@@ -87,13 +87,13 @@ func (s *Set) Holds(text string) bool {
 // Mask replaces the set's texts, and with them the process's secrets and the lines
 // of more: replacing one after the other would leave a part of those that overlap.
 func (s *Set) Mask(text string, more ...string) string {
-	found := s.find(text, secrets.find(text, nil))
+	found := slices.AppendSeq(slices.Collect(secrets.matches(text)), s.matches(text))
 	if len(more) > 0 && text != "" {
 		var others Set
 		for _, other := range more {
 			others.AddLines(other)
 		}
-		found = others.find(text, found)
+		found = slices.AppendSeq(found, others.matches(text))
 	}
 	return replace(text, found)
 }
@@ -120,13 +120,6 @@ func (s *Set) endsWithin(text string) bool {
 		}
 	}
 	return false
-}
-
-func (s *Set) find(text string, found []span) []span {
-	if s.IsEmpty() {
-		return found
-	}
-	return slices.AppendSeq(found, s.matches(text))
 }
 
 func replace(text string, found []span) string {

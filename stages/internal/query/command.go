@@ -134,7 +134,7 @@ func (s *Service) callCommand(ctx context.Context, scope Scope, args []string) (
 	if len(args) == 0 {
 		return nil, usageError{errors.New("needs the NAME of a function")}
 	}
-	if isHelp(args[0]) {
+	if args[0] == "-h" || args[0] == "--help" {
 		return nil, flag.ErrHelp
 	}
 	return s.call(ctx, scope, args[0], args[1:], nil)

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"slices"
 
 	"cdist/internal/value"
 )
@@ -37,8 +36,6 @@ func parseOne(flags *flag.FlagSet, args []string, what string) (string, error) {
 	}
 	return operands[0], nil
 }
-
-func isHelp(arg string) bool { return slices.Contains([]string{"-h", "--help"}, arg) }
 
 // valueFlags are the flags of the commands that print a value.
 type valueFlags struct {

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -12,10 +11,7 @@ import (
 	"cdist/internal/value"
 )
 
-type parsedTemplate struct {
-	content  []byte
-	template *templates.Template
-}
+type templateFile struct{ path, content string }
 
 // Render returns a template's output. A relative path starts at the scope's Dir.
 func (s *Service) Render(ctx context.Context, scope Scope, path string) ([]byte, error) {
@@ -53,16 +49,7 @@ func (s *Service) template(path string) (*templates.Template, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the template: %w", err)
 	}
-	if stored, ok := s.templates.Load(path); ok {
-		if known := stored.(*parsedTemplate); bytes.Equal(known.content, content) {
-			return known.template, nil
-		}
-	}
-	t, err := templates.Parse(path, content)
-	if err == nil {
-		s.templates.Store(path, &parsedTemplate{content, t})
-	}
-	return t, err
+	return s.templates.Get(templateFile{path, string(content)}, func() (*templates.Template, error) { return templates.Parse(path, content) })
 }
 
 func (s *Service) templateLookup(ctx context.Context, scope Scope, key, merge string) (v value.Value, err error) {

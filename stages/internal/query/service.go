@@ -9,13 +9,14 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"cdist/cconfig"
 	"cdist/conf"
 	"cdist/conf/functions"
 	"cdist/conf/hiera"
 	"cdist/conf/secrets"
+	"cdist/conf/templates"
+	"cdist/internal/memo"
 	"cdist/internal/value"
 )
 
@@ -24,7 +25,7 @@ type Service struct {
 	data      *hiera.Store
 	keys      *secrets.Keyring
 	functions *functions.Library
-	templates sync.Map // path to *parsedTemplate
+	templates memo.Results[templateFile, *templates.Template]
 }
 
 // Scope is who asks.
@@ -116,13 +117,7 @@ func (s *Service) search(ctx context.Context, scope Scope, q hiera.Query) (hiera
 }
 
 func (s *Service) call(ctx context.Context, scope Scope, name string, args []string, stdin []byte) ([]byte, error) {
-	exec := scope.Exec
-	if exec == nil {
-		exec = func(context.Context, string, []string, []byte, int) ([]byte, error) {
-			return nil, errors.New("programs cannot be run from here")
-		}
-	}
-	return s.functions.Run(ctx, functions.Call{Name: name, Args: args, Stdin: stdin, Host: scope.Host, Depth: scope.Depth, Exec: exec})
+	return s.functions.Run(ctx, functions.Call{Name: name, Args: args, Stdin: stdin, Host: scope.Host, Depth: scope.Depth, Exec: scope.Exec})
 }
 
 // fact tries the first name in lower case too, which is how external and custom facts are stored.

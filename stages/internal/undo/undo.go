@@ -4,7 +4,6 @@ package undo
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,12 +21,8 @@ const stage = "undo"
 // shows what that would do.
 func Last(h *host.Host) report.Host {
 	result := report.Host{Name: h.Name}
-	switch err := last(h, &result); {
-	case h.Ctx.Err() != nil || errors.Is(err, context.Canceled):
-		result.Interrupted = true
-	case err != nil:
-		result.Failures = append(result.Failures, host.AsFailure(err))
-	}
+	ending := h.Result(last(h, &result))
+	result.Interrupted, result.Failures = ending.Interrupted, append(result.Failures, ending.Failures...)
 	return result
 }
 

@@ -14,14 +14,12 @@ import (
 	"cdist/types/provider"
 )
 
-func typeEntries() []string {
-	return []string{
-		"attributes", "parameter", "explorer", "manifest", "gencode-local", "gencode-remote", "gencode-refresh", "gencode-undo",
-		"validate", "pre-run-check", "autorequire", "autobefore", "autonotify", "autosubscribe", "inherits",
-		"conflicthandler", "provider", "rules", "mapper", "singleton", "nonparallel", "pure", "only-checks", "install", "deprecated", "native",
-		"hiera.yaml", "data", "facts", "facts.d", "functions", "files", "README.md", "man.rst",
-	}
-}
+// localScripts are the entries of a type that run on the controller, but for its manifest.
+const localScripts = "gencode-local gencode-remote gencode-refresh gencode-undo validate pre-run-check " +
+	"autorequire autobefore autonotify autosubscribe conflicthandler"
+
+const typeEntries = "attributes parameter explorer manifest " + localScripts + " inherits provider rules mapper " +
+	"singleton nonparallel pure only-checks install deprecated native hiera.yaml data facts facts.d functions files README.md man.rst"
 
 func (c *checker) checkTypeDir(confDir, dir string) {
 	name := filepath.Base(dir)
@@ -45,14 +43,11 @@ func sameDir(a, b string) bool {
 }
 
 func (c *checker) checkType(name, dir string) {
-	c.checkSpelling(dir, typeEntries())
+	c.checkSpelling(dir, strings.Fields(typeEntries))
 	c.checkSpelling(filepath.Join(dir, "parameter"), []string{"required", "required_multiple", "optional", "optional_multiple", "boolean", "default", "deprecated"})
 	c.checkScripts(filepath.Join(dir, "explorer"), role{remote: true})
 	c.checkScripts(filepath.Join(dir, "manifest"), role{declares: true, overrides: stat.Present(filepath.Join(dir, "inherits"))})
-	for _, entry := range []string{
-		"gencode-local", "gencode-remote", "gencode-refresh", "gencode-undo", "validate", "pre-run-check",
-		"autorequire", "autobefore", "autonotify", "autosubscribe", "conflicthandler",
-	} {
+	for entry := range strings.FieldsSeq(localScripts) {
 		c.checkScripts(filepath.Join(dir, entry), role{})
 	}
 	c.checkFunctionsAndFacts(dir, strings.TrimPrefix(name, "__")+"::")

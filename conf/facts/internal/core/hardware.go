@@ -39,13 +39,10 @@ func (h hardware) processors() value.Value {
 	if count == 0 || cores == 0 {
 		return value.Value{}
 	}
-	var models []value.Value
-	for _, model := range h.values(cpuInfo, "model name") {
-		models = append(models, value.String(model))
-	}
+	models := h.values(cpuInfo, "model name")
 	if model := cmp.Or(h.sysctl("machdep.cpu.brand_string"), h.sysctl("hw.model")); model != "" {
 		const mostProcessors = 8192
-		models = slices.Repeat([]value.Value{value.String(model)}, int(min(count, mostProcessors)))
+		models = slices.Repeat([]string{model}, int(min(count, mostProcessors)))
 	}
 	speed := ""
 	if megahertz := number(h.value(cpuInfo, "cpu MHz")); megahertz >= 1000 {
@@ -55,7 +52,7 @@ func (h hardware) processors() value.Value {
 	}
 	return mapping(
 		integer("cores", cores), integer("count", count), text("isa", cmp.Or(h.text("uname -p"), h.machine)),
-		pair("models", value.List(models...)), integer("physicalcount", sockets),
+		pair("models", value.Strings(models...)), integer("physicalcount", sockets),
 		text("speed", speed), integer("threads", max(1, count/sockets/cores)))
 }
 

@@ -3,6 +3,7 @@ package core
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"maps"
 	"math/bits"
 	"net/netip"
 	"slices"
@@ -130,10 +131,7 @@ func (n network) kernelLinks() []link {
 			addresses[word(words, 5)] = append(addresses[word(words, 5)], prefix)
 		}
 	}
-	names := n.between("/sys/class/net/", "/mtu")
-	for name := range addresses {
-		names = append(names, name)
-	}
+	names := slices.AppendSeq(n.between("/sys/class/net/", "/mtu"), maps.Keys(addresses))
 	var links []link
 	for _, name := range distinct(names) {
 		mac := n.text("/sys/class/net/" + name + "/address")
