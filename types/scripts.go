@@ -16,12 +16,7 @@ import (
 func (t *Type) Purity(scripts ...string) purity.Verdict {
 	sum := purity.Verdict{Pure: true}
 	for _, script := range scripts {
-		v := t.verdicts[script]
-		if !v.Pure {
-			return purity.Verdict{Reason: v.Reason, ReadsSite: true, ReadsFacts: true, WritesObject: true, WritesMessages: true}
-		}
-		sum.ReadsSite, sum.ReadsFacts = sum.ReadsSite || v.ReadsSite, sum.ReadsFacts || v.ReadsFacts
-		sum.WritesObject, sum.WritesMessages = sum.WritesObject || v.WritesObject, sum.WritesMessages || v.WritesMessages
+		sum = sum.And(t.verdicts[script])
 	}
 	return sum
 }

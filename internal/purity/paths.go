@@ -38,6 +38,18 @@ func inObject(path string) bool {
 	return below("__object", path) && !strings.Contains(" . "+engineFiles, " "+start)
 }
 
+// besideFindings takes out the paths that are known to lead elsewhere.
+var besideFindings = strings.NewReplacer(place+"__object/parameter/", "", place+"__object/files", "", place+"__object/stdin", "",
+	place+"__global/explorer/", "", place+"__global/conf/", "").Replace
+
+// mayNameFindings reports whether a text holds a path that may lead to $__object/explorer.
+func mayNameFindings(text string) bool {
+	if !strings.Contains(text, "..") {
+		text = besideFindings(text)
+	}
+	return strings.Contains(text, place+"__object") || strings.Contains(text, place+"__global")
+}
+
 func (p *prover) read(path string) {
 	switch {
 	case below(factPlaces, path):
@@ -62,7 +74,7 @@ func (p *prover) write(path string) {
 func (p *prover) redirect(r *syntax.Redirect) {
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
-		p.expand(r.Hdoc, true)
+		p.whole(r.Hdoc, true)
 	case syntax.RdrIn:
 		p.read(p.argument(r.Word))
 	case syntax.RdrOut, syntax.AppOut, syntax.RdrClob:

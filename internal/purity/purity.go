@@ -12,6 +12,7 @@
 package purity
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path"
@@ -40,6 +41,7 @@ type Verdict struct {
 
 	ReadsSite      bool // reads a file outside $__object and the facts, other than by sourcing it
 	ReadsFacts     bool // reads $__global/explorer or $__explorer, or calls cdist
+	ReadsFindings  bool // names a path that may lead to $__object/explorer, if only to pass it on
 	WritesObject   bool // writes under $__object
 	WritesMessages bool // writes to $__messages_out
 }
@@ -64,7 +66,19 @@ var startsShell = sync.OnceValue(func() *regexp.Regexp {
 func ProveCode(code string, places Places) Verdict { return prove("code", code, places) }
 
 func impure(reason string) Verdict {
-	return Verdict{Reason: reason, ReadsSite: true, ReadsFacts: true, WritesObject: true, WritesMessages: true}
+	return Verdict{Reason: reason, ReadsSite: true, ReadsFacts: true, ReadsFindings: true, WritesObject: true, WritesMessages: true}
+}
+
+// And gives the verdict on both scripts together.
+func (v Verdict) And(other Verdict) Verdict {
+	if !v.Pure || !other.Pure {
+		return impure(cmp.Or(v.Reason, other.Reason))
+	}
+	return Verdict{
+		Pure: true, ReadsSite: v.ReadsSite || other.ReadsSite, ReadsFacts: v.ReadsFacts || other.ReadsFacts,
+		ReadsFindings: v.ReadsFindings || other.ReadsFindings,
+		WritesObject:  v.WritesObject || other.WritesObject, WritesMessages: v.WritesMessages || other.WritesMessages,
+	}
 }
 
 // A prover holds one proof. The first refusal ends it.

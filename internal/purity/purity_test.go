@@ -75,14 +75,23 @@ func TestImpureScripts(t *testing.T) {
 func TestEffects(t *testing.T) {
 	places := site(t)
 	for code, want := range map[string]Verdict{
-		`cat "$__object/parameter/x" >/dev/null`:    {},
-		`. "$__files/lib.sh"; . "$__cdist_library"`: {},
-		`[ -f "$__type/files/x" ]`:                  {ReadsSite: true},
-		`cdist lookup a`:                            {ReadsSite: true, ReadsFacts: true},
-		`cdist fact a`:                              {ReadsFacts: true},
-		`read -r os <"$__explorer/os"`:              {ReadsFacts: true},
-		`mkdir "$__object/files"`:                   {WritesObject: true},
-		`echo >>"$__messages_out"`:                  {WritesMessages: true},
+		`cat "$__object/parameter/x" >/dev/null`:             {},
+		`. "$__files/lib.sh"; . "$__cdist_library"`:          {},
+		`[ -f "$__type/files/x" ]`:                           {ReadsSite: true},
+		`cdist lookup a`:                                     {ReadsSite: true, ReadsFacts: true},
+		`cdist fact a`:                                       {ReadsFacts: true},
+		`read -r os <"$__explorer/os"`:                       {ReadsFacts: true},
+		`mkdir "$__object/files"`:                            {WritesObject: true},
+		`cat "$__object/explorer/x"`:                         {ReadsFindings: true},
+		`d=$__object; cat "$d/parameter/x"`:                  {ReadsFindings: true},
+		`__file /x --source "${__object:?}/explorer/x"`:      {ReadsFindings: true},
+		`__file /x --source "$__object"/files/x`:             {},
+		`__file /x --source "$__object/files/../explorer/x"`: {ReadsFindings: true},
+		`__file /x --source "$__global/object/$__object_name/.cdist-object/explorer/x"`: {ReadsFindings: true},
+		`d=$__object/files; __file /x --source "${d%/*}/explorer/x"`:                    {ReadsFindings: true},
+		`__file /x --source "${__object:-}/explorer/x"`:                                 {ReadsFindings: true},
+		"__file /x --source - <<E\n$(cat \"$__object/explorer/x\")\nE\n":                {ReadsFindings: true},
+		`echo >>"$__messages_out"`:                                                      {WritesMessages: true},
 	} {
 		want.Pure = true
 		if got := ProveCode(code, places); got != want {

@@ -76,7 +76,7 @@ func each(words []*syntax.Word, expand func(*syntax.Word) string) (texts []strin
 
 // argument expands a word as a command's, where a pattern would read a directory.
 func (p *prover) argument(word *syntax.Word) string {
-	text := p.expand(word, false)
+	text := p.whole(word, false)
 	if strings.Contains(text, globs) {
 		p.refuse("may match a pattern against files")
 	} else if spreads(text) {
@@ -86,7 +86,14 @@ func (p *prover) argument(word *syntax.Word) string {
 }
 
 // text expands a word where it is neither split nor matched against files.
-func (p *prover) text(word *syntax.Word) string { return unmarked(p.expand(word, false)) }
+func (p *prover) text(word *syntax.Word) string { return unmarked(p.whole(word, false)) }
+
+// whole expands a word that is no part of another, and notes where its paths lead.
+func (p *prover) whole(word *syntax.Word, quoted bool) string {
+	text := p.expand(word, quoted)
+	p.ReadsFindings = p.ReadsFindings || mayNameFindings(unmarked(text))
+	return text
+}
 
 func (p *prover) expand(word *syntax.Word, quoted bool) (text string) {
 	if word == nil {
@@ -155,15 +162,17 @@ func (p *prover) parameter(exp *syntax.ParamExp, quoted bool) string {
 	if exp.Exp == nil {
 		return p.expose(held, quoted)
 	}
-	switch word := p.expand(exp.Exp.Word, quoted); strings.TrimPrefix(exp.Exp.Op.String(), ":") {
+	switch word := p.whole(exp.Exp.Word, quoted); strings.TrimPrefix(exp.Exp.Op.String(), ":") {
 	case "?":
 	case "=":
 		p.refuse("assigns within ${...}")
 	case "-":
+		p.ReadsFindings = p.ReadsFindings || mayNameFindings(held)
 		return either(p.expose(held, quoted), word)
 	case "+":
 		return blur(p.expose("", quoted), word)
 	default:
+		p.ReadsFindings = p.ReadsFindings || strings.Contains(held, place)
 		held = blur(held)
 	}
 	return p.expose(held, quoted)

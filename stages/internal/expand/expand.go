@@ -88,7 +88,7 @@ func (e *Expander) takeCandidates() (ready, unexplored []*catalog.Object) {
 	e.candidates = slices.DeleteFunc(e.candidates, func(o *catalog.Object) bool {
 		switch {
 		case o.State() != catalog.Admitted || o.Findings != nil && o.Findings.Failure != nil:
-		case o.Findings == nil && len(o.Type.Explorers) > 0:
+		case o.Findings == nil && seesFindings(o):
 			unexplored = append(unexplored, o)
 			return false
 		case !e.parentExpanded(o):
@@ -99,6 +99,11 @@ func (e *Expander) takeCandidates() (ready, unexplored []*catalog.Object) {
 		return true
 	})
 	return ready, unexplored
+}
+
+// seesFindings reports whether the object's explorers have a bearing on its manifest.
+func seesFindings(o *catalog.Object) bool {
+	return len(o.Type.Explorers) > 0 && o.Type.Purity(o.Type.Manifest...).ReadsFindings
 }
 
 func (e *Expander) parentExpanded(o *catalog.Object) bool {
@@ -175,7 +180,7 @@ func (e *Expander) isCertain(o *catalog.Object) bool {
 		}
 	}
 	verdict := o.Type.Purity(o.Type.Manifest...)
-	return len(o.Type.Explorers) == 0 && !e.catalog.Provisional(o) && (!e.siteMayChange || !verdict.ReadsSite) && (!e.factsMayChange || !verdict.ReadsFacts)
+	return !seesFindings(o) && !e.catalog.Provisional(o) && (!e.siteMayChange || !verdict.ReadsSite) && (!e.factsMayChange || !verdict.ReadsFacts)
 }
 
 // Stands reports whether the object can be opened without running its manifest.
@@ -184,7 +189,7 @@ func (e *Expander) Stands(o *catalog.Object) bool {
 		return true
 	}
 	seen, verdict := e.inputs[o], o.Type.Purity(o.Type.Manifest...)
-	return o.State() == catalog.Expanded && seen.findings.Same(o.Findings) &&
+	return o.State() == catalog.Expanded && (seen.findings.Same(o.Findings) || !verdict.ReadsFindings) &&
 		(seen.impureRuns == e.host.Scripts.ImpureRuns() || !verdict.ReadsSite) && (seen.facts == e.host.Target.Facts() || !verdict.ReadsFacts)
 }
 

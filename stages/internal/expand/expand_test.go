@@ -34,11 +34,12 @@ func (*counted) HoldsBack(*catalog.Object) bool   { return false }
 func TestManifestRunsAgainOnlyIfItCouldSeeAChange(t *testing.T) {
 	h, c := hosttest.Open(t, map[string]string{
 		"type/__pure/manifest": ":", "type/__impure/manifest": "date", "type/__reads/manifest": `cat "$__files/x"`,
-		"type/__looks/manifest": ":", "type/__looks/explorer/x": ":",
+		"type/__looks/manifest": `cat "$__object/explorer/x"`, "type/__looks/explorer/x": ":",
+		"type/__ignores/manifest": ":", "type/__ignores/explorer/x": ":",
 	})
 	objects := []*catalog.Object{
 		hosttest.Add(t, h, c, "__pure", "x"), hosttest.Add(t, h, c, "__impure", "x"), hosttest.Add(t, h, c, "__reads", "x"),
-		hosttest.Add(t, h, c, "__looks", "same"), hosttest.Add(t, h, c, "__looks", "other"),
+		hosttest.Add(t, h, c, "__looks", "same"), hosttest.Add(t, h, c, "__looks", "other"), hosttest.Add(t, h, c, "__ignores", "x"),
 	}
 	find := func(o *catalog.Object, answer string) {
 		o.Findings = &catalog.Findings{Answers: map[string][]byte{"x": []byte(answer)}}
@@ -56,12 +57,13 @@ func TestManifestRunsAgainOnlyIfItCouldSeeAChange(t *testing.T) {
 
 	find(objects[3], "1")
 	find(objects[4], "2")
+	find(objects[5], "2")
 	_, err = h.Scripts.Run(h.Ctx, host.Script{Script: localrun.Script{Code: ":"}, Purity: &purity.Verdict{}})
 	hosttest.Must(t, err)
 	for o := c.Schedule.Next(); o != nil; o = c.Schedule.Next() {
 		hosttest.Must(t, e.Open(o))
 	}
-	if got, want := fmt.Sprint(manifests.runs), "map[__impure/x:t __looks/other:at __looks/same:a __pure/x:a __reads/x:at]"; got != want {
+	if got, want := fmt.Sprint(manifests.runs), "map[__ignores/x:a __impure/x:t __looks/other:at __looks/same:a __pure/x:a __reads/x:at]"; got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }
