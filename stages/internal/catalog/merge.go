@@ -38,7 +38,9 @@ func (c *Catalog) Add(declarer *Object, d *cconfig.Declaration, kind *types.Type
 	}
 	c.version++
 	from.calls = append(from.calls, call{d, o})
-	o.declarers[declarer]++
+	if o.declarers[declarer]++; d.Meta.ConflictHandler != o.commonHandler {
+		o.commonHandler = ""
+	}
 	first := o.declarers[declarer] == 1
 	if len(o.Declarations) > 1 {
 		o.storeDeclaration(d, first)
@@ -61,7 +63,7 @@ func (c *Catalog) Add(declarer *Object, d *cconfig.Declaration, kind *types.Type
 func (c *Catalog) create(from *Object, d *cconfig.Declaration, kind *types.Type) (*Object, error) {
 	o := &Object{
 		Object: &cconfig.Object{Name: d.Name, Schema: plan.Schema{Type: kind}, Declarations: []*cconfig.Declaration{d}, Values: d.Values()},
-		Type:   kind, Selected: !kind.Install,
+		Type:   kind, Selected: !kind.Install, commonHandler: d.Meta.ConflictHandler,
 		order: append(slices.Clip(from.order), len(from.calls)), declarers: map[*Object]int{},
 	}
 	if len(o.order) > deepestNesting {
@@ -89,7 +91,8 @@ func (c *Catalog) redeclare(o *Object, d *cconfig.Declaration) error {
 	if o.Merged != nil && !slices.ContainsFunc(o.Merged, func(merged cconfig.Declaration) bool { return d.Same(&merged) }) {
 		return TooLate(o)
 	}
-	if o.Merged != nil || o.Repeats(d) && (o.View.Sensitive || !d.Meta.Sensitive) {
+	contributes := o.commonHandler != "" && d.Meta.ConflictHandler == o.commonHandler && !d.Override
+	if o.Merged != nil || (contributes || o.Repeats(d)) && (o.View.Sensitive || !d.Meta.Sensitive) {
 		o.Declarations = append(o.Declarations, d)
 		return nil
 	}

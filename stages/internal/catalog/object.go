@@ -43,6 +43,8 @@ type Object struct {
 	wasOpened bool
 	// lostDeclarations is set once a withdrawn expansion has taken some with it.
 	lostDeclarations bool
+	// commonHandler, if set, is the conflict handler that every declaration names.
+	commonHandler string
 	// order is the place of its first declaration.
 	order []int
 	// declarers counts its declarations by who made them.
