@@ -20,7 +20,8 @@ const (
 
 // runLimited runs a manifest, and kills it beyond mostCalls, since it might ignore a
 // refusal. Serving that many takes most of a minute. So a pure manifest that passes
-// usualCalls also runs a second time, with calls that the shell only counts.
+// usualCalls also runs a second time, with calls that the shell only counts. Any other
+// may run only once, so the user is told, and can end it with one interrupt.
 func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, error) {
 	runaway := &report.Failure{
 		Stage: "manifest", Position: script.Path,
@@ -37,7 +38,13 @@ func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, 
 		switch calls, verdict := served.Add(1), script.Purity; {
 		case calls > mostCalls:
 			stop(runaway)
-		case calls == usualCalls && verdict.Pure && !verdict.WritesObject && !verdict.WritesMessages:
+		case calls > usualCalls && r.host.Interrupted():
+			stop(context.Canceled)
+		case calls != usualCalls:
+		case !verdict.Pure:
+			r.host.Log(report.Warning, fmt.Sprintf("%s: this manifest has made %d type calls; if that is an endless loop, press Ctrl-C. "+
+				"It cannot be checked for one, since it is not pure: %s", call.Position, calls, verdict.Reason))
+		case !verdict.WritesObject && !verdict.WritesMessages:
 			counting.Go(func() {
 				if r.exceedsCalls(ctx, rehearsal) {
 					stop(runaway)
