@@ -62,10 +62,21 @@ func find(program string) string {
 // Lack skips the test for something that is missing; with CI=true it fails instead.
 func Lack(t testing.TB, message string) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if InCI() {
 		t.Fatal(message)
 	}
 	t.Skip(message)
+}
+
+// InCI reports whether tests are to be exhaustive, whatever time that takes.
+func InCI() bool { return os.Getenv("CI") == "true" }
+
+// OnlyInCI skips a test that takes seconds of processor time or a long wait, unless CI=true.
+func OnlyInCI(t testing.TB) {
+	t.Helper()
+	if !InCI() {
+		t.Skip("this test is slow; set CI=true to run it")
+	}
 }
 
 // Tests change HOME, PATH and the directory, which the go command must not see.
@@ -99,7 +110,8 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 		built = statSources()
 	}
 	if err == nil {
-		_, err = goCommand("build", "-buildvcs=false", "-o", dir+"/cdist", "cdist/cmd/cdist")
+		// Unlike go build, go run keeps the program in the build cache, so that it is linked once for all suites.
+		_, err = goCommand("run", "-buildvcs=false", "-exec", "cp", "cdist/cmd/cdist", dir+"/cdist")
 	}
 	return dir + "/cdist", errors.Join(err, os.Chmod(dir, 0o755))
 })
@@ -144,8 +156,8 @@ func removeAtExit(dir string) error {
 	return janitor.Start()
 }
 
-// Binary returns the path of the cdist program: $CDIST_TEST_BINARY, or a build
-// made once per test process.
+// Binary returns the path of the cdist program: $CDIST_TEST_BINARY, or a copy
+// of a build of the sources.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := buildBinary()

@@ -20,16 +20,30 @@ func at(number int, do func() testhost.Action) func(int) testhost.Action {
 	}
 }
 
-// eachRequest makes a clean run to count its requests, and then starts afresh
-// for each of them.
-func eachRequest(t *testing.T, try func(p *product, request int)) {
-	p := onServer(t, testhost.ServerOptions{}).wholeProduct()
+// requestsToFail makes a clean run and gives the numbers of its requests: in CI
+// all of them, and otherwise one from the middle.
+func (p *product) requestsToFail() (numbers []int) {
 	p.Config().Exits(0)
 	requests := p.Server.Requests()
 	if requests < 5 {
-		t.Fatalf("a clean run made only %d requests", requests)
+		p.T.Fatalf("a clean run made only %d requests", requests)
 	}
-	for request := 1; request <= requests && !t.Failed(); request++ {
+	if !testhost.InCI() {
+		return []int{requests/2 + 1}
+	}
+	for i := range requests {
+		numbers = append(numbers, i+1)
+	}
+	return numbers
+}
+
+// eachRequest starts afresh for each request to fail.
+func eachRequest(t *testing.T, try func(p *product, request int)) {
+	p := onServer(t, testhost.ServerOptions{}).wholeProduct()
+	for _, request := range p.requestsToFail() {
+		if t.Failed() {
+			return
+		}
 		t.Log("request", request)
 		p.awaitUnlocked()
 		p.reset()
@@ -99,11 +113,11 @@ func TestInterruptAtEachRequest(t *testing.T) {
 }
 
 func TestHostHangsAtEachRequest(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	clean := onServer(t, testhost.ServerOptions{}).wholeProduct()
-	clean.Config().Exits(0)
 	subtests := map[string]func(*testing.T){}
-	for request := 1; request <= clean.Server.Requests(); request++ {
+	for _, request := range clean.requestsToFail() {
 		subtests[fmt.Sprint(request)] = func(t *testing.T) {
 			p := onServer(t, testhost.ServerOptions{}).wholeProduct()
 			p.Server.SetHook(at(request, func() testhost.Action { return testhost.Stall }))
@@ -120,6 +134,7 @@ func TestHostHangsAtEachRequest(t *testing.T) {
 
 // The larger script is uploaded, and the smaller travels in the request that starts it.
 func TestScriptThatArrivedInPartNeverStarts(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	for _, size := range []int{400 << 10, 2 << 20, 5 << 20} {
 		s := onServer(t, testhost.ServerOptions{})

@@ -26,6 +26,9 @@ func TestKeepGoingSkipsOnlyDependants(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "explorer" && name != "code-remote" {
+				testhost.OnlyInCI(t)
+			}
 			s := onServer(t, testhost.ServerOptions{})
 			define(s)
 			s.code("__touch", `: >"$T/$__object_id"`)

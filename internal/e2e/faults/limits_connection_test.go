@@ -65,7 +65,7 @@ func TestLimitsOnSilence(t *testing.T) {
 	} {
 		subtests[name] = func(t *testing.T) {
 			if limit.config == "" {
-				onlyInCI(t)
+				testhost.OnlyInCI(t)
 			}
 			s := capped(t)
 			limit.silence(s)
@@ -178,7 +178,7 @@ func TestLimitOnConnections(t *testing.T) {
 
 // The replies are held in memory, so this limit alone needs a higher cap.
 func TestLimitOnReplies(t *testing.T) {
-	onlyInCI(t)
+	testhost.OnlyInCI(t)
 	s := newSite(e2e.Local(t)).capMemory(3072)
 	for i := range 100 {
 		s.Write(fmt.Sprint("explorer/big", i), "head -c 60000000 /dev/zero")

@@ -21,6 +21,7 @@ func lacks(t testing.TB, r *e2e.Run, parts ...string) {
 }
 
 func TestLimitsOnKeptOutput(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	// Lines of 16 bytes, so the last 4,096 are 64 KiB and the last 65,536 are 1 MiB.
 	const flood = "seq -f 'line %010.0f' 100000"
@@ -76,6 +77,7 @@ func TestLimitOnAskingAhead(t *testing.T) {
 }
 
 func TestLimitOnBatches(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	s.put("$T/records", "")
@@ -117,6 +119,7 @@ func TestLimitsOnDiffs(t *testing.T) {
 }
 
 func TestLimitsOnTurns(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	for name, limit := range map[string]struct{ padding, pairs, turns int }{"turns": {0, 60, 100}, "bytes": {4 << 20, 10, 4}} {
 		t.Run(name, func(t *testing.T) {
@@ -144,6 +147,7 @@ func TestLimitsOnTurns(t *testing.T) {
 }
 
 func TestLimitsOfTheBucket(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	replace := func(name string, size int64, times int) {
@@ -222,7 +226,7 @@ func TestLimitOnFactDepth(t *testing.T) {
 }
 
 func TestLimitOnFactTime(t *testing.T) {
-	onlyInCI(t)
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	s.Write("facts/slow", "echo early; exec sleep 1000")
@@ -230,6 +234,7 @@ func TestLimitOnFactTime(t *testing.T) {
 }
 
 func TestLimitsOnFilesOfFacts(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	s.Write("facts/writer", "exec yes >$C/written")

@@ -40,15 +40,10 @@ func (s *site) capMemory(mebibytes int) *site {
 
 func capped(t *testing.T) *site { return onServer(t, testhost.ServerOptions{}).capMemory(1024) }
 
-func onlyInCI(t *testing.T) {
-	if os.Getenv("CI") != "true" {
-		t.Skip("it takes half a minute or more; set CI=true to run this test")
-	}
-}
-
 // The inputs are endless or far beyond each limit, so a refusal that came only
 // after reading all would never come.
 func TestLimits(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	provider := func(s *site, instances string) {
 		s.Write("type/__big/provider/plain/instances", instances)
@@ -173,7 +168,7 @@ func (s *site) data(text string) {
 }
 
 func TestObjectLimit(t *testing.T) {
-	onlyInCI(t)
+	testhost.OnlyInCI(t)
 	out, err := os.MkdirTemp("/dev/shm", "tree")
 	e2e.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(out) })
@@ -188,6 +183,7 @@ func TestObjectLimit(t *testing.T) {
 }
 
 func TestLimitOnFilesOfOneRequest(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	for i := range 40 {
@@ -200,6 +196,7 @@ func TestLimitOnFilesOfOneRequest(t *testing.T) {
 }
 
 func TestLongOutputIsCutToItsEnd(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	const flood = "yes 'a line of a long log' | head -n 4000000 >&2; echo last words >&2; exit 1"
 	s := capped(t)
@@ -218,6 +215,7 @@ func TestLongOutputIsCutToItsEnd(t *testing.T) {
 
 // Beyond these limits a run goes on, with less.
 func TestLimitsThatOnlyCut(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	s.Write("facts.d/flat.txt", strings.Repeat("n", 128)+"=kept", strings.Repeat("n", 129)+"=dropped")

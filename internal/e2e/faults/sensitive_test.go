@@ -120,6 +120,7 @@ func TestSensitiveValuesAreNeitherShownNorKept(t *testing.T) {
 }
 
 func TestSensitiveValuesAfterAnInterrupt(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	for _, twice := range []bool{false, true} {
 		s := onServer(t, testhost.ServerOptions{})
@@ -142,6 +143,9 @@ func TestSensitiveValuesAfterAFailure(t *testing.T) {
 	for _, stage := range []string{"explorer", "manifest", "gencode", "code", "validate", "conflict", "claim", "value", "usage",
 		"login", "function", "mode", "part", "stdin", "git", "download"} {
 		t.Run(stage, func(t *testing.T) {
+			if stage != "code" {
+				testhost.OnlyInCI(t)
+			}
 			s := onServer(t, testhost.ServerOptions{})
 			s.withSecrets()
 			s.put("$C/fail."+stage, "")
@@ -152,6 +156,7 @@ func TestSensitiveValuesAfterAFailure(t *testing.T) {
 }
 
 func TestSensitiveValuesAfterACutConnection(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := onServer(t, testhost.ServerOptions{})
 	// The first requests differ in kind; the many later ones are alike.

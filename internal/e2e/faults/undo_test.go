@@ -39,8 +39,10 @@ func (p *product) afresh() {
 func TestUndoAfterACutAtEachRequest(t *testing.T) {
 	t.Parallel()
 	p := onServer(t, testhost.ServerOptions{}).wholeProduct()
-	p.Config().Exits(0)
-	for request, requests := 1, p.Server.Requests(); request <= requests && !t.Failed(); request++ {
+	for _, request := range p.requestsToFail() {
+		if t.Failed() {
+			return
+		}
 		p.afresh()
 		p.Server.SetHook(at(request, func() testhost.Action { return testhost.CutReply }))
 		p.Config().Exits(1)
@@ -50,6 +52,7 @@ func TestUndoAfterACutAtEachRequest(t *testing.T) {
 }
 
 func TestUndoIsCutAtEachRequest(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	p := onServer(t, testhost.ServerOptions{}).wholeProduct()
 	for request, wasCut := 1, true; wasCut && !t.Failed(); request++ {

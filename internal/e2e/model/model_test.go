@@ -7,16 +7,23 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"cdist/internal/testhost"
 )
 
 var (
-	sites = flag.Uint64("sites", 5, "how many sites each test makes")
+	sites = flag.Uint64("sites", 5, "how many sites each test makes; without this flag or CI=true, it makes one")
 	first = flag.Uint64("first", 1, "the first site's seed")
 )
 
 func eachSite(t *testing.T, selective bool, test func(*site)) {
+	chosen := false
+	flag.Visit(func(f *flag.Flag) { chosen = chosen || f.Name == "sites" })
 	for i := range *sites {
 		t.Run(fmt.Sprint("seed", *first+i), func(t *testing.T) {
+			if i > 0 && !chosen {
+				testhost.OnlyInCI(t)
+			}
 			t.Parallel()
 			test(newSite(t, *first+i, selective))
 		})

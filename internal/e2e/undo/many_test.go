@@ -4,10 +4,12 @@ import (
 	"testing"
 
 	"cdist/internal/e2e"
+	"cdist/internal/testhost"
 )
 
 // Together the names are longer than a variable in a program's environment may be.
 func TestWriteOfManyObjectsIsTakenBack(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := e2e.Local(t)
 	file := s.Base + "/f"
