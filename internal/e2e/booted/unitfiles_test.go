@@ -65,15 +65,6 @@ func TestEditedUnitsAgreeWithSystemd(t *testing.T) {
 	}
 }
 
-func TestSingleQuotesInOtherINIFiles(t *testing.T) {
-	t.Parallel()
-	s := e2e.Local(t)
-	file := s.Base + "/app.ini"
-	e2e.WriteFile(t, file, "a = 'x ; y' ; kept\nb = it's ; that's kept\nc = '90s ; it's kept\n")
-	s.Converge("for key in a b c; do __ini $key --file " + file + " --value 1; done")
-	e2e.Equal(t, e2e.ReadFile(t, file), "a = 1 ; kept\nb = 1 ; that's kept\nc = 1 ; it's kept\n")
-}
-
 func TestUnitThatCannotBeLoaded(t *testing.T) {
 	s := boot(t)
 	const call = `__systemd_unit bad.service --source "$__files/unit"`

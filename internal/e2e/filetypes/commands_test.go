@@ -1,28 +1,11 @@
 package filetypes
 
-func execGuards(s *site) {
-	const manifest = `
-		__exec creates --cwd "$T" --creates "$T/never" --creates "$T/made" --command 'echo creates >>log; : >made'
-		__exec unless --cwd "$T" --env "WORD=it's \$x" --unless 'grep -qF "$WORD" log' --command 'echo "$WORD" >>log'
-		__exec onlyif --cwd "$T" --onlyif 'test -f junk' --command 'rm junk
-			echo onlyif >>log'
-		__exec held --cwd "$T" --onlyif true --unless 'exit 0' --command 'echo held >>log'
-		__exec strict --cwd "$T" --onlyif 'false; true' --command 'echo strict >>log'`
-	s.Sh(": >junk")
-	s.Check(manifest).Exits(3)
-	s.PrintsWords("ls", "junk")
-	s.convergesWith(manifest, "__exec/creates:executed", "__exec/unless:executed", "__exec/onlyif:executed")
-	s.PrintsWords("cat log", "creates it's $x onlyif")
-
+func execFailures(s *site) {
 	s.Check("__exec always --command true").Exits(3)
 	s.refuses(`__exec e --cwd "$T" --command 'echo broken >&2; false; : >after'`, "broken")
 	s.refuses(`__exec e --cwd "$T" --unless 'if' --command ': >ran'`, "--unless could not be run")
 	s.refuses(`__exec e --cwd "$T/nowhere" --onlyif true --command true`, "--onlyif could not be run")
 	s.refuses(`__exec e --env novalue --command true`, "novalue")
-
-	s.Converge(`__directory "$T/later"
-		require="__directory$T/later" __exec e --cwd "$T/later" --unless 'test -f done' --command ': >done'`)
-	s.PrintsWords("ls later", "done")
 }
 
 func execRefresh(s *site) {

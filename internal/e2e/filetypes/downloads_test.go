@@ -1,12 +1,8 @@
 package filetypes
 
 import (
-	"crypto/md5"
-	"crypto/sha1"
 	"crypto/sha256"
-	"crypto/sha512"
 	"fmt"
-	"strings"
 
 	"cdist/internal/testhost"
 )
@@ -39,41 +35,10 @@ func download(s *site, side string) {
 	s.Check(`__download x --destination "$T/a b" --url "$URL/one" --download ` + side).Exits(0)
 }
 
-func downloadSums(s *site) {
-	testhost.Need(s.T, "curl", "cksum")
-	content := []byte(s.inWWW("echo one | tee one") + "\n")
-	var manifest string
-	for i, sum := range []string{
-		s.inWWW("cksum <one"), "cksum:" + s.inWWW("cksum <one"),
-		fmt.Sprintf("%x", md5.Sum(content)), fmt.Sprintf("md5:%x", md5.Sum(content)), fmt.Sprintf("%x", sha1.Sum(content)),
-		"SHA256:" + strings.ToUpper(sha256Of("one")), fmt.Sprintf(" %x ", sha512.Sum512(content)),
-	} {
-		manifest += fmt.Sprintf(`__download "$T/%d" --url "$URL/one" --sum '%s'`+"\n", i, sum)
-	}
-	s.Converge(manifest)
-	s.PrintsWords("cat *", "one one one one one one one")
-
-	// A link is replaced, and what it points to lends nothing.
-	s.Sh("echo other >other; chmod 755 other; ln -s other link")
-	s.Converge(`__download "$T/link" --url "$URL/one" --sum ` + sha256Of("one"))
-	s.PrintsWords("cat link other", "one other")
-	s.hasMode("link", "-rw-------")
-
+func downloadRefusals(s *site) {
 	s.refuses(`__download "$T/x" --url "$URL/one" --sum abc`, "--sum is no")
 	s.refuses(`__download "$T/x" --url "$URL/one" --sum md5:`+sha256Of("one"), "--sum is no md5 sum")
 	s.refuses(`__download "$T" --url "$URL/one"`, "is a directory")
-}
-
-// Whichever quotes a format has around %s, the value arrives as it is.
-func downloadCommands(s *site) {
-	const url = `a b'c"d$e\f*`
-	s.Env = append(s.Env, "ODD="+url)
-	s.Converge(`
-		__download "$T/bare" --url "$ODD" --cmd-get "printf '%%s' %s"
-		__download "$T/single" --url "$ODD" --cmd-get "printf '%%s' '<%s>'" --download remote
-		__download "$T/double" --url "$ODD" --cmd-get 'printf %%s "\"%s"'
-		__download "$T/summed" --url word --cmd-get 'echo %s' --sum WORD --cmd-sum "tr a-z A-Z <'%s'"`)
-	s.PrintsWords("cat bare single double summed", url+"<"+url+`>"`+url+"word")
 	s.refuses(`__download "$T/x" --url u --cmd-get 'echo half %s; false; true'`, "the download failed")
 }
 

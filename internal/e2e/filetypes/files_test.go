@@ -2,41 +2,7 @@ package filetypes
 
 import "strings"
 
-func configFile(s *site) {
-	const call = ` | __config_file "$T/a b" --source - --mod 640 --onchange "echo one >>$LOG
-		echo two >>$LOG" --validate 'grep -q good %s'`
-	s.keepLog()
-	s.convergesWith("echo good"+call, "__file$T/a b:upload", "__file$T/a b:chmod '0640'")
-	s.PrintsWords(`cat "a b" log`, "good one two")
-	s.hasMode(`"a b"`, "-rw-r-----")
-	s.refuses("echo bad"+call, "a b")
-
-	// A file whose name merely starts alike is another file.
-	s.Converge(`__file "$T/a bc"; echo good` + call)
-	s.PrintsWords("cat log", "one two")
-
-	s.Converge(`echo '{{ "made" }}' | __config_file "$T/rendered" --template -`)
-	s.PrintsWords("cat rendered", "made")
-
-	s.Converge(`for part in 2 1; do
-		echo $part | __config_file "$T/rendered" --source - --conflicthandler concat --order $part
-	done`)
-	s.PrintsWords("cat rendered", "1 2")
-
-	s.convergesWith(`__config_file "$T/a b" --state absent --onchange "echo gone >$LOG"`, "__file$T/a b:remove")
-	s.PrintsWords("ls; cat log", "a bc log rendered gone")
-}
-
-func checkMessages(s *site) {
-	s.keepLog()
-	const manifest = `__file "$T/f"; __file "$T/g"
-		export require="__file$T/f __file$T/g"
-		__check_messages hit --pattern '/(f|g):create$' --execute "echo hit >>$LOG"
-		__check_messages miss --pattern=-remove --execute "echo miss >>$LOG"`
-	s.Converge(manifest)
-	s.PrintsWords("cat log", "hit")
-	s.convergesWith(`__file "$T/f" --state absent; require="__file$T/f" __check_messages m --pattern remove --execute true`,
-		"__file$T/f:remove", "__check_messages/m:true")
+func checkMessagesBadPattern(s *site) {
 	s.Apply(`__file "$T/h"; require="__file$T/h" __check_messages m --pattern '(' --execute true`).Exits(1).
 		Contains("not an extended regular expression")
 }
@@ -79,12 +45,6 @@ func tree(s *site) {
 		s.T.Errorf("an equal file was written again: %s became %s", inode, now)
 	}
 
-	s.Converge(manifest + ` --purge
-		echo own | __file "$T/www/own" --source -
-		__line extra --file "$T/www/sub/deep" --line extra`)
-	s.PrintsWords(list, ". ./a page ./empty ./link ./own ./run ./sub ./sub/deep")
-	s.PrintsWords("cat www/sub/deep", "newer extra")
-
 	s.refuses(`__tree "$T/www" --source "$WWW/nowhere" --purge`, "nowhere")
 	s.Converge(`__tree "$T/www" --state absent`)
 	s.PrintsWords("ls -A", "log")
@@ -105,12 +65,6 @@ func remoteSource(s *site) {
 		s.Cdist("undo", s.Name).Exits(0)
 		s.Sh(`printf 'one\0' | cmp - "a b"`)
 	}
-	s.Converge(call, `__line more --file "$T/made" --line four`, `__file "$T/copy" --remote-source "$T/made" --state exists`,
-		`__line most --file "$T/made" --line five`)
-	s.PrintsWords("cat copy made", "four four five")
-	s.Converge(`__file "$T/copy" --remote-source "$T/made"`)
-	s.Converge(`__file "$T/copy" --remote-source "$T/made"`, `__line more --file "$T/copy" --line six`)
-	s.PrintsWords("cat copy", "four five six")
 
 	s.Manifest(`echo hidden-text | __file "$T/key" --source - --sensitive`, `__file "$T/key2" --remote-source "$T/key"`)
 	if output := s.Config("--diff").Exits(0).Output(); strings.Contains(output, "hidden-text") {

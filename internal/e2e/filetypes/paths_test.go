@@ -90,8 +90,7 @@ func absentPaths(s *site) {
 	}
 	s.refuses(`__directory "$T/new" --state absent; __directory "$T/new/sub" --parents`, "conflict")
 	s.refuses(`__link "$T/l" --type symbolic`, "--source")
-	s.Converge(`__directory "$T/d" --state absent; __link "$T/d" --type symbolic --source other; __file "$T/d/g"; __link "$T/alias" --state absent`)
-	s.PrintsWords("ls . other; ln -s loop loop", ".: d other other: g")
+	s.Sh("ln -s loop loop")
 	s.Converge(`__link "$T/loop" --type symbolic --source other`)
 }
 

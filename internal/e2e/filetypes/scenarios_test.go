@@ -1,8 +1,10 @@
 package filetypes
 
 import (
+	"os"
 	"testing"
 
+	"cdist/internal/e2e"
 	"cdist/internal/testhost"
 )
 
@@ -13,7 +15,7 @@ type scenario struct {
 
 // portable scenarios need no privilege, and nothing on the target that BusyBox lacks.
 var portable = []scenario{
-	{"exec guards", execGuards},
+	{"exec failures", execFailures},
 	{"download local", func(s *site) { download(s, "local") }},
 	{"download remote", func(s *site) { download(s, "remote") }},
 	{"unpack tar", unpackTar},
@@ -27,11 +29,9 @@ var portable = []scenario{
 
 func TestOnThisMachine(t *testing.T) {
 	for _, c := range append([]scenario{
-		{"config_file", configFile},
-		{"check_messages", checkMessages},
+		{"check_messages bad pattern", checkMessagesBadPattern},
 		{"exec refresh", execRefresh},
-		{"download sums", downloadSums},
-		{"download commands", downloadCommands},
+		{"download refusals", downloadRefusals},
 		{"staged_file", stagedFile},
 		{"staged_file prepared", stagedFilePrepared},
 		{"unpack tar arguments", unpackTarArguments},
@@ -61,4 +61,14 @@ func TestOnThrowAwayHosts(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The cases of the types that depend most on the target's tools also hold with BusyBox's.
+func TestCasesOnBusyBox(t *testing.T) {
+	t.Parallel()
+	s := e2e.InLab(t, testhost.NewLab(t).BusyBox(testhost.HostOptions{}))
+	for _, name := range []string{"__directory", "__exec", "__file", "__link", "__tree", "__unpack"} {
+		e2e.Must(t, os.CopyFS(s.Dir+"/types/"+name, os.DirFS("../../../types/"+name)))
+	}
+	s.Cdist("type", "test", "-c", s.Dir, "--host", s.Name).Exits(0)
 }

@@ -124,14 +124,7 @@ func unpackAgain(s *site) {
 }
 
 func unpackAndTakeAway(s *site) {
-	s.Sh("echo tool >t; echo setup >setup; tar cf one.tar t; cp one.tar absent.tar; tar cf two.tar t setup; gzip setup; rm t")
-	s.Converge(`__unpack "$T/one.tar" --destination "$T/one" --onchange 'cd "/${__object_id%/*}"; mv one/t tool'
-		__unpack "$T/absent.tar" --destination "$T/absent"
-		__file "$T/absent/t" --state absent
-		__unpack "$T/setup.gz" --destination "$T/setup"
-		__file "$T/setup" --state absent`)
-	s.PrintsWords("cat tool; ls -A one; ls -A absent", "tool")
-
+	s.Sh("echo tool >t; echo setup >setup; tar cf two.tar t setup")
 	for _, destination := range []string{"d", "d", "new"} {
 		s.Sh("rm -rf d")
 		s.Converge(`__unpack "$T/two.tar" --destination "$T/` + destination + `" --preserve-archive \

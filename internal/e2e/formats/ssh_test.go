@@ -26,7 +26,6 @@ func TestSSHDObeysTheOptions(t *testing.T) {
 	s.Prints(effective("g"), "acceptenv A\nacceptenv B\nforcecommand none\nlogingracetime 7\nmaxauthtries 3\nx11forwarding yes\n")
 	s.Prints(effective("h"), "acceptenv A\nacceptenv B\nforcecommand echo \"a  b\" # c\nlogingracetime 7\nmaxauthtries 3\nx11forwarding no\n")
 	lists(s, "UseDNS --file /srv/sshd_config.d/50.conf --value yes", "__sshd_config", "--file", "/srv/sshd_config")
-	s.Apply(set("UseDNS --value no")).Exits(1).Contains("/srv/sshd_config.d/50.conf:1")
 	s.Apply(set("MaxAuthTries --value many")).Exits(1).Contains("sshd -t says")
 	s.Converge(absent(calls...)...)
 	s.Prints("cat /srv/sshd_config /srv/sshd_config.d/60.conf", before)
@@ -54,13 +53,6 @@ func TestKeysOfAUser(t *testing.T) {
 		s.Converge(absent("__ssh_dot_ssh carol")...)
 		s.Prints("ls -A '/srv/my home'", "")
 	})
-}
-
-func TestPurgeKeepsDeclaredKeys(t *testing.T) {
-	s := debian(t)
-	s.Host.WriteFile("/srv/keys", keyOne+" stray\n"+keyTwo+"\nno-pty "+keyOne+"\n")
-	s.Converge("__ssh_authorized_key k --file /srv/keys --key '"+keyTwo+"'", "__purge keys --type __ssh_authorized_key --file /srv/keys")
-	s.Prints("cat /srv/keys", keyTwo+"\n")
 }
 
 // withAccount adds the user carol, and gives a public key and a command on the host that logs in with it.

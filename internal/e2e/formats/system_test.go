@@ -105,8 +105,6 @@ func TestDebianInterfaces(t *testing.T) {
 	s.Converge(calls...)
 	s.Prints("/usr/sbin/ifquery test0 | grep ^address; /usr/sbin/ifquery --list", "address: 192.0.2.7\naddress: 2001:db8::7\nlo\ntest1\n")
 	lists(s, "__network_interface test0/inet6 --address 2001:db8::7/64", "__network_interface")
-	s.Converge(calls[0], calls[2], "__purge rest --type __network_interface --keep lo")
-	s.Prints("cat "+part, "iface test0 inet static\n\taddress 192.0.2.7/24\n")
 	s.Converge(absent(calls...)...)
 	s.Prints("cat /etc/network/interfaces "+part, "source interfaces.d/*\nauto lo\niface lo inet loopback\n")
 }

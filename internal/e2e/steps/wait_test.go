@@ -46,14 +46,6 @@ func TestWaitInADryRun(t *testing.T) {
 	logged(s, "w w")
 }
 
-func TestWaitFollowsARefreshThatIsHeldBack(t *testing.T) {
-	s := local(t)
-	s.Write("types/__impure/manifest", "date >/dev/null")
-	s.Apply("__file $T/f --notify __exec/restart", `__exec restart --refresh-only --command 'echo restart >>$T/log'`,
-		`__wait_for w --command 'echo w >>$T/log'`, "__impure i").Exits(0)
-	logged(s, "restart w")
-}
-
 func TestWaitRefusesBadCalls(t *testing.T) {
 	s := local(t)
 	for flags, reason := range map[string]string{

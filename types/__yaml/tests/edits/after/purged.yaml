@@ -1,0 +1,6 @@
+db:
+    pool:  20 # ours
+    a.b: "no"
+ports:
+    - 80
+    - 443
