@@ -69,6 +69,9 @@ func TestSSHDIncludes(t *testing.T) {
 		{name: "added elsewhere", before: tree, wish: wish("Port", "value=23")},
 		{name: "overridden", before: tree, wish: wish("UseDNS", "value=yes"), refused: early + ":2:"},
 		{name: "overridden in a block", before: tree, wish: wish("Banner", "value=/b", "match=User g"), refused: early + ":5:"},
+		{name: "overridden by a list", before: []string{main, "Match User f,g\nBanner /g\n"}, wish: wish("Banner", "value=/b", "match=User g Host h"), refused: main + ":2:"},
+		{name: "overridden by a longer list", before: []string{main, "Match User f,g,h Host *\nBanner /g\n"}, wish: wish("Banner", "value=/b", "match=User h,g"), refused: main + ":2:"},
+		{name: "overridden by a wildcard", before: []string{main, "Match User f,g*\nBanner /g\n"}, wish: wish("Banner", "value=/b", "match=User gh"), refused: main + ":2:"},
 		{name: "stays elsewhere", before: tree, wish: absent(wish("Port")), refused: early + ":3:"},
 		{name: "new fragment loses", before: tree, wish: wish("UseDNS", "value=yes", "file="+late), refused: early + ":2:"},
 		{name: "new fragment wins", before: tree[:2], wish: wish("UseDNS", "value=no", "file="+late), changed: []string{late, "UseDNS no\n"}},
@@ -79,6 +82,34 @@ func TestSSHDIncludes(t *testing.T) {
 		{name: "other condition", before: []string{main, "Match User g\n" + include, early, "Banner /g\n"}, wish: wish("Banner", "value=/b"), changed: []string{main, "Banner /b\nMatch User g\n" + include}},
 		{name: "loop", before: []string{main, "Include sshd_config\n"}, wish: wish("Port", "value=1"), changed: []string{main, "Include sshd_config\nPort 1\n"}},
 	})
+}
+
+// parsedFile is a target on which every path has one document.
+type parsedFile struct {
+	memoryFiles
+	document Document
+}
+
+func (f parsedFile) Open(string) (Document, error) { return f.document, nil }
+
+// BenchmarkSSHDMatchLists looks for the blocks that override each of many; time per block must not grow.
+func BenchmarkSSHDMatchLists(b *testing.B) {
+	for _, size := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			mapper := openUse(b, "sshd_config\nfile="+testPath)
+			var content []byte
+			for n := range size {
+				content = fmt.Appendf(content, "Match User u%d,x\nBanner none\n", n)
+			}
+			document, err := mapper.ParseFile(testPath, content)
+			for b.Loop() {
+				for n := 0; n < size && err == nil; n++ {
+					_, err = mapper.SelectFile(wish("Banner", "value=/b", fmt.Sprintf("match=User u%d,x", n)), parsedFile{document: document})
+				}
+			}
+			testhost.Must(b, err)
+		})
+	}
 }
 
 func TestSSHDValidationBlamesOnlyTheEdit(t *testing.T) {

@@ -38,13 +38,13 @@ type editor struct {
 	// byName holds the lines by recordKey of their keyword and of each of their parts.
 	byName   map[string][]*placedSetting
 	includes *lines.Index
-	// broad holds the contexts for which isBroad is true.
-	broad []string
+	// broad holds the contexts for which isBroad is true, by their coverKeys.
+	broad map[string][]string
 }
 
 func newEditor(file *lines.File) format.Editor {
 	e := &editor{
-		File: file, top: &matchBlock{}, blocks: map[string][]*matchBlock{},
+		File: file, top: &matchBlock{}, blocks: map[string][]*matchBlock{}, broad: map[string][]string{},
 		settings: map[*lines.Line]*placedSetting{}, byName: map[string][]*placedSetting{},
 	}
 	e.last = e.top
@@ -89,7 +89,9 @@ func (e *editor) openBlock(header *lines.Line, match, context string) {
 	block := &matchBlock{header: header, match: match, context: context, prev: e.last}
 	e.last.next, e.last = block, block
 	if len(e.blocks[context]) == 0 && isBroad(context) {
-		e.broad = append(e.broad, context)
+		for _, key := range coverKeys(context) {
+			e.broad[key] = append(e.broad[key], context)
+		}
 	}
 	e.blocks[context] = append(e.blocks[context], block)
 }

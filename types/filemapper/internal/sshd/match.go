@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"cdist/internal/glob"
+	"cdist/types/filemapper/internal/format"
 )
 
 // A context is the criteria of a Match line in a form that compares equal whatever
@@ -46,6 +47,17 @@ func joinContexts(contexts ...string) string {
 // isBroad tells the contexts that may cover another without being one of its criteria.
 func isBroad(context string) bool { return strings.ContainsAny(context, "*?,"+criteriaSeparator) }
 
+// coverKeys gives single criteria, of which each context that a broad one covers
+// starts a list with one. It gives "" if wildcards leave that open.
+func coverKeys(broad string) []string {
+	for _, criterion := range slices.Backward(criteriaOf(broad)) {
+		if name, patterns, found := strings.Cut(criterion, " "); found && !strings.ContainsAny(patterns, "*?") {
+			return format.Map(strings.Split(patterns, ","), func(pattern string) string { return name + " " + pattern })
+		}
+	}
+	return []string{""}
+}
+
 // covers reports whether the text alone shows that every connection which meets
 // narrow also meets broad. It knows nothing of groups and networks.
 func covers(broad, narrow string) bool {
@@ -69,10 +81,11 @@ func matchesAll(patterns, values string) bool {
 // contextsCovering gives the contexts whose lines apply wherever those of the given one do.
 func (e *editor) contextsCovering(context string) []string {
 	contexts := append(criteriaOf(context), "", context)
-	for _, broad := range e.broad {
-		if covers(broad, context) {
-			contexts = append(contexts, broad)
-		}
+	candidates := e.broad[""]
+	for _, criterion := range criteriaOf(context) {
+		first, _, _ := strings.Cut(criterion, ",")
+		candidates = slices.Concat(candidates, e.broad[first])
 	}
+	contexts = append(contexts, format.Filter(candidates, func(broad string) bool { return covers(broad, context) })...)
 	return slices.Compact(slices.Sorted(slices.Values(contexts)))
 }
