@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 )
@@ -19,22 +20,15 @@ func (v Value) FlagJinja() Value {
 
 // RefuseJinja gives an error if the value of the key holds a flagged template, at any depth.
 func (v Value) RefuseJinja(key string) error {
-	if found, ok := v.findJinja(); ok {
-		return found.at.Errorf("the variable %q holds %w; write its value out, or mark it !unsafe if it is plain text", key, ErrJinja)
+	var err error
+	if v.form == formJinja {
+		err = v.at.Errorf("the variable %q holds %w; write its value out, or mark it !unsafe if it is plain text", key, ErrJinja)
 	}
-	return nil
-}
-
-func (v Value) findJinja() (Value, bool) {
 	for _, item := range v.Items() {
-		if found, ok := item.findJinja(); ok {
-			return found, true
-		}
+		err = cmp.Or(err, item.RefuseJinja(key))
 	}
 	for _, pair := range v.Pairs() {
-		if found, ok := pair.Value.findJinja(); ok {
-			return found, true
-		}
+		err = cmp.Or(err, pair.Value.RefuseJinja(key))
 	}
-	return v, v.form == formJinja
+	return err
 }

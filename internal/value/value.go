@@ -161,15 +161,7 @@ func (v Value) Get(key string) (Value, bool) {
 // Equal reports whether both values have the same shape and spelling. The order
 // of a map's entries, and quotes around a scalar, make no difference.
 func (v Value) Equal(other Value) bool {
-	if v.kind != other.kind || v.text != other.text || len(v.Pairs()) != len(other.Pairs()) {
-		return false
-	}
-	for _, pair := range v.Pairs() {
-		if theirs, ok := other.Get(pair.Key); !ok || !pair.Value.Equal(theirs) {
-			return false
-		}
-	}
-	return slices.EqualFunc(v.Items(), other.Items(), Value.Equal)
+	return string(v.appendIdentity(nil)) == string(other.appendIdentity(nil))
 }
 
 // DeepMerge merges maps key by key, and joins lists without repeating an item
@@ -204,7 +196,7 @@ func Unique(items []Value) []Value {
 	return unique
 }
 
-// appendIdentity adds bytes that are the same exactly for Equal values.
+// appendIdentity adds bytes that hold all that Equal compares.
 func (v Value) appendIdentity(out []byte) []byte {
 	out = strconv.AppendQuote(append(out, byte(v.kind)), v.text)
 	for _, item := range v.Items() {

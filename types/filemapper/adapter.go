@@ -172,13 +172,8 @@ type pathScript struct {
 	// perObject is set if the script may look at the object. Otherwise one
 	// answer serves all objects.
 	perObject bool
-	answers   map[cconfig.Name]pathAnswer
-}
-
-type pathAnswer struct {
-	// parameters tells a declaration from an override of it.
-	parameters string
-	paths      []string
+	// answers are kept by the object and its values, since an override may change those.
+	answers map[string][]string
 }
 
 func loadPathScript(setup Setup, name string) (*pathScript, error) {
@@ -189,36 +184,33 @@ func loadPathScript(setup Setup, name string) (*pathScript, error) {
 	return &pathScript{
 		path: filepath.Join(setup.Dir, name), run: setup.Run,
 		perObject: strings.Contains(text, "__object") || strings.Contains(text, "$__type/") || strings.Contains(text, "${__type}/"),
-		answers:   map[cconfig.Name]pathAnswer{},
+		answers:   map[string][]string{},
 	}, nil
 }
 
 // paths gives at least one absolute path.
 func (p *pathScript) paths(wish Wish) ([]string, error) {
-	var (
-		name   cconfig.Name
-		answer pathAnswer
-		object *Wish
-	)
+	var question string
+	var object *Wish
 	if p.perObject {
-		name, answer.parameters, object = wish.Name, fmt.Sprintf("%q %q", wish.ID, wish.Parameters), &wish
+		question, object = fmt.Sprintf("%q %q %q", wish.Name, wish.ID, wish.Parameters), &wish
 	}
-	if known, found := p.answers[name]; found && known.parameters == answer.parameters {
-		return slices.Clone(known.paths), nil
+	if known, found := p.answers[question]; found {
+		return slices.Clone(known), nil
 	}
 	output, err := p.run(p.path, nil, nil, nil, object)
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range strings.FieldsFunc(string(output), func(r rune) bool { return r == '\n' }) {
+	paths := strings.FieldsFunc(string(output), func(r rune) bool { return r == '\n' })
+	for _, path := range paths {
 		if !strings.HasPrefix(path, "/") || !format.Callable(path) {
 			return nil, fmt.Errorf("%s printed %q; it must print absolute paths, one a line", p.path, path)
 		}
-		answer.paths = append(answer.paths, path)
 	}
-	if len(answer.paths) == 0 {
+	if len(paths) == 0 {
 		return nil, fmt.Errorf("%s printed no path", p.path)
 	}
-	p.answers[name] = answer
-	return slices.Clone(answer.paths), nil
+	p.answers[question] = paths
+	return slices.Clone(paths), nil
 }
