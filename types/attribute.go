@@ -17,23 +17,6 @@ const (
 	KindSeconds Kind = "seconds"
 )
 
-// role says what an attribute means to the engine, which knows none by its name.
-type role string
-
-const (
-	roleContent     role = "content"
-	roleContentFile role = "content-file"
-	roleTemplate    role = "template"
-	rolePlace       role = "place"
-	roleSelector    role = "selector"
-	roleScope       role = "scope"
-	roleOnChange    role = "onchange"
-	roleListen      role = "listen"
-	roleReboot      role = "reboot"
-	roleDecrypt     role = "decrypt"
-	roleValidate    role = "validate"
-)
-
 // Attribute is one parameter, read from attributes/NAME or from parameter/.
 type Attribute struct {
 	Name        string
@@ -63,4 +46,6 @@ type Attribute struct {
 	Exact bool
 
 	role role
+	// meta marks a metaparameter, which no type declares.
+	meta bool
 }

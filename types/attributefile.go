@@ -130,7 +130,7 @@ func parseField(l line) field {
 	// "Sensitive yes", "- Sensitive: yes", "**Sensitive**: yes"
 	words := strings.FieldsFunc(strings.ToLower(l.text), func(r rune) bool { return !unicode.IsLetter(r) })
 	if len(words) == 2 && l.text[0] != '#' && (words[1] == "yes" || words[1] == "true") {
-		for _, key := range []string{"Required", "Multiple", "Property", "Namevar", "Sensitive", "Exact"} {
+		for key := range new(Attribute).switches() {
 			if strings.EqualFold(key, words[0]) {
 				return field{line: l, key: key, value: "yes", known: true}
 			}

@@ -82,16 +82,8 @@ func (a *Attribute) applyKey(key, value string) (err error) {
 		if !a.RequiredUnlessAbsent {
 			a.Required, err = parseYes(value)
 		}
-	case "Multiple":
-		a.Multiple, err = parseYes(value)
-	case "Property":
-		a.Property, err = parseYes(value)
-	case "Namevar":
-		a.Namevar, err = parseYes(value)
-	case "Sensitive":
-		a.Sensitive, err = parseYes(value)
-	case "Exact":
-		a.Exact, err = parseYes(value)
+	case "Multiple", "Property", "Namevar", "Sensitive", "Exact":
+		*a.switches()[key], err = parseYes(value)
 	case "Kind":
 		if a.Kind = Kind(strings.ToLower(value)); !slices.Contains(kindNames(), string(a.Kind)) {
 			return fmt.Errorf("%q is no kind; %s", value, choose(value, kindNames()))
@@ -123,6 +115,11 @@ func (a *Attribute) applyKey(key, value string) (err error) {
 		}
 	}
 	return err
+}
+
+// switches gives the fields behind the keys that take yes or no.
+func (a *Attribute) switches() map[string]*bool {
+	return map[string]*bool{"Required": &a.Required, "Multiple": &a.Multiple, "Property": &a.Property, "Namevar": &a.Namevar, "Sensitive": &a.Sensitive, "Exact": &a.Exact}
 }
 
 func (a *Attribute) addAliases(text string) error {

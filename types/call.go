@@ -1,7 +1,9 @@
 package types
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cdist/cconfig"
@@ -15,30 +17,13 @@ type Call struct {
 	Meta  cconfig.Meta
 }
 
-// option is what a --name stands for: an attribute, or else a metaparameter.
-type option struct {
-	attribute *Attribute
-	meta      string
-}
-
-func (o option) name() string {
-	if o.attribute != nil {
-		return o.attribute.Name
-	}
-	return o.meta
-}
-
-func (o option) takesValue() bool {
-	if o.attribute != nil {
-		return o.attribute.Kind != KindFlag
-	}
-	return o.meta != "export" && o.meta != "sensitive"
-}
+// options are a type's attributes, as a command line names them.
+type options []*Attribute
 
 // ParseCall reads a call's arguments as cdist 7 does, and the metaparameters.
 // It applies no defaults and checks neither values nor required parameters.
 func (t *Type) ParseCall(args []string) (Call, error) {
-	call := Call{Given: cconfig.Parameters{}}
+	call, own := Call{Given: cconfig.Parameters{}}, options(t.Attributes)
 	var ids []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
@@ -47,27 +32,27 @@ func (t *Type) ParseCall(args []string) (Call, error) {
 			break
 		}
 		spelling, value, attached := strings.Cut(arg, "=")
-		o, found := t.findOption(spelling)
+		a := own.find(spelling)
 		switch {
-		case !found && t.isValue(arg):
+		case a == nil && own.isValue(arg):
 			ids = append(ids, arg)
 			continue
-		case !found:
+		case a == nil:
 			return Call{}, t.unknownOption(spelling)
-		case attached && !o.takesValue():
-			return Call{}, t.usage("--%s is a flag and takes no value", o.name())
-		case !attached && o.takesValue():
+		case attached && a.Kind == KindFlag:
+			return Call{}, t.usage("--%s is a flag and takes no value", a.Name)
+		case !attached && a.Kind != KindFlag:
 			if i++; i == len(args) {
-				return Call{}, t.usage("--%s needs a value", o.name())
+				return Call{}, t.usage("--%s needs a value", a.Name)
 			}
-			if value = args[i]; !t.isValue(value) {
-				return Call{}, t.usage("--%s needs a value; one that starts with a dash is written --%[1]s=VALUE", o.name())
+			if value = args[i]; !own.isValue(value) {
+				return Call{}, t.usage("--%s needs a value; one that starts with a dash is written --%[1]s=VALUE", a.Name)
 			}
 		}
-		switch a := o.attribute; {
-		case a == nil:
-			if err := setMeta(&call.Meta, o.meta, value); err != nil {
-				return Call{}, fmt.Errorf("%s: --%s: %w", t.Name, o.meta, err)
+		switch {
+		case a.meta:
+			if err := setMeta(&call.Meta, a.Name, value); err != nil {
+				return Call{}, fmt.Errorf("%s: --%s: %w", t.Name, a.Name, err)
 			}
 		case a.Kind == KindFlag:
 			call.Given[a.Name] = nil
@@ -77,67 +62,75 @@ func (t *Type) ParseCall(args []string) (Call, error) {
 			call.Given[a.Name] = []string{value}
 		}
 	}
-	var err error
-	if call.ID, err = t.soleID(ids, call); err != nil {
-		return Call{}, err
-	}
-	if err := t.checkOverride(call); err != nil {
+	err := call.setID(t, ids)
+	if err = cmp.Or(err, call.checkOverride(t)); err != nil {
 		return Call{}, err
 	}
 	return call, nil
 }
 
-// findOption ranks the meanings of --name so that no call which cdist 7 takes
-// changes: its parameters, their abbreviations, ours, the metaparameters.
-func (t *Type) findOption(spelling string) (option, bool) {
+// find ranks the meanings of --name so that no call which cdist 7 takes changes:
+// its parameters, their abbreviations, ours, the metaparameters. It gives nil for none.
+func (o options) find(spelling string) *Attribute {
 	name, ok := strings.CutPrefix(spelling, "--")
 	if !ok {
-		return option{}, false
+		return nil
 	}
-	if meta, ok := strings.CutPrefix(name, "meta-"); ok && isMeta(meta) {
-		return option{meta: meta}, true
+	if meta, ok := strings.CutPrefix(name, "meta-"); ok && metaparameter(meta) != nil {
+		return metaparameter(meta)
 	}
-	exact := t.Attribute(name)
+	exact := o.first(func(a *Attribute) bool { return a.Name == name })
 	if exact == nil || exact.Exact {
-		if matches := t.abbreviated(name); len(matches) == 1 {
-			return option{attribute: matches[0]}, true
+		if matches := o.abbreviated(name); len(matches) == 1 {
+			return matches[0]
 		}
 	}
-	if exact != nil {
-		return option{attribute: exact}, true
+	return cmp.Or(exact, metaparameter(name))
+}
+
+func (o options) first(accept func(*Attribute) bool) *Attribute {
+	if i := slices.IndexFunc(o, accept); i >= 0 {
+		return o[i]
 	}
-	return option{meta: name}, isMeta(name)
+	return nil
+}
+
+// takes reports whether an argument is an option, with or without a value.
+func (o options) takes(arg string) bool {
+	spelling, _, _ := strings.Cut(arg, "=")
+	return o.find(spelling) != nil
 }
 
 // MetaOption gives the option that reaches the metaparameter of this name. It is for a
 // name in data that is no attribute's, and refuses abbreviations.
 func (t *Type) MetaOption(name string) (string, error) {
-	if meta := strings.TrimPrefix(name, "meta-"); isMeta(meta) {
+	if meta := strings.TrimPrefix(name, "meta-"); metaparameter(meta) != nil {
 		return "--meta-" + meta, nil
-	} else if matches := t.abbreviated(name); len(matches) == 1 {
+	} else if matches := options(t.Attributes).abbreviated(name); len(matches) == 1 {
 		return "", t.usage("unknown parameter --%s; data needs whole names, such as %s", name, matches[0].Name)
 	}
 	return "", t.unknownOption("--" + name)
 }
 
 // abbreviated lists the attributes that prefix may stand for.
-func (t *Type) abbreviated(prefix string) []*Attribute {
-	var matches []*Attribute
-	for _, a := range t.Attributes {
-		if !a.Exact && strings.HasPrefix(a.Name, prefix) {
-			matches = append(matches, a)
-		}
+func (o options) abbreviated(prefix string) options {
+	return slices.DeleteFunc(slices.Clone(o), func(a *Attribute) bool { return a.Exact || !strings.HasPrefix(a.Name, prefix) })
+}
+
+func (o options) spellings() (names []string) {
+	for _, a := range o {
+		names = append(names, "--"+a.Name)
 	}
-	return matches
+	return names
 }
 
 // isValue reports whether an argument can stand as an id or a separate value.
-func (t *Type) isValue(arg string) bool {
+func (o options) isValue(arg string) bool {
 	if len(arg) < 2 || arg[0] != '-' {
 		return true
 	}
 	spelling, _, _ := strings.Cut(arg, "=")
-	if name, ok := strings.CutPrefix(spelling, "--"); ok && len(t.abbreviated(name)) > 0 {
+	if name, ok := strings.CutPrefix(spelling, "--"); ok && len(o.abbreviated(name)) > 0 {
 		return false
 	}
 	return strings.Contains(arg, " ") || isUnsignedNumber(arg[1:])
@@ -149,16 +142,11 @@ func isUnsignedNumber(text string) bool {
 }
 
 func (t *Type) unknownOption(spelling string) error {
-	var matches, names []string
-	for _, a := range t.abbreviated(strings.TrimPrefix(spelling, "--")) {
-		matches = append(matches, "--"+a.Name)
-	}
-	if len(matches) > 1 {
+	own := options(t.Attributes)
+	if matches := own.abbreviated(strings.TrimPrefix(spelling, "--")).spellings(); len(matches) > 1 {
 		return t.usage("%s is ambiguous: it could be %s", spelling, strings.Join(matches, " or "))
 	}
-	for _, a := range t.Attributes {
-		names = append(names, "--"+a.Name)
-	}
+	names := own.spellings()
 	candidates := names
 	for _, meta := range metaNames() {
 		candidates = append(candidates, "--"+meta)
@@ -175,31 +163,26 @@ func (t *Type) unknownOption(spelling string) error {
 	return t.usage("unknown parameter %s; this type takes %s", spelling, strings.Join(names, ", "))
 }
 
-func (t *Type) soleID(ids []string, call Call) (string, error) {
+func (c *Call) setID(t *Type, ids []string) (err error) {
 	switch {
 	case t.Singleton && len(ids) > 0:
-		return "", t.usage("this type is a singleton and takes no id, but got %s", t.showWords(ids, call))
+		return t.usage("this type is a singleton and takes no id, but got %s", c.showWords(t, ids))
 	case t.Singleton:
-		return "", nil
+		return nil
 	case len(ids) == 0:
-		return "", t.usage("the id is missing: write %s ID [--PARAMETER VALUE]...", t.Name)
+		return t.usage("the id is missing: write %s ID [--PARAMETER VALUE]...", t.Name)
 	case len(ids) > 1:
-		return "", t.usage("a call takes one id, but got %s; does a value with spaces lack its quotes, or a flag have a value?", t.showWords(ids, call))
+		return t.usage("a call takes one id, but got %s; does a value with spaces lack its quotes, or a flag have a value?", c.showWords(t, ids))
 	}
-	id, err := cconfig.CleanID(ids[0])
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", t.Name, err)
+	if c.ID, err = cconfig.CleanID(ids[0]); err != nil {
+		return fmt.Errorf("%s: %w", t.Name, err)
 	}
-	return id, nil
+	return nil
 }
 
 // showWords quotes stray arguments, unless they may be the rest of a secret.
-func (t *Type) showWords(stray []string, call Call) string {
-	secret := call.Meta.Sensitive
-	for _, a := range t.Attributes {
-		secret = secret || a.Sensitive && call.Given.Has(a.Name)
-	}
-	if secret {
+func (c *Call) showWords(t *Type, stray []string) string {
+	if c.Meta.Sensitive || slices.ContainsFunc(t.Attributes, func(a *Attribute) bool { return a.Sensitive && c.Given.Has(a.Name) }) {
 		return fmt.Sprint(len(stray))
 	}
 	return strings.Trim(fmt.Sprintf("%q", stray), "[]")

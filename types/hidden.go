@@ -2,7 +2,6 @@ package types
 
 import (
 	"slices"
-	"strings"
 
 	"cdist/conf"
 )
@@ -26,7 +25,8 @@ func (l *Library) ForCall(name string, args []string) (*Type, error) {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
-	unknown := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return t.isValue(arg) || t.takesOption(arg) })
+	own := options(t.Attributes)
+	unknown := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return own.isValue(arg) || own.takes(arg) })
 	if len(unknown) == 0 {
 		return t, nil
 	}
@@ -39,14 +39,8 @@ func (l *Library) ForCall(name string, args []string) (*Type, error) {
 		}
 		hidden.Hidden, l.hidden[name] = true, hidden
 	}
-	if slices.ContainsFunc(unknown, hidden.takesOption) {
+	if slices.ContainsFunc(unknown, options(hidden.Attributes).takes) {
 		return hidden, nil
 	}
 	return t, nil
-}
-
-func (t *Type) takesOption(arg string) bool {
-	spelling, _, _ := strings.Cut(arg, "=")
-	_, found := t.findOption(spelling)
-	return found
 }

@@ -64,8 +64,8 @@ func (l *Library) read(name, dir string, heirs []string) (*Type, error) {
 		return nil, err
 	}
 	t.addEngineAttributes()
-	t.assignRoles()
-	if err := t.readRules(); err != nil {
+	assignRoles(t)
+	if err := t.rules.read(t); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(t.Attributes, func(a, b *Attribute) int { return strings.Compare(a.Name, b.Name) })

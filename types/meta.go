@@ -16,7 +16,16 @@ func metaNames() []string {
 	return []string{"notify", "subscribe", "required-by", "tag", "conflicthandler", "order", "export", "sensitive", "retries", "retry-delay", "unset", "append"}
 }
 
-func isMeta(name string) bool { return slices.Contains(metaNames(), name) }
+// metaparameter gives the one of this name, or nil.
+func metaparameter(name string) *Attribute {
+	switch {
+	case name == "export" || name == "sensitive":
+		return &Attribute{Name: name, Kind: KindFlag, meta: true}
+	case slices.Contains(metaNames(), name):
+		return &Attribute{Name: name, Kind: KindString, meta: true}
+	}
+	return nil
+}
 
 func setMeta(meta *cconfig.Meta, name, value string) (err error) {
 	switch name {

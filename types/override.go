@@ -7,8 +7,8 @@ import (
 )
 
 // checkOverride checks a call's --unset and --append.
-func (t *Type) checkOverride(call Call) error {
-	meta := call.Meta
+func (c *Call) checkOverride(t *Type) error {
+	meta := c.Meta
 	for _, name := range slices.Concat(meta.Unset, meta.Append) {
 		switch a := t.Attribute(name); {
 		case a == nil:
@@ -19,7 +19,7 @@ func (t *Type) checkOverride(call Call) error {
 			return t.usage("--%s is not repeatable, so nothing can be appended to it; leave out --append to replace it", name)
 		case slices.Contains(meta.Unset, name) && a.Required:
 			return t.usage("--%s is required, so it cannot be unset; give it another value instead", name)
-		case slices.Contains(meta.Unset, name) && call.Given.Has(name):
+		case slices.Contains(meta.Unset, name) && c.Given.Has(name):
 			return t.usage("--%s is both given and unset; leave out --unset to replace it", name)
 		}
 	}

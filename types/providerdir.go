@@ -62,18 +62,9 @@ func (p *Provider) read() error {
 	if err != nil {
 		return err
 	}
+	scripts := map[string]*string{"instances": &p.Instances, "create": &p.Create, "destroy": &p.Destroy, "flush": &p.Flush, "batch": &p.Batch}
 	for _, path := range paths {
-		switch filepath.Base(path) {
-		case "instances":
-			p.Instances, err = optionalScript(path)
-		case "create":
-			p.Create, err = optionalScript(path)
-		case "destroy":
-			p.Destroy, err = optionalScript(path)
-		case "flush":
-			p.Flush, err = optionalScript(path)
-		case "batch":
-			p.Batch, err = optionalScript(path)
+		switch name := filepath.Base(path); name {
 		case "confine":
 			p.Confine, err = p.readConditions(path, true)
 		case "defaultfor":
@@ -90,6 +81,10 @@ func (p *Provider) read() error {
 				return broken(path, alias.number, "%q is not a type's name, such as __package_apt", alias.text)
 			}
 			p.Alias = alias.text
+		default:
+			if script := scripts[name]; script != nil {
+				*script, err = optionalScript(path)
+			}
 		}
 		if err != nil {
 			return err

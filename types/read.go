@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cdist/conf"
@@ -13,15 +14,10 @@ import (
 
 // readType loads what a type's own directory says, without its ancestors.
 func readType(site *conf.Site, name, dir string) (*Type, error) {
-	entries, err := os.ReadDir(dir)
+	t := &Type{Name: name, Dir: dir}
+	err := t.readEntries(site)
 	if err != nil {
 		return nil, err
-	}
-	t := &Type{Name: name, Dir: dir}
-	for _, entry := range entries {
-		if err := t.readEntry(site, entry.Name()); err != nil {
-			return nil, err
-		}
 	}
 	if len(t.Providers) > 0 && t.MapperDir != "" || t.Native != "" && t.HasRecords() {
 		return nil, broken(dir, 0, "a type may have only one of provider/, mapper/ and native")
@@ -36,56 +32,43 @@ func readType(site *conf.Site, name, dir string) (*Type, error) {
 	return t, nil
 }
 
-func (t *Type) readEntry(site *conf.Site, name string) (err error) {
-	path := filepath.Join(t.Dir, name)
-	switch name {
-	case "singleton":
-		t.Singleton = true
-	case "only-checks":
-		t.OnlyChecks = true
-	case "install":
-		t.Install = true
-	case "nonparallel":
-		t.Nonparallel = true
-	case "deprecated":
-		t.Deprecated, err = readDeprecation(path)
-	case "explorer":
-		t.Explorers, err = listFiles(path)
-	case "conflicthandler":
-		t.handlers, err = listFiles(path)
-	case "manifest":
-		t.Manifest, err = conf.Scripts(path)
-	case "gencode-local":
-		t.GencodeLocal, err = conf.Scripts(path)
-	case "gencode-remote":
-		t.GencodeRemote, err = conf.Scripts(path)
-	case "gencode-refresh":
-		t.GencodeRefresh, err = conf.Scripts(path)
-	case "gencode-undo":
-		t.GencodeUndo, err = conf.Scripts(path)
-	case "validate":
-		t.Validate, err = optionalScript(path)
-	case "pre-run-check":
-		t.PreRunCheck, err = optionalScript(path)
-	case "autorequire":
-		t.AutoRequire, err = optionalScript(path)
-	case "autobefore":
-		t.AutoBefore, err = optionalScript(path)
-	case "autonotify":
-		t.AutoNotify, err = optionalScript(path)
-	case "autosubscribe":
-		t.AutoSubscribe, err = optionalScript(path)
-	case "provider":
-		t.Providers, err = readProviders(site, path)
-	case "mapper":
-		if !stat.IsDir(path) {
+func (t *Type) readEntries(site *conf.Site) error {
+	markers := map[string]*bool{"singleton": &t.Singleton, "only-checks": &t.OnlyChecks, "install": &t.Install, "nonparallel": &t.Nonparallel}
+	directories := map[string]*[]string{"explorer": &t.Explorers, "conflicthandler": &t.handlers}
+	scriptLists := map[string]*[]string{
+		"manifest": &t.Manifest, "gencode-local": &t.GencodeLocal, "gencode-remote": &t.GencodeRemote,
+		"gencode-refresh": &t.GencodeRefresh, "gencode-undo": &t.GencodeUndo,
+	}
+	scripts := map[string]*string{
+		"validate": &t.Validate, "pre-run-check": &t.PreRunCheck,
+		"autorequire": &t.AutoRequire, "autobefore": &t.AutoBefore, "autonotify": &t.AutoNotify, "autosubscribe": &t.AutoSubscribe,
+	}
+	entries, err := os.ReadDir(t.Dir)
+	for _, entry := range entries {
+		switch name, path := entry.Name(), filepath.Join(t.Dir, entry.Name()); {
+		case err != nil:
+			return err
+		case markers[name] != nil:
+			*markers[name] = true
+		case directories[name] != nil:
+			*directories[name], err = listFiles(path)
+		case scriptLists[name] != nil:
+			*scriptLists[name], err = conf.Scripts(path)
+		case scripts[name] != nil:
+			*scripts[name], err = optionalScript(path)
+		case name == "deprecated":
+			t.Deprecated, err = readDeprecation(path)
+		case name == "provider":
+			t.Providers, err = readProviders(site, path)
+		case name == "mapper" && !stat.IsDir(path):
 			return broken(path, 0, "this must be a directory; a built-in format is named in mapper/use")
+		case name == "mapper":
+			t.MapperDir = path
+		case name == "native":
+			var native line
+			native, err = readName(path, "implementation")
+			t.Native = native.text
 		}
-		t.MapperDir = path
-	case "native":
-		var native line
-		native, err = readName(path, "implementation")
-		t.Native = native.text
 	}
 	return err
 }
@@ -150,13 +133,7 @@ func listEntries(dir string) ([]string, error) {
 
 func listFiles(dir string) ([]string, error) {
 	paths, err := listEntries(dir)
-	var files []string
-	for _, path := range paths {
-		if !stat.IsDir(path) {
-			files = append(files, path)
-		}
-	}
-	return files, err
+	return slices.DeleteFunc(paths, stat.IsDir), err
 }
 
 func exists(path string) bool {

@@ -1,6 +1,21 @@
 package types
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
+
+// role says what an attribute means to the engine, which knows none by its name.
+type role string
+
+// The roles that have rules of their own; roleNames lists all.
+const (
+	rolePlace    role = "place"
+	roleSelector role = "selector"
+	roleScope    role = "scope"
+	roleOnChange role = "onchange"
+	roleReboot   role = "reboot"
+)
 
 // Roles names the attributes that mean something to the engine. A single name is
 // empty if the type has no such attribute.
@@ -50,7 +65,7 @@ func roleNames() []string {
 
 // contractRole gives the roles that the contracts of mappers, providers and
 // native types attach to a name, so that such types need not repeat them.
-func (t *Type) contractRole(name string) role {
+func contractRole(t *Type, name string) role {
 	switch {
 	case name == "onchange" && (t.MapperDir != "" || t.Native != ""):
 		return roleOnChange
@@ -65,37 +80,24 @@ func (t *Type) contractRole(name string) role {
 	return ""
 }
 
-func (t *Type) assignRoles() {
+func assignRoles(t *Type) {
 	r := &t.roles
+	single := map[role]*string{
+		"content": &r.Content, "content-file": &r.ContentFile, "template": &r.Template, "decrypt": &r.Decrypt,
+		roleOnChange: &r.OnChange, "validate": &r.Validate, "listen": &r.Listen, roleReboot: &r.Reboot,
+	}
 	for _, a := range t.Attributes {
-		if a.role == "" {
-			a.role = t.contractRole(a.Name)
+		if a.role = cmp.Or(a.role, contractRole(t, a.Name)); single[a.role] != nil {
+			*single[a.role] = a.Name
 		}
-		switch a.role {
-		case roleContent:
-			r.Content = a.Name
-		case roleContentFile:
-			r.ContentFile, r.Places = a.Name, append(r.Places, a.Name)
-		case roleTemplate:
-			r.Template, r.Places = a.Name, append(r.Places, a.Name)
-		case roleDecrypt:
-			r.Decrypt = a.Name
-		case roleOnChange:
-			r.OnChange = a.Name
-		case roleValidate:
-			r.Validate = a.Name
-		case roleListen:
-			r.Listen = a.Name
-		case roleReboot:
-			r.Reboot = a.Name
-		case rolePlace:
-			if r.Places = append(r.Places, a.Name); t.HasRecords() {
-				r.Selectors = append(r.Selectors, a.Name)
-			}
-		case roleScope:
-			r.Scopes, r.Selectors = append(r.Scopes, a.Name), append(r.Selectors, a.Name)
-		case roleSelector:
+		if a.role == rolePlace || a.Name == r.ContentFile || a.Name == r.Template {
+			r.Places = append(r.Places, a.Name)
+		}
+		if a.role == roleSelector || a.role == roleScope || a.role == rolePlace && t.HasRecords() {
 			r.Selectors = append(r.Selectors, a.Name)
+		}
+		if a.role == roleScope {
+			r.Scopes = append(r.Scopes, a.Name)
 		}
 	}
 }

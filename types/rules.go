@@ -45,44 +45,44 @@ type claimRule struct {
 	conditions  []string
 }
 
-// readRules passes over all other lines, since in a type without providers a
+// read passes over all other lines, since in a type without providers a
 // file of this name may be the author's own.
-func (t *Type) readRules() error {
+func (r *commonRules) read(t *Type) error {
 	path := filepath.Join(t.Dir, "rules")
 	if !exists(path) || stat.IsDir(path) {
 		return nil
 	}
 	content, err := textfile.Read(path)
 	for _, rule := range SplitRules(string(content)) {
-		if err := t.addRule(rule.Name, rule.Words); err != nil {
+		if err := r.add(t, rule.Name, rule.Words); err != nil {
 			return broken(path, rule.Line, "%v", err)
 		}
 	}
 	return err
 }
 
-func (t *Type) addRule(name string, words []string) error {
+func (r *commonRules) add(t *Type, name string, words []string) error {
 	var parameters []string
 	switch name {
 	case "exclusive":
 		if len(words) == 0 {
 			return errors.New("exclusive takes the names of parameters")
 		}
-		t.rules.exclusive, parameters = append(t.rules.exclusive, words), words
+		r.exclusive, parameters = append(r.exclusive, words), words
 	case "claims":
 		if len(words) < 2 {
 			return errors.New(`claims takes a thing, what is wanted of it, and conditions, as in "claims start-at-boot enabled state=present"`)
 		}
-		t.rules.claims = append(t.rules.claims, claimRule{words[0], words[1], words[2:]})
+		r.claims = append(r.claims, claimRule{words[0], words[1], words[2:]})
 		for _, condition := range words[2:] {
 			parameter, _, _ := strings.Cut(condition, "=")
 			parameters = append(parameters, parameter)
 		}
 	case "suffix":
-		if len(words) != 1 || t.rules.suffix != "" {
+		if len(words) != 1 || r.suffix != "" {
 			return errors.New(`a type has one suffix, as in "suffix .service"`)
 		}
-		t.rules.suffix = words[0]
+		r.suffix = words[0]
 	}
 	if i := slices.IndexFunc(parameters, func(name string) bool { return t.Attribute(name) == nil }); i >= 0 {
 		return fmt.Errorf("%s has no parameter %q", t.Name, parameters[i])

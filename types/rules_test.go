@@ -11,7 +11,7 @@ import (
 func typeWithRules(text string) (*Type, error) {
 	t := &Type{Name: "__a", Attributes: []*Attribute{{Name: "on"}, {Name: "state"}}}
 	for _, rule := range SplitRules(text) {
-		if err := t.addRule(rule.Name, rule.Words); err != nil {
+		if err := t.rules.add(t, rule.Name, rule.Words); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package types
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"cdist/internal/textfile"
@@ -46,13 +47,7 @@ func splitLines(text string) []line {
 // readLines reads a file in which lines that start with # are comments.
 func readLines(file string) ([]line, error) {
 	text, err := readText(file)
-	var lines []line
-	for _, l := range splitLines(text) {
-		if l.text[0] != '#' {
-			lines = append(lines, l)
-		}
-	}
-	return lines, err
+	return slices.DeleteFunc(splitLines(text), func(l line) bool { return l.text[0] == '#' }), err
 }
 
 // readName reads a file that holds one word. Its text is "" if there is none.

@@ -103,12 +103,7 @@ type FactCondition struct {
 
 // Attribute returns the attribute of exactly this name, or nil.
 func (t *Type) Attribute(name string) *Attribute {
-	for _, a := range t.Attributes {
-		if a.Name == name {
-			return a
-		}
-	}
-	return nil
+	return options(t.Attributes).first(func(a *Attribute) bool { return a.Name == name })
 }
 
 // HasRecords reports whether the engine compares the type's objects with the
@@ -135,10 +130,5 @@ func (t *Type) Properties(p cconfig.Parameters) cconfig.Parameters {
 }
 
 func (t *Type) namevar() *Attribute {
-	for _, a := range t.Attributes {
-		if a.Namevar {
-			return a
-		}
-	}
-	return nil
+	return options(t.Attributes).first(func(a *Attribute) bool { return a.Namevar })
 }

@@ -3,6 +3,7 @@ package types
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,13 +20,11 @@ type Evaluator func(code, stdin string) (stdout string, err error)
 // refusal is a *ValueError. Names that are not attributes pass unchanged.
 func (t *Type) Normalize(given cconfig.Parameters, evaluate Evaluator) (cconfig.Parameters, error) {
 	normal := make(cconfig.Parameters, len(given))
-	for name, values := range given {
-		normal[name] = values
-	}
+	maps.Copy(normal, given)
 	for _, a := range t.Attributes {
 		if values, ok := given[a.Name]; ok {
 			var err error
-			if normal[a.Name], err = t.normalizeAll(a, values, evaluate); err != nil {
+			if normal[a.Name], err = a.normalizeAll(t.Name, values, evaluate); err != nil {
 				return nil, err
 			}
 		}
@@ -33,15 +32,15 @@ func (t *Type) Normalize(given cconfig.Parameters, evaluate Evaluator) (cconfig.
 	return normal, nil
 }
 
-func (t *Type) normalizeAll(a *Attribute, values []string, evaluate Evaluator) ([]string, error) {
+func (a *Attribute) normalizeAll(typeName string, values []string, evaluate Evaluator) ([]string, error) {
 	if len(values) > 1 && !a.Multiple {
-		return nil, fmt.Errorf("%s: --%s takes one value, not a list of %d", t.Name, a.Name, len(values))
+		return nil, fmt.Errorf("%s: --%s takes one value, not a list of %d", typeName, a.Name, len(values))
 	}
 	normal := slices.Clone(values)
 	for i, value := range values {
 		var refusal *ValueError
 		if normal[i], refusal = a.normalize(value, evaluate); refusal != nil {
-			refusal.typeName, refusal.parameter, refusal.value, refusal.Sensitive = t.Name, a.Name, value, a.Sensitive
+			refusal.typeName, refusal.parameter, refusal.value, refusal.Sensitive = typeName, a.Name, value, a.Sensitive
 			return nil, refusal
 		}
 	}
@@ -105,7 +104,7 @@ func (t *Type) Defaults(id string, have cconfig.Parameters, evaluate Evaluator) 
 		if have.Has(a.Name) {
 			continue
 		}
-		values, err := t.defaultOf(a, id, evaluate)
+		values, err := a.defaults(t.Name, id, evaluate)
 		switch {
 		case err != nil:
 			return nil, err
@@ -113,7 +112,7 @@ func (t *Type) Defaults(id string, have cconfig.Parameters, evaluate Evaluator) 
 		case len(values) == 1 && values[0] == "":
 			added[a.Name] = []string{""} // It stands for "not set", whatever the kind.
 		default:
-			if added[a.Name], err = t.normalizeAll(a, values, evaluate); err != nil {
+			if added[a.Name], err = a.normalizeAll(t.Name, values, evaluate); err != nil {
 				return nil, fmt.Errorf("%w (the call has no --%s, so this is its default)", err, a.Name)
 			}
 		}
@@ -121,7 +120,7 @@ func (t *Type) Defaults(id string, have cconfig.Parameters, evaluate Evaluator) 
 	return added, nil
 }
 
-func (t *Type) defaultOf(a *Attribute, id string, evaluate Evaluator) ([]string, error) {
+func (a *Attribute) defaults(typeName, id string, evaluate Evaluator) ([]string, error) {
 	if a.Default != nil {
 		return a.Default, nil
 	}
@@ -132,7 +131,7 @@ func (t *Type) defaultOf(a *Attribute, id string, evaluate Evaluator) ([]string,
 		}
 		switch output = strings.TrimRight(output, "\n"); {
 		case err != nil:
-			return nil, fmt.Errorf("%s: the Default-Command of --%s (%s) failed: %w", t.Name, a.Name, a.DefaultCommand, err)
+			return nil, fmt.Errorf("%s: the Default-Command of --%s (%s) failed: %w", typeName, a.Name, a.DefaultCommand, err)
 		case output != "" && a.Multiple:
 			return strings.Split(output, "\n"), nil
 		case output != "":

@@ -76,17 +76,12 @@ func parseRules(kind *types.Type, path, content string) (*rules, error) {
 }
 
 func (r *rules) add(kind *types.Type, rule string, names []string) error {
+	lists := map[string]*[]string{"known-as": &r.knownAs, "selects": &r.selects, "every-run": &r.everyRun, "glob": &r.glob}
 	switch rule {
 	case "needs", "after":
 		return r.addEdges(kind, rule, names)
-	case "known-as":
-		r.knownAs = append(r.knownAs, names...)
-	case "selects":
-		r.selects = append(r.selects, names...)
-	case "every-run":
-		r.everyRun = append(r.everyRun, names...)
-	case "glob":
-		r.glob = append(r.glob, names...)
+	case "known-as", "selects", "every-run", "glob":
+		*lists[rule] = append(*lists[rule], names...)
 	case "states":
 		return r.addStates(kind, names)
 	case "members":
