@@ -188,12 +188,13 @@ func TestBuiltinTypesUnpackAndLoad(t *testing.T) {
 	for _, name := range library.Names() {
 		mustLoad(t, library, name)
 	}
-	wantEqual(t, nil, walkBuiltin(func(name string, content []byte) error {
+	wantEqual(t, nil, walkBuiltin(func(name string, content []byte) {
 		info, err := os.Stat(filepath.Join(dir, name))
-		if err == nil && (info.Mode()&0o100 != 0) != strings.HasPrefix(string(content), "#!") {
+		if err != nil {
+			t.Error(err)
+		} else if (info.Mode()&0o100 != 0) != strings.HasPrefix(string(content), "#!") {
 			t.Errorf("%s has the mode %v", name, info.Mode())
 		}
-		return err
 	}))
 }
 

@@ -2,14 +2,15 @@ package types
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
 	"cdist/conf"
 	"cdist/internal/cachedir"
@@ -26,43 +27,55 @@ var builtinTypes embed.FS
 // Unpack returns the built-in conf dir, which it writes under cacheDir unless
 // an earlier run has. Files that start with #! become executable.
 func Unpack(cacheDir string) (confDir string, err error) {
+	var files []builtinFile
 	digest := sha256.New()
-	err = walkBuiltin(func(name string, content []byte) error {
+	err = walkBuiltin(func(name string, content []byte) {
 		digest.Write([]byte(name + "\x00" + strconv.Itoa(len(content)) + "\x00"))
 		digest.Write(content)
-		return nil
+		files = append(files, builtinFile{name, content})
 	})
 	if err != nil {
 		return "", err
 	}
-	return cachedir.Ensure(filepath.Join(cacheDir, "builtin"), digest.Sum(nil), writeBuiltin)
-}
-
-// writeBuiltin is on the path of a first run, so it spends few system calls.
-func writeBuiltin(dir string) error {
-	made := map[string]bool{".": true}
-	var makeDir func(name string) error
-	makeDir = func(name string) error {
-		if made[name] {
-			return nil
+	return cachedir.Ensure(filepath.Join(cacheDir, "builtin"), digest.Sum(nil), func(dir string) error {
+		// A first run waits for this, and the kernel makes files side by side.
+		errs := make([]error, 4)
+		var writers sync.WaitGroup
+		for i := range errs {
+			writers.Go(func() { errs[i] = writeBuiltin(dir, files[i*len(files)/len(errs):(i+1)*len(files)/len(errs)]) })
 		}
-		made[name] = true
-		return errors.Join(makeDir(filepath.Dir(name)), os.Mkdir(filepath.Join(dir, name), 0o755))
-	}
-	return walkBuiltin(func(name string, content []byte) error {
-		mode := uint32(0o644)
-		if bytes.HasPrefix(content, []byte("#!")) {
-			mode = 0o755
-		}
-		if err := makeDir(filepath.Dir(name)); err != nil {
-			return err
-		}
-		return rawfile.Write(filepath.Join(dir, name), content, os.O_TRUNC, mode)
+		writers.Wait()
+		return cmp.Or(errs...)
 	})
 }
 
+type builtinFile struct {
+	name    string
+	content []byte
+}
+
+func writeBuiltin(root string, files []builtinFile) error {
+	lastDir := root
+	for _, file := range files {
+		path, mode := filepath.Join(root, file.name), uint32(0o644)
+		if bytes.HasPrefix(file.content, []byte("#!")) {
+			mode = 0o755
+		}
+		if dir := filepath.Dir(path); dir != lastDir {
+			if err := os.MkdirAll(dir, 0o755); err != nil {
+				return err
+			}
+			lastDir = dir
+		}
+		if err := rawfile.Write(path, file.content, os.O_TRUNC, mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // walkBuiltin visits each embedded file under its name in the conf dir.
-func walkBuiltin(visit func(name string, content []byte) error) error {
+func walkBuiltin(visit func(name string, content []byte)) error {
 	walk := func(files fs.FS, prefix string) error {
 		return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && entry.Name() == "tests" {
@@ -71,10 +84,8 @@ func walkBuiltin(visit func(name string, content []byte) error) error {
 				return err
 			}
 			name, content, err := readLinked(files, name)
-			if err != nil {
-				return err
-			}
-			return visit(prefix+name, content)
+			visit(prefix+name, content)
+			return err
 		})
 	}
 	rest, err := conf.BuiltinFiles()
@@ -84,9 +95,7 @@ func walkBuiltin(visit func(name string, content []byte) error) error {
 	if err := walk(rest, ""); err != nil {
 		return err
 	}
-	if err := visit("library.sh.remote", []byte(writepath.ForTypes())); err != nil {
-		return err
-	}
+	visit("library.sh.remote", []byte(writepath.ForTypes()))
 	return walk(builtinTypes, "type/")
 }
 
