@@ -35,8 +35,8 @@ func (s *Script) note(entry journal.Entry) {
 // replacement is what takes the place of the node that was found.
 type replacement struct {
 	after journal.State
-	// unsaved is set for an old file that does not go to the bucket.
-	unsaved bool
+	// interim is set for a write whose old file does not go to the bucket.
+	interim *Write
 }
 
 // written describes new content. Large content is not read again for a better
@@ -58,9 +58,12 @@ func (s *Script) noteReplacement(r replacement) {
 	switch node.Kind {
 	case File, Special:
 		change.Before.Kind, change.Before.Data = journal.Kept, id
-		if node.Kind == File && !r.unsaved {
+		switch {
+		case r.interim != nil:
+			s.keepInterim(id, `"$cdist_here"`, *r.interim)
+		case node.Kind == File:
 			s.call("cdist_keep_backup", id)
-		} else {
+		default:
 			s.runHere("cdist_keep", id)
 		}
 	case Symlink:
@@ -78,6 +81,16 @@ func (s *Script) noteReplacement(r replacement) {
 		change.After.Owner, change.After.Mode = merge(inherited, Attributes{r.after.Owner, r.after.Mode})
 	}
 	s.note(change.Entry(id, s.found.Path))
+}
+
+// keepInterim gives the journal the old content of a write. Its digest has been
+// checked, so a tiny one can come from the script, which saves a process.
+func (s *Script) keepInterim(id, pathWord string, w Write) {
+	if data := w.Interim.data; !w.Sensitive && w.Interim.path == "" && len(data) <= tinyContent {
+		s.text.WriteString("cdist_keep_bytes " + id + " " + shell.PrintFormat(data) + "\n")
+	} else {
+		s.text.WriteString("cdist_keep " + id + " " + pathWord + " || exit\n")
+	}
 }
 
 func stateOf(node *Node) journal.State {
@@ -150,7 +163,7 @@ func (s shortcutScript) noteAll(members []*member, backups string) {
 			change.Before.Data = backups + "/" + BucketKey(m.old.Path)
 			entry = change.Entry(entry.ID, entry.Path)
 		} else if m.old.Node.Kind == File && m.action != adjust {
-			s.text.WriteString(shell.Join("cdist_keep", entry.ID, s.up+m.name) + "\n")
+			s.keepInterim(entry.ID, shell.Quote(s.up+m.name), m.write)
 		}
 		s.text.WriteString(entry.Code())
 	}

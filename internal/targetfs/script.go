@@ -269,9 +269,9 @@ type Write struct {
 	Sensitive bool
 	// Force allows a directory with entries to be replaced.
 	Force bool
-	// Interim says that this run has written the old content. It is not backed up,
+	// Interim is the old content, if this run has written that. It is not backed up,
 	// lest many writes push the version from before the run out of the bucket.
-	Interim bool
+	Interim *Content
 }
 
 // Write stages, verifies, validates, backs up and installs new content.
@@ -327,8 +327,8 @@ func (s *Script) Write(old Old, w Write) error {
 		s.backup(old)
 		s.noteReplacement(written)
 		s.call("cdist_overwrite", w.Attributes.Owner, w.Attributes.Mode)
-	case old.Node.Kind == File && w.Interim:
-		written.unsaved = true
+	case old.Node.Kind == File && w.Interim != nil:
+		written.interim = &w
 		s.noteReplacement(written)
 		s.runHere("cdist_inspect")
 		s.text.WriteString("if ! " + shell.Join("cdist_swap", w.Attributes.Owner, w.Attributes.Mode) + "; then\n")

@@ -67,5 +67,5 @@ func (c *simple) canSetByName(attributes Attributes) bool {
 }
 
 func (c *simple) needsBackup() bool {
-	return c.old.Node.Kind == File && c.action != adjust && !c.write.Interim
+	return c.old.Node.Kind == File && c.action != adjust && c.write.Interim == nil
 }

@@ -34,6 +34,13 @@ cdist_keep() {
 	if [ -f "$2" ]; then cat "$2" >"$__cdist_journal/$1"; else cp -a "$2" "$__cdist_journal/$1"; fi || cdist_no_journal
 }
 
+# cdist_keep_bytes ID FORMAT: the same for a file whose content is known.
+cdist_keep_bytes() {
+	cdist_journaling || return 0
+	[ ! -e "$__cdist_journal/$1" ] || rm -f "$__cdist_journal/$1"
+	cdist_bytes "$2" >"$__cdist_journal/$1" || cdist_no_journal
+}
+
 # cdist_keep_directory ID WORDS OTHERWISE: keeps the directory that was entered, and
 # notes the words. One that cannot be kept may be what fills the disk, so it still goes.
 cdist_keep_directory() {

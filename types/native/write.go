@@ -218,9 +218,12 @@ func (w *write) Render() (plan.Code, error) {
 		script.Set(w.adjustment.Attributes)
 		return script.Code(), nil
 	default:
-		interim := false
+		var interim *targetfs.Content
 		if last, ok := d.written[old.Path]; ok && w.before != nil {
-			interim, _ = last.Equal(*w.before) // If that cannot be told, it is backed up.
+			// If that cannot be told, it is backed up.
+			if same, _ := last.Equal(*w.before); same {
+				interim = w.before
+			}
 		}
 		d.written[old.Path] = content
 		err = script.Around(old, w.hooks, func() error {

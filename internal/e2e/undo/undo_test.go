@@ -153,6 +153,23 @@ func TestNamedObjectsAreTakenBackAlone(t *testing.T) {
 	})
 }
 
+// A small file's earlier content comes from the script, and a large one's from the file.
+func TestOneOfSeveralWritesOfAFileIsTakenBack(t *testing.T) {
+	onBoth(t, func(s site) {
+		s.Sh(`cd /t; printf '%%s \\ \303\244\n' >small; seq 2000 >large; cp small alone; mkdir /old; cp * /old`)
+		var calls []string
+		for _, round := range []string{"1", "2"} {
+			calls = append(calls, "__directory /t/d"+round, "for f in small large; do __line ${f}"+round+" --file /t/$f --line new"+round+"; done",
+				"__exec a"+round+" --command true", "__line alone"+round+" --file /t/alone --line new"+round, "__exec b"+round+" --command true")
+		}
+		s.Apply(calls...).Exits(0)
+		s.Sh("sh " + journal + "/*/undo __line/small2 __line/large2 __line/alone2")
+		s.Sh("for f in small large alone; do { cat /old/$f; echo new1; } | cmp - /t/$f; done")
+		s.undo().Exits(0)
+		s.Sh("for f in small large alone; do cmp /old/$f /t/$f; done")
+	})
+}
+
 func TestUndoCodeOfAType(t *testing.T) {
 	s := onDebian(t)
 	s.Write("type/__dial/explorer/now", "cat /t/dial")
