@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"cdist/internal/plan"
 	"cdist/internal/report"
@@ -196,12 +197,25 @@ func (r *run) failOrExcuse(err error) error {
 	if o.Pending {
 		level = report.Verbose
 	}
-	r.host.Log(level, o.Name.String()+": its "+about.Stage+" fails "+excuse)
+	r.host.Log(level, o.Name.String()+": "+r.briefCause(about)+" "+excuse)
 	r.host.Log(report.Verbose, o.Blame(host.InStage(about.Stage, about.Err)).Error())
 	err = r.withdraw(o)
 	o.Pending = o.Selected
 	r.catalog.Move(o, catalog.Unjudged)
 	return err
+}
+
+// briefCause says what is the matter without the advice, which does not suit an
+// error that is excused. It masks first, since a secret that is cut is not found.
+func (r *run) briefCause(about *catalog.Error) string {
+	if about.Stage != "generate" {
+		return "its " + about.Stage + " fails"
+	}
+	failure := host.AsFailure(about.Err)
+	failure.Object = about.Object.Name.String()
+	line, _, _ := strings.Cut(r.host.Secrets.MaskFailure(failure).Message, "\n")
+	cause, _, _ := strings.Cut(line, "; ")
+	return strings.TrimSuffix(cause, ":")
 }
 
 // fail ends one object, and the run unless it is to keep going.

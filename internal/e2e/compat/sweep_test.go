@@ -105,7 +105,7 @@ func (s site) supplyWhatCodeNeeds(tree facts) {
 
 // doubted is how -vv tells of a failure that a dry run forgives, since pending
 // changes may be all that the object lacks.
-const doubted = "fails without the pending changes"
+const doubted = "can be judged only after the pending changes"
 
 func (r dryRun) refused() bool { return r.Status != 0 || strings.Contains(r.Output, doubted) }
 

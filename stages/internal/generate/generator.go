@@ -219,7 +219,7 @@ func (g *Generator) Excuse(o *catalog.Object, err error) string {
 		return ""
 	case o.Pending, r.stale && !errors.As(err, new(*catalog.Rejection)),
 		errors.As(err, new(*plan.MissingError)) && g.queue.Holds(plan.UnpredictedCode):
-		return "without the pending changes"
+		return "for now, so this object can be judged only after the pending changes"
 	}
 	return ""
 }
