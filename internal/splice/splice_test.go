@@ -42,6 +42,8 @@ func TestSetYAML(t *testing.T) {
 		{"a: &p x\nb: *p\n", "b", "a: &p x\nb: X\n"},
 		{"a:\nb: 1\n", "a", "a: X\nb: 1\n"},
 		{"a: # c\nb: 1\n", "a.k", "a: # c\n  k: X\nb: 1\n"},
+		{"a: &q\nb: 1\n", "a.k", "a: &q\n  k: X\nb: 1\n"},
+		{"a:\n- &q # c\n- 1\n", "a.0.k", "a:\n- &q # c\n  k: X\n- 1\n"},
 		{"a: ~\n", "a.k", "a:\n  k: X\n"},
 		{"a:\n    b: [1,\n      2 ] # c\nz: 1\n", "a.k", "a:\n    b: [1,\n      2 ] # c\n    k: X\nz: 1\n"},
 		{"a: {b: 1, }\n", "a.k", "a: {b: 1, k: \"X\", }\n"},

@@ -180,6 +180,13 @@ func (w *yamlWriter) update(parent *node, m *member, indent string) {
 		return
 	}
 	head, body := w.value(parent, m, indent)
+	if old.origin != nil && old.origin.Anchor != "" {
+		// After a dash, an anchor on the line of a mapping would be that of its first key.
+		if parent.kind == list && m.value.size() > 0 {
+			head, body = "", indent+"  "+head+"\n"+body
+		}
+		head = strings.TrimRight("&"+old.origin.Anchor+" "+head, " ")
+	}
 	start, end := old.start, old.end
 	// The comment on the key's line stays when a value below it goes.
 	if eol := lineEnd(w.source, m.lead); start > eol || old.style == yamlBlockScalar {
