@@ -135,10 +135,12 @@ func (l *lastRun) explain(entry indexEntry, dir cconfig.Dir) string {
 	if entry.Sensitive {
 		text += section("code", []string{"not kept, since the object is sensitive"})
 	}
-	files := []string{string(dir), filepath.Join(l.Global, "script")}
 	kind, _, _ := strings.Cut(string(entry.Name), "/")
-	if transcripts := filepath.Join(l.Global, host.TranscriptDir, kind); stat.IsDir(transcripts) {
-		files = append(files, transcripts)
+	files := []string{string(dir)}
+	for _, other := range []string{filepath.Join(l.Global, "script"), filepath.Join(l.Global, host.TranscriptDir, kind)} {
+		if stat.IsDir(other) {
+			files = append(files, other)
+		}
 	}
 	return text + section("files", files)
 }
