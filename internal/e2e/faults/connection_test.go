@@ -173,6 +173,7 @@ func TestUnknownOutcomeIsSaidAndNothingIsRerun(t *testing.T) {
 }
 
 func TestHostHangsWhileCodeRuns(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	s.code("__slow", gate("code"))

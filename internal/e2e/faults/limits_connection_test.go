@@ -101,6 +101,7 @@ func TestLimitOnJumps(t *testing.T) {
 }
 
 func TestLimitsOnHandshakes(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	for name, limit := range map[string]struct {
 		servers, most int

@@ -100,6 +100,7 @@ func TestLimitOnRereads(t *testing.T) {
 }
 
 func TestLimitsOnDiffs(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := capped(t)
 	const line = "fifteen letters\n"

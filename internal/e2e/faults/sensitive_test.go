@@ -139,13 +139,11 @@ func TestSensitiveValuesAfterAnInterrupt(t *testing.T) {
 }
 
 func TestSensitiveValuesAfterAFailure(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	for _, stage := range []string{"explorer", "manifest", "gencode", "code", "validate", "conflict", "claim", "value", "usage",
 		"login", "function", "mode", "part", "stdin", "git", "download"} {
 		t.Run(stage, func(t *testing.T) {
-			if stage != "code" {
-				testhost.OnlyInCI(t)
-			}
 			s := onServer(t, testhost.ServerOptions{})
 			s.withSecrets()
 			s.put("$C/fail."+stage, "")

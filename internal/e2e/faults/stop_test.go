@@ -69,6 +69,7 @@ func eachHang(t *testing.T, try func(s *site)) {
 }
 
 func TestTimeoutEndsAScriptWithItsChildren(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	eachHang(t, func(s *site) {
 		s.Config("--timeout", "6").Exits(1).Says("timed out", "raise --timeout", "hang|manifest/init")

@@ -2,6 +2,7 @@ package filetypes
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"cdist/internal/e2e"
@@ -28,6 +29,7 @@ var portable = []scenario{
 }
 
 func TestOnThisMachine(t *testing.T) {
+	long := []string{"download remote", "remote source", "unpack again", "unpack formats", "unpack and take away"}
 	for _, c := range append([]scenario{
 		{"check_messages bad pattern", checkMessagesBadPattern},
 		{"exec refresh", execRefresh},
@@ -37,7 +39,12 @@ func TestOnThisMachine(t *testing.T) {
 		{"unpack tar arguments", unpackTarArguments},
 		{"unpack after cdist 7", unpackAfterCdist7},
 	}, portable...) {
-		t.Run(c.name, func(t *testing.T) { c.play(local(t)) })
+		t.Run(c.name, func(t *testing.T) {
+			if slices.Contains(long, c.name) {
+				testhost.OnlyInCI(t)
+			}
+			c.play(local(t))
+		})
 	}
 }
 
