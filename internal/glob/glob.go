@@ -6,13 +6,14 @@ import (
 	"path"
 	"regexp"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/pattern"
+
+	"cdist/internal/memo"
 )
 
 // compiled maps patterns to expressions, as one pattern meets many names.
-var compiled sync.Map
+var compiled memo.Map[string, *regexp.Regexp]
 
 // Match matches as a shell's case does, so * covers slashes. A pattern that is
 // not valid matches only itself.
@@ -41,13 +42,10 @@ func compile(glob string) *regexp.Regexp {
 	if !strings.ContainsAny(glob, `*?[\`) {
 		return nil
 	}
-	if known, ok := compiled.Load(glob); ok {
-		return known.(*regexp.Regexp)
-	}
-	var expression *regexp.Regexp
-	if source, err := pattern.Regexp(glob, pattern.EntireString); err == nil {
-		expression, _ = regexp.Compile(source)
-	}
-	compiled.Store(glob, expression)
-	return expression
+	return compiled.Get(glob, func() (expression *regexp.Regexp) {
+		if source, err := pattern.Regexp(glob, pattern.EntireString); err == nil {
+			expression, _ = regexp.Compile(source)
+		}
+		return expression
+	})
 }

@@ -86,26 +86,20 @@ func parseLine(line string, inRecord bool) (name, value string, err error) {
 	return name, value, err
 }
 
+var (
+	escaper   = strings.NewReplacer(`\`, `\\`, "\n", `\n`)
+	unescaper = strings.NewReplacer(`\\`, `\`, `\n`, "\n")
+)
+
 func unescape(value string) (string, error) {
 	if !strings.Contains(value, `\`) {
 		return value, nil
 	}
-	var plain strings.Builder
-	for {
-		before, after, found := strings.Cut(value, `\`)
-		plain.WriteString(before)
-		switch {
-		case !found:
-			return plain.String(), nil
-		case strings.HasPrefix(after, "n"):
-			plain.WriteByte('\n')
-		case strings.HasPrefix(after, `\`):
-			plain.WriteByte('\\')
-		default:
-			return "", errors.New(`has a backslash that is neither \n nor \\; write a backslash as \\`)
-		}
-		value = after[1:]
+	plain := unescaper.Replace(value)
+	if escaper.Replace(plain) != value {
+		return "", errors.New(`has a backslash that is neither \n nor \\; write a backslash as \\`)
 	}
+	return plain, nil
 }
 
 // Format gives the text form of records. Properties follow the id, sorted by
@@ -113,7 +107,6 @@ func unescape(value string) (string, error) {
 // that a reader can act on that line alone.
 func Format(records []Record) []byte {
 	var text bytes.Buffer
-	escaper := strings.NewReplacer(`\`, `\\`, "\n", `\n`)
 	write := func(name, value string) {
 		text.WriteString(name + "=" + escaper.Replace(value) + "\n")
 	}

@@ -163,7 +163,7 @@ func (p *proposal) makeDirectory(old targetfs.Old, a *adjustment) {
 		mode = octal(a.node.Mode & 0o777)
 	}
 	p.script.MakeDirectory(old, mode)
-	if a.Mode == octal(a.node.Mode&0o777) {
+	if a.Mode == mode {
 		a.Mode = ""
 	}
 }

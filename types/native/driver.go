@@ -231,7 +231,7 @@ func (d *driver) List(kind *types.Type, filter cconfig.Parameters) ([]plan.Listi
 func (d *driver) Forget() {
 	d.fs.Forget()
 	d.last, d.paths.oldContentNoted = nil, false
-	d.editor.index.reset()
+	d.editor.index = editIndex{all: d.editor.index.all}
 	for _, h := range d.editor.histories {
 		h.round = fileRound{}
 	}

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -54,12 +55,7 @@ type route struct {
 	patterns []string
 }
 
-func (e *edit) original() *edit {
-	if e.of != nil {
-		return e.of
-	}
-	return e
-}
+func (e *edit) original() *edit { return cmp.Or(e.of, e) }
 
 // on gives the edit as it applies to one of its files.
 func (e *edit) on(file string, isHome bool) *edit {
@@ -150,10 +146,7 @@ func (d *editDriver) newEdit(object *plan.Object) (*edit, error) {
 		}
 		e.route = &r
 	}
-	if e.spelt = r.home; e.spelt == "" {
-		e.spelt = object.Parameters.Get("file")
-	}
-	if e.spelt != "" {
+	if e.spelt = cmp.Or(r.home, object.Parameters.Get("file")); e.spelt != "" {
 		e.spelt = path.Clean(e.spelt)
 	}
 	return e, checkValidator(object.Parameters.Get("validate"))

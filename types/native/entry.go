@@ -1,11 +1,13 @@
 package native
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"cdist/internal/plan"
@@ -41,14 +43,11 @@ type entry struct {
 func newEntry(object *plan.Object) (*entry, error) {
 	p := object.Parameters
 	e := &entry{
-		object: object, kind: object.Type.Native, path: path.Join("/", object.Identity), state: p.Get("state"),
+		object: object, kind: object.Type.Native, path: path.Join("/", object.Identity), state: cmp.Or(p.Get("state"), present),
 		owner: p.Get("owner"), group: p.Get("group"), mode: p.Get("mode"),
 		source: p.Get("source"), template: p.Get("template"), validate: p.Get("validate"), remoteSource: p.Get("remote-source"),
 		hard: p.Get("type") == "hard", force: p.Has("force"), parents: p.Has("parents"), recursive: p.Has("recursive"),
 		sensitive: object.HoldsSecret(), decrypt: p.Has("decrypt"), defaultMode: 0o600,
-	}
-	if e.state == "" {
-		e.state = present
 	}
 	if owner, group, both := strings.Cut(e.owner, ":"); both && e.group == "" {
 		e.owner, e.group = owner, group
@@ -62,7 +61,7 @@ func newEntry(object *plan.Object) (*entry, error) {
 		return nil, err
 	}
 	switch {
-	case !strings.Contains(" file directory link tree ", " "+e.kind+" "):
+	case !slices.Contains([]string{nativeFile, nativeDirectory, nativeLink, nativeTree}, e.kind):
 		return nil, fmt.Errorf("the file \"native\" of %s names %q, which this cdist does not know", object.Type.Name, e.kind)
 	case p.Has("source") && e.source == "" && e.state != absent:
 		return nil, errors.New("--source is empty; is a variable unset?")

@@ -82,7 +82,7 @@ func (d *entryDriver) generateFile(e *entry, queue plan.Queue) (plan.Outcome, er
 	if l.owner != e {
 		l.editsKnown = len(d.editor.index.all)
 	}
-	if l.owner == nil || l.owner.retracted || e.dictates() || !l.owner.dictates() && e.occupies() {
+	if l.activeOwner() == nil || e.dictates() || !l.owner.dictates() && e.occupies() {
 		l.owner, l.kept = e, w.kept
 	}
 	if len(outcome.Actions) == 0 {

@@ -64,8 +64,6 @@ type editIndex struct {
 	byPath map[string][]*edit
 }
 
-func (x *editIndex) reset() { x.done, x.byPath = 0, nil }
-
 // editsOn lists the declared edits that concern a file, including retracted ones.
 func (d *editDriver) editsOn(path string) ([]*edit, error) {
 	x := &d.index

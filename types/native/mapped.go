@@ -36,13 +36,6 @@ func locateMapped(fs *targetfs.FS, name string, handling filemapper.Handling) (t
 	return place, fs.CheckLinks(place)
 }
 
-func foundBytes(fs *targetfs.FS, place targetfs.Place, handling filemapper.Handling) ([]byte, error) {
-	if handling.Read != "" {
-		return fs.Output(handling.Read)
-	}
-	return place.Bytes()
-}
-
 // open resolves the visit's file, and makes sure that its history has a draft.
 func (d *editDriver) open(v *visit) (err error) {
 	v.handling = v.edit.format.mapper.Handling(v.edit.file)
@@ -188,7 +181,7 @@ func (d *editDriver) prepare(v *visit, queue plan.Queue) (err error) {
 			return err
 		}
 		if v.handling.Read != "" && v.step.before == nil {
-			v.step.setBefore(l.round.draft.content)
+			v.step.before = new(targetfs.Text(l.round.draft.content))
 		}
 	}
 	if owner != nil && owner.dictates() && !v.step.composes {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cdist/cconfig"
@@ -88,9 +87,5 @@ func quoteAll(values []string) string {
 	if len(values) == 0 {
 		return "nothing"
 	}
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = strconv.Quote(value)
-	}
-	return strings.Join(quoted, " ")
+	return strings.Trim(fmt.Sprintf("%q", values), "[]")
 }

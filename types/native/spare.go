@@ -14,7 +14,7 @@ import (
 func (v visit) removal(filter cconfig.Parameters, listing plan.Listing) *edit {
 	kind, parameters := v.edit.format.kind, maps.Clone(filter)
 	maps.Copy(parameters, listing.Parameters)
-	parameters["state"] = []string{absent}
+	plan.MakeAbsent(parameters)
 	wish := filemapper.Wish{ID: kind.Identity(listing.ID, parameters), Absent: true, Parameters: parameters}
 	return &edit{format: v.edit.format, file: v.edit.file, wish: wish}
 }

@@ -52,16 +52,16 @@ func treeMember(tree *entry, source, name string, item os.DirEntry) (*entry, err
 	case info.IsDir():
 		e.kind, e.mode, e.parents = nativeDirectory, tree.object.Parameters.Get("directory-mode"), tree.parents
 	case info.Mode().IsRegular():
-		e.kind, e.source, e.mode = nativeFile, source, tree.mode
+		e.kind, e.source = nativeFile, source
 		if source == "-" {
 			e.source = "./-"
 		}
 		// Version control keeps no other bit, so no other is taken from the source.
-		if mode, _ := applyMode(tree.mode, 0o644, false, 0o022); info.Mode()&0o100 != 0 {
-			e.mode = octal(mode | mode&0o444>>2)
-		} else {
-			e.mode = octal(mode)
+		mode, _ := applyMode(tree.mode, 0o644, false, 0o022)
+		if info.Mode()&0o100 != 0 {
+			mode |= mode & 0o444 >> 2
 		}
+		e.mode = octal(mode)
 	case info.Mode()&os.ModeSymlink != 0:
 		e.kind, e.owner, e.group = nativeLink, "", ""
 		e.source, err = os.Readlink(source)
@@ -147,8 +147,8 @@ func (d *entryDriver) generateTree(tree *entry, queue plan.Queue) (outcome plan.
 			outcome.Actions, outcome.Messages = append(outcome.Actions, action), append(outcome.Messages, strings.ReplaceAll(action, "\n", " "))
 		}
 	}
-	for _, add := range held.steps {
-		queue.Add(add.step, add.after...)
+	for _, add := range held.adds {
+		add()
 	}
 	if more := len(outcome.Actions) - maxTreeActions; more > 1 {
 		outcome.Actions = append(outcome.Actions[:maxTreeActions], fmt.Sprintf("%d more", more))
@@ -198,14 +198,9 @@ func unless(given, fallback string) string {
 // heldQueue keeps steps back until it is certain that they are wanted.
 type heldQueue struct {
 	plan.Queue
-	steps []heldStep
-}
-
-type heldStep struct {
-	step  plan.Step
-	after []plan.Step
+	adds []func()
 }
 
 func (q *heldQueue) Add(step plan.Step, after ...plan.Step) {
-	q.steps = append(q.steps, heldStep{step, after})
+	q.adds = append(q.adds, func() { q.Queue.Add(step, after...) })
 }

@@ -116,13 +116,8 @@ func (w *write) aim(fs *targetfs.FS, place targetfs.Place) (err error) {
 func (w *write) takeBefore(place targetfs.Place) {
 	if place.HasBytes() {
 		data, _ := place.Bytes()
-		w.setBefore(data)
+		w.before = new(targetfs.Text(data))
 	}
-}
-
-func (w *write) setBefore(data []byte) {
-	before := targetfs.Text(data)
-	w.before = &before
 }
 
 func (w *write) addValidator(command string) {
@@ -150,9 +145,8 @@ func (w *write) content() (targetfs.Content, error) {
 	if err != nil {
 		return targetfs.Content{}, err
 	}
-	result := targetfs.Text(data)
-	w.result = &result
-	return result, nil
+	w.result = new(targetfs.Text(data))
+	return *w.result, nil
 }
 
 // leavesContent reports that the old file has the wanted content already.
@@ -255,7 +249,7 @@ func (w *write) Reread(ctx context.Context, session plan.Session) error {
 			return err
 		}
 		if w.old.Read != "" {
-			w.setBefore(found)
+			w.before = new(targetfs.Text(found))
 		}
 		if w.composes || len(w.edits) == 0 {
 			return nil
@@ -278,8 +272,10 @@ func (w *write) Reread(ctx context.Context, session plan.Session) error {
 
 func (w *write) locateAgain(fs *targetfs.FS) (place targetfs.Place, found []byte, err error) {
 	if w.owner == nil {
-		if place, err = locateMapped(fs, w.name, w.handling); err == nil {
-			found, err = foundBytes(fs, place, w.handling)
+		if place, err = locateMapped(fs, w.name, w.handling); err == nil && w.handling.Read != "" {
+			found, err = fs.Output(w.handling.Read)
+		} else if err == nil {
+			found, err = place.Bytes()
 		}
 		return place, found, err
 	}

@@ -50,7 +50,12 @@ func New(config Config) *Catalog {
 		config: config, objects: map[cconfig.Name]*Object{}, formerFindings: map[cconfig.Name]*Object{},
 		unexpanded: map[*Object]bool{}, unsettled: map[*Object]bool{},
 	}
-	c.Edges, c.Schedule, c.Selector = newEdges(c), newSchedule(c), Selector{catalog: c, Selection: config.Selection}
+	c.Edges = Edges{
+		catalog: c, claims: map[string][]*Object{}, aliases: map[cconfig.Name]*Object{},
+		byType: map[string][]*Object{}, incoming: map[string][]*link{},
+	}
+	c.Schedule = Schedule{catalog: c, forName: map[string][]*turn{}}
+	c.Selector = Selector{catalog: c, Selection: config.Selection}
 	return c
 }
 

@@ -55,13 +55,6 @@ type Edges struct {
 	incoming map[string][]*link
 }
 
-func newEdges(c *Catalog) Edges {
-	return Edges{
-		catalog: c, claims: map[string][]*Object{}, aliases: map[cconfig.Name]*Object{},
-		byType: map[string][]*Object{}, incoming: map[string][]*link{},
-	}
-}
-
 func (o *Object) aliases() (names []cconfig.Name) {
 	if o.View.Identity != o.Name.ID {
 		if id, err := cconfig.CleanID(o.View.Identity); err == nil {
@@ -74,12 +67,6 @@ func (o *Object) aliases() (names []cconfig.Name) {
 		}
 	}
 	return names
-}
-
-func (e *Edges) addAliases(o *Object) {
-	for _, name := range o.aliases() {
-		e.aliases[name] = o
-	}
 }
 
 func (e *Edges) add(l link) {
@@ -116,13 +103,6 @@ func (e *Edges) drop(o *Object, from *cconfig.Declaration) {
 		return l.dropped
 	})
 	e.catalog.Schedule.wake(o)
-}
-
-func (e *Edges) dropAdmitted(o *Object) {
-	for _, claim := range o.Relations.Claims {
-		e.claims[claim.Key] = slices.DeleteFunc(e.claims[claim.Key], func(owner *Object) bool { return owner == o })
-	}
-	e.drop(o, nil)
 }
 
 // Rival gives an object that holds one of the claims and wants something else of

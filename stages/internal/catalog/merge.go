@@ -150,7 +150,9 @@ func (c *Catalog) renew(o *Object, sensitive bool) {
 		Parameters: o.Parameters, Order: o.order,
 		Sensitive: sensitive || slices.ContainsFunc(o.Declarations, func(d *cconfig.Declaration) bool { return d.Meta.Sensitive }),
 	}
-	c.Edges.addAliases(o)
+	for _, name := range o.aliases() {
+		c.Edges.aliases[name] = o
+	}
 	c.unadmitted = append(c.unadmitted, o)
 	c.Move(o, Declared)
 }
@@ -175,7 +177,10 @@ func (c *Catalog) Readmit(o *Object) {
 }
 
 func (c *Catalog) retract(o *Object) {
-	c.Edges.dropAdmitted(o)
+	for _, claim := range o.Relations.Claims {
+		c.Edges.claims[claim.Key] = slices.DeleteFunc(c.Edges.claims[claim.Key], func(owner *Object) bool { return owner == o })
+	}
+	c.Edges.drop(o, nil)
 	c.config.Retract(o.View)
 	o.Relations = plan.Relations{}
 }

@@ -49,8 +49,6 @@ type Schedule struct {
 	forTree, forCode []*Object
 }
 
-func newSchedule(c *Catalog) Schedule { return Schedule{catalog: c, forName: map[string][]*turn{}} }
-
 // enter gives a turn to the object of one of the declarer's calls.
 func (s *Schedule) enter(declarer *Object, index int) {
 	t := &turn{via: declarer, place: []int{index}}
