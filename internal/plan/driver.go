@@ -4,7 +4,6 @@
 package plan
 
 import (
-	"context"
 	"errors"
 	"slices"
 
@@ -218,9 +217,4 @@ type Script struct {
 	Stdin []byte
 	// Transcript, if set, is kept once Run has added the type and the streams.
 	Transcript *Transcript
-}
-
-// Session is the part of a connection that a step needs to read a file again.
-type Session interface {
-	Do(ctx context.Context, batch *remote.Batch) error
 }

@@ -56,7 +56,7 @@ const StaleStatus = 75
 // Rereader is a step that can start over after StaleStatus. The engine calls
 // Reread and Render, and resumes the script, three times at most.
 type Rereader interface {
-	Reread(ctx context.Context, session Session) error
+	Reread(ctx context.Context, session *remote.Session) error
 }
 
 // Batched is a step whose messages are known only once it is rendered. A dry run
@@ -143,5 +143,3 @@ func (s *Fixed) Predicted() bool { return s.Harmless }
 
 // Render gives the code.
 func (s *Fixed) Render() (Code, error) { return s.Code, nil }
-
-var _ Session = (*remote.Session)(nil)

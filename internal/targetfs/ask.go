@@ -107,7 +107,7 @@ func newDetour() string {
 }
 
 // Explore calls try, and asks the target, until try lacks no more facts.
-func (fs *FS) Explore(ctx context.Context, session plan.Session, try func() error) error {
+func (fs *FS) Explore(ctx context.Context, session *remote.Session, try func() error) error {
 	for range maxRequests {
 		if err := try(); !errors.Is(err, plan.ErrUnexplored) {
 			return err

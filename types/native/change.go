@@ -10,6 +10,7 @@ import (
 
 	"cdist/internal/plan"
 	"cdist/internal/targetfs"
+	"cdist/remote"
 )
 
 // proposal is the code for a directory or a link, with its predicted effect.
@@ -73,7 +74,7 @@ func (c *change) Predicted() bool { return !c.unpredictable }
 
 func (c *change) Render() (plan.Code, error) { return c.code, nil }
 
-func (c *change) Reread(ctx context.Context, session plan.Session) error {
+func (c *change) Reread(ctx context.Context, session *remote.Session) error {
 	fs := c.fs.Blank()
 	return fs.Explore(ctx, session, func() error {
 		p, err := propose(fs, c.entry, c.compare)

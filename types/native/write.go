@@ -8,6 +8,7 @@ import (
 
 	"cdist/internal/plan"
 	"cdist/internal/targetfs"
+	"cdist/remote"
 	"cdist/types/filemapper"
 )
 
@@ -238,7 +239,7 @@ func (w *write) Render() (plan.Code, error) {
 }
 
 // Reread starts the step over from what the file holds now.
-func (w *write) Reread(ctx context.Context, session plan.Session) error {
+func (w *write) Reread(ctx context.Context, session *remote.Session) error {
 	fs := w.target.fs.Blank()
 	return fs.Explore(ctx, session, func() error {
 		place, found, err := w.locateAgain(fs)

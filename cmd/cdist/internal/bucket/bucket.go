@@ -21,7 +21,6 @@ import (
 	"strings"
 	"time"
 
-	"cdist/internal/plan"
 	"cdist/internal/shell"
 	"cdist/internal/targetfs"
 	"cdist/remote"
@@ -35,7 +34,7 @@ const formatVersion = "1"
 // Bucket is one target's backups. WorkDir and StateDir are as in plan.Host; only
 // Restore writes to them, and its caller holds the target's lock.
 type Bucket struct {
-	Session           plan.Session
+	Session           *remote.Session
 	WorkDir, StateDir string
 }
 
