@@ -247,7 +247,9 @@ func TestEndlessImpureManifestIsNamedAndYieldsToOneInterrupt(t *testing.T) {
 	s.Manifest("date >/dev/null", `while :; do __file $T/same || :; done`)
 	printed := &progress{}
 	r := s.watch(printed)
-	eventually(t, "the loop is named", func() bool { return strings.Contains(printed.String(), "init:2: this manifest has made 5000 type calls") })
+	eventually(t, "the loop is named", func() bool {
+		return strings.Contains(printed.String(), "init:2: this manifest has made 5000 type calls")
+	})
 	interrupt(r)
 	if r.Exits(130); !strings.Contains(printed.String(), "it runs date") || strings.Contains(printed.String(), "limit") {
 		t.Errorf("it should have said why it is impure, and ended before the limit:\n%s", printed)
