@@ -69,6 +69,9 @@ func TestLimits(t *testing.T) {
 		"endless repeats, ignoring failures": {
 			func(s *site) { s.Write("type/__big/manifest", "while :; do __file $T/same || :; done") }, "more type calls than the limit of 100000",
 		},
+		"endless calls, impure": {
+			func(s *site) { s.Write("type/__big/manifest", "date", `while true; do __file "$T/$RANDOM" || :; done`) }, "(?s)never ends.*manifest:2",
+		},
 		"part of an id": {func(s *site) { s.Write("type/__big/manifest", "__big "+strings.Repeat("x", 256)) }, "255"},
 		"integer": {func(s *site) {
 			s.Write("type/__count/attributes/n", "Kind: integer")
@@ -244,7 +247,7 @@ func TestManyCallsAreNoRunaway(t *testing.T) {
 func TestEndlessImpureManifestIsNamedAndYieldsToOneInterrupt(t *testing.T) {
 	t.Parallel()
 	s := capped(t)
-	s.Manifest("date >/dev/null", `while :; do __file $T/same || :; done`)
+	s.Manifest("date >/dev/null", `i=0; while [ $i -lt 9 ]; do __file $T/same || :; done`)
 	printed := &progress{}
 	r := s.watch(printed)
 	eventually(t, "the loop is named", func() bool {

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 
+	"cdist/cconfig"
 	"cdist/internal/localrun"
 	"cdist/internal/report"
+	"cdist/internal/shell"
 	"cdist/stages/internal/host"
 )
 
@@ -21,7 +24,8 @@ const (
 // runLimited runs a manifest, and kills it beyond mostCalls, since it might ignore a
 // refusal. Serving that many takes most of a minute. So a pure manifest that passes
 // usualCalls also runs a second time, with calls that the shell only counts. Any other
-// may run only once, so the user is told, and can end it with one interrupt.
+// may run only once. Unless its text shows a loop without end, the user is told, and
+// can end it with one interrupt.
 func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, error) {
 	runaway := &report.Failure{
 		Stage: "manifest", Position: script.Path,
@@ -41,6 +45,11 @@ func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, 
 		case calls > usualCalls && r.host.Interrupted():
 			stop(context.Canceled)
 		case calls != usualCalls:
+		case !verdict.Pure && r.inEndlessLoop(call.Position):
+			stop(&report.Failure{
+				Stage: "manifest", Position: call.Position.String(), Message: "this call is in a loop that never ends",
+				Hint: "give the loop a condition, or a break",
+			})
 		case !verdict.Pure:
 			r.host.Log(report.Warning, fmt.Sprintf("%s: this manifest has made %d type calls; if that is an endless loop, press Ctrl-C. "+
 				"It cannot be checked for one, since it is not pure: %s", call.Position, calls, verdict.Reason))
@@ -54,11 +63,23 @@ func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, 
 		return serve(call)
 	}
 	output, err := r.host.Scripts.RunWithMessages(ctx, script)
-	if errors.Is(context.Cause(ctx), runaway) {
+	if refusal, stopped := errors.AsType[*report.Failure](context.Cause(ctx)); stopped {
 		r.refused = nil
-		return output, runaway
+		return output, refusal
 	}
 	return output, err
+}
+
+func (r *run) inEndlessLoop(at cconfig.Position) bool {
+	// What is no regular file may give its text only once.
+	if info, err := os.Stat(at.File); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, _ := os.ReadFile(at.File) // Without text there is no loop.
+	return shell.InEndlessLoop(text, at.Line, func(name string) bool {
+		_, isType := r.host.Conf.TypeDir(name)
+		return isType
+	})
 }
 
 // exceedsCalls runs a pure manifest only to count its calls. If it needs an impure
