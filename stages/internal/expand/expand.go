@@ -88,7 +88,7 @@ func (e *Expander) takeCandidates() (ready, unexplored []*catalog.Object) {
 	e.candidates = slices.DeleteFunc(e.candidates, func(o *catalog.Object) bool {
 		switch {
 		case o.State() != catalog.Admitted || o.Findings != nil && o.Findings.Failure != nil:
-		case o.Findings == nil && seesFindings(o):
+		case o.Findings == nil && len(o.Type.Explorers) > 0 && o.Type.Purity(o.Type.Manifest...).ReadsFindings:
 			unexplored = append(unexplored, o)
 			return false
 		case !e.parentExpanded(o):
@@ -99,11 +99,6 @@ func (e *Expander) takeCandidates() (ready, unexplored []*catalog.Object) {
 		return true
 	})
 	return ready, unexplored
-}
-
-// seesFindings reports whether the object's explorers have a bearing on its manifest.
-func seesFindings(o *catalog.Object) bool {
-	return len(o.Type.Explorers) > 0 && o.Type.Purity(o.Type.Manifest...).ReadsFindings
 }
 
 func (e *Expander) parentExpanded(o *catalog.Object) bool {
@@ -172,7 +167,8 @@ func (e *Expander) conclude(o *catalog.Object, failure error) error {
 	return nil
 }
 
-// isCertain reports whether the manifest would do in its turn what it does now.
+// isCertain reports whether the manifest would do in its turn what it does now. After
+// an explorer, which may fail, it might not run at all.
 func (e *Expander) isCertain(o *catalog.Object) bool {
 	for member := o; member != nil; member = e.catalog.Of(member.Inherited) {
 		if member != o && member.HasManifest() && !member.Certain {
@@ -180,7 +176,7 @@ func (e *Expander) isCertain(o *catalog.Object) bool {
 		}
 	}
 	verdict := o.Type.Purity(o.Type.Manifest...)
-	return !seesFindings(o) && !e.catalog.Provisional(o) && (!e.siteMayChange || !verdict.ReadsSite) && (!e.factsMayChange || !verdict.ReadsFacts)
+	return len(o.Type.Explorers) == 0 && !e.catalog.Provisional(o) && (!e.siteMayChange || !verdict.ReadsSite) && (!e.factsMayChange || !verdict.ReadsFacts)
 }
 
 // Stands reports whether the object can be opened without running its manifest.
