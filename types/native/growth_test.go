@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"cdist/internal/testhost"
 )
 
 // manyCalls holds the ways to fill one file. In each call, "#" stands for its
@@ -85,6 +87,7 @@ func allocations() float64 {
 }
 
 func TestAllocationsGrowLinearly(t *testing.T) {
+	testhost.OnlyInCI(t)
 	for name, call := range manyCalls {
 		small, large := costs(t, call, 100, allocations), costs(t, call, 400, allocations)
 		for i, stage := range growthStages {

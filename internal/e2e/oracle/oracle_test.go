@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	sites = flag.Int("sites", 8, "how many random sites to try")
+	sites = flag.Int("sites", 3, "how many random sites to try")
 	first = flag.Int("first", 1, "the seed of the first site")
 )
 

@@ -91,6 +91,7 @@ func tamper(t *testing.T, path string) {
 // A comment in each file counts its reads in the target's replies, and the
 // bucket counts its writes, since each leaves a backup.
 func TestEachFileIsReadOnceAndWrittenOnce(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	const files, recordsEach = 20, 250
 	s, replies := newTappedSite(t)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestChainOfBuiltInObjectsIsOneScript(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := newSite(t, testhost.ServerOptions{})
 	s.Manifest(`
@@ -66,6 +67,7 @@ read -r found <"$__object/explorer/done"
 // The earlier an object is declared, the slower are its scripts, so that side by
 // side they end in the wrong order.
 func TestJobsDoNotChangeTheResult(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	s := newSite(t, testhost.ServerOptions{})
 	const dawdle = `sleep "0.0$((9 - __object_id))"` + "\n"

@@ -14,6 +14,7 @@ import (
 const fewRequests = 5
 
 func TestRoundTripsDoNotGrowWithTheSite(t *testing.T) {
+	testhost.OnlyInCI(t)
 	t.Parallel()
 	converged := func(units int) counts {
 		s := newSite(t, testhost.ServerOptions{})
