@@ -23,7 +23,21 @@ const mostAhead = 64
 type gencode struct {
 	generator *Generator
 	// ahead holds what gencode-remote has printed ahead of its turn; nil if it failed.
-	ahead map[*catalog.Object]*printed
+	ahead map[attempt]*printed
+}
+
+// attempt is one of the two ways in which an object's gencode can be asked.
+type attempt struct {
+	object *catalog.Object
+	// followsUp is set if it is told that the object's children have changed.
+	followsUp bool
+}
+
+func (a attempt) env() []string {
+	if a.followsUp {
+		return []string{"__contents_changed=yes"}
+	}
+	return nil
 }
 
 // printed is the output of a gencode that ran ahead, with all that it depended on.
@@ -73,10 +87,8 @@ func (c *gencode) await(o *catalog.Object, scripts []string) error {
 // queueCode follows the object's driver, before which it had earlier steps.
 func (c *gencode) queueCode(o *catalog.Object, d dueScripts, earlier int) error {
 	g, q := c.generator, objectQueue{c.generator, o}
-	var env []string
-	if d.followsUp {
-		env = []string{"__contents_changed=yes"}
-	}
+	due := attempt{o, d.followsUp}
+	env := due.env()
 	local, err := c.run(o, "gencode-local", d.local, env)
 	if err != nil {
 		return err
@@ -84,7 +96,7 @@ func (c *gencode) queueCode(o *catalog.Object, d dueScripts, earlier int) error 
 		// As in cdist 7, the object's gencode-remote can read it.
 		o.Dir.Write("code-local", []byte(local))
 	}
-	remote, err := c.runRemote(o, d.remote, env)
+	remote, err := c.runRemote(due, d.remote)
 	if err != nil {
 		return err
 	}
@@ -166,17 +178,19 @@ func (c *gencode) accept(o *catalog.Object, name string, output host.Output) err
 }
 
 // runRemote uses what was printed ahead, if nothing that went into it has changed.
-func (c *gencode) runRemote(o *catalog.Object, scripts, env []string) (string, error) {
+func (c *gencode) runRemote(due attempt, scripts []string) (string, error) {
 	const name = "gencode-remote"
-	if _, tried := c.ahead[o]; !tried && len(scripts) > 0 && c.mayRunAhead(o) && c.generator.host.Workers() > 1 {
-		c.runAhead(o)
+	o := due.object
+	if _, tried := c.ahead[due]; !tried && len(scripts) > 0 && c.mayRunAhead(o) && c.generator.host.Workers() > 1 {
+		c.runAhead(due)
 	}
-	p := c.ahead[o]
-	delete(c.ahead, o)
-	if p == nil || env != nil || len(scripts) == 0 || p.view != o.View || !p.findings.Same(o.Findings) ||
+	p := c.ahead[due]
+	delete(c.ahead, attempt{o, false})
+	delete(c.ahead, attempt{o, true})
+	if p == nil || len(scripts) == 0 || p.view != o.View || !p.findings.Same(o.Findings) ||
 		p.facts != c.generator.host.Target.Facts() ||
 		p.impureRuns != c.generator.host.Scripts.ImpureRuns() && o.Type.Purity(slices.Concat(o.Type.Manifest, scripts)...).ReadsSite {
-		return c.run(o, name, scripts, env)
+		return c.run(o, name, scripts, due.env())
 	}
 	return codeOf(p.Stdout), c.accept(o, name, p.Output)
 }
@@ -189,34 +203,35 @@ func (c *gencode) mayRunAhead(o *catalog.Object) bool {
 	}
 	verdict := kind.Purity(kind.GencodeRemote...)
 	explored := len(kind.Explorers) == 0 || o.Findings != nil && o.Findings.Failure == nil
-	// Once there are changes, an object's children are likely to have some.
-	prepared := !o.Expands() && o.State() != catalog.Declared || o.State() >= catalog.Expanded && g.queue.Count() == 0
+	prepared := !o.Expands() && o.State() != catalog.Declared || o.State() >= catalog.Expanded
 	return verdict.Pure && !verdict.WritesObject && explored && prepared
 }
 
 // runAhead runs the script of the object that is due beside those of the next ones.
-func (c *gencode) runAhead(due *catalog.Object) {
-	h, objects, passed := c.generator.host, []*catalog.Object{due}, 0
-	for o := range c.generator.catalog.From(due) {
-		if _, tried := c.ahead[o]; !tried && o != due && c.mayRunAhead(o) {
-			objects = append(objects, o)
+// Their children are expected to change if its own have.
+func (c *gencode) runAhead(due attempt) {
+	h, attempts, passed := c.generator.host, []attempt{due}, 0
+	for o := range c.generator.catalog.From(due.object) {
+		next := attempt{o, due.followsUp && o.Expands()}
+		if _, tried := c.ahead[next]; !tried && o != due.object && c.mayRunAhead(o) {
+			attempts = append(attempts, next)
 		}
-		if passed++; len(objects) == mostAhead || passed == mostAhead*mostAhead {
+		if passed++; len(attempts) == mostAhead || passed == mostAhead*mostAhead {
 			break
 		}
 	}
-	results := make([]*printed, len(objects))
-	h.SideBySide(len(objects), func(i int) {
-		o := objects[i]
+	results := make([]*printed, len(attempts))
+	h.SideBySide(len(attempts), func(i int) {
+		o := attempts[i].object
 		p := &printed{view: o.View, findings: o.Findings, facts: h.Target.Facts(), impureRuns: h.Scripts.ImpureRuns()}
 		if host.OnlyPure(h.Ctx, func(ctx context.Context) (err error) {
-			p.Output, err = c.start(ctx, o, o.Type.GencodeRemote[0], nil)
+			p.Output, err = c.start(ctx, o, o.Type.GencodeRemote[0], attempts[i].env())
 			return err
 		}) == nil {
 			results[i] = p
 		}
 	})
-	for i, o := range objects {
-		c.ahead[o] = results[i]
+	for i, a := range attempts {
+		c.ahead[a] = results[i]
 	}
 }

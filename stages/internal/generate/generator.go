@@ -56,7 +56,7 @@ func New(h *host.Host, c *catalog.Catalog) *Generator {
 	g.Explorer = Explorer{generator: g, reach: everything, slow: map[*catalog.Object]bool{}, stalled: map[*catalog.Object]bool{}}
 	g.Owed = Owed{generator: g, held: map[*catalog.Object]string{}, seen: map[occasion]map[*catalog.Object]bool{}}
 	g.Steps = Steps{generator: g, owners: map[*queue.Step][]*catalog.Object{}}
-	g.gencode = gencode{generator: g, ahead: map[*catalog.Object]*printed{}}
+	g.gencode = gencode{generator: g, ahead: map[attempt]*printed{}}
 	return g
 }
 
