@@ -83,7 +83,7 @@ func (c caller) serve(r *Runner, in *bufio.Reader) (lastLine string) {
 	input, _ := readField(in)
 	words, _ := readList(in)
 	listing, ok := readField(in)
-	if !ok || len(words) == 0 || words[0] == "cdist" && !isQuery(words[1:]) {
+	if !ok || len(words) == 0 || words[0] == "cdist" && !isForEngine(words[1:]) {
 		return runCommand
 	}
 	call := Call{Command: words[0], Args: words[1:], Getenv: parseExports(listing).lookup, Context: context.Background()}

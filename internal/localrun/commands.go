@@ -103,7 +103,7 @@ func Intercept() (status int, handled bool) {
 	case isTypeName(command):
 	case isTool && slices.Contains(tools(), tool):
 		command = tool
-	case inRun && isQuery(args):
+	case inRun && isForEngine(args):
 		command = "cdist"
 	default:
 		return 0, false
@@ -120,8 +120,8 @@ func Intercept() (status int, handled bool) {
 	return status, true
 }
 
-// isQuery tells whether the arguments of `cdist` ask about the running host.
-func isQuery(args []string) bool {
+// isForEngine tells whether the arguments of `cdist` are about the host of this run.
+func isForEngine(args []string) bool {
 	if len(args) == 0 || !slices.Contains([]string{"fact", "lookup", "call", "render", "collect", "each"}, args[0]) {
 		return false
 	}
