@@ -188,8 +188,7 @@ func (c *gencode) runRemote(due attempt, scripts []string) (string, error) {
 	delete(c.ahead, attempt{o, false})
 	delete(c.ahead, attempt{o, true})
 	if p == nil || len(scripts) == 0 || p.view != o.View || !p.findings.Same(o.Findings) ||
-		p.facts != c.generator.host.Target.Facts() ||
-		p.impureRuns != c.generator.host.Scripts.ImpureRuns() && o.Type.Purity(slices.Concat(o.Type.Manifest, scripts)...).ReadsSite {
+		p.facts != c.generator.host.Target.Facts() || p.impureRuns != c.generator.host.Scripts.ImpureRuns() {
 		return c.run(o, name, scripts, due.env())
 	}
 	return codeOf(p.Stdout), c.accept(o, name, p.Output)
@@ -208,10 +207,14 @@ func (c *gencode) mayRunAhead(o *catalog.Object) bool {
 }
 
 // runAhead runs the script of the object that is due beside those of the next ones.
-// Their children are expected to change if its own have.
+// Their children are expected to change if its own have. It stops at an impure script,
+// which may write to the site or to any object, and so voids all that ran before it.
 func (c *gencode) runAhead(due attempt) {
 	h, attempts, passed := c.generator.host, []attempt{due}, 0
 	for o := range c.generator.catalog.From(due.object) {
+		if o != due.object && (len(o.Type.GencodeLocal) > 0 || o.Type.ReachesTarget) {
+			break
+		}
 		next := attempt{o, due.followsUp && o.Expands()}
 		if _, tried := c.ahead[next]; !tried && o != due.object && c.mayRunAhead(o) {
 			attempts = append(attempts, next)
