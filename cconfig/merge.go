@@ -106,6 +106,15 @@ func (o *Object) settle(stances []*stance, name string) (*stance, error) {
 		case winner == nil:
 			winner = s
 		case !winner.agrees(s, name):
+			// Two that share a handler differ by right; the fault lies with one that lacks it.
+			handler := s.declaration.Meta.ConflictHandler
+			odd := slices.IndexFunc(stances, func(other *stance) bool { return speaks(other) && other.declaration.Meta.ConflictHandler != handler })
+			if odd >= 0 && handler != "" && handler == winner.declaration.Meta.ConflictHandler {
+				if winner.agrees(stances[odd], name) {
+					winner = s
+				}
+				s = stances[odd]
+			}
 			return nil, o.conflict(winner, s, name)
 		}
 	}
