@@ -47,8 +47,8 @@ func joinContexts(contexts ...string) string {
 // isBroad tells the contexts that may cover another without being one of its criteria.
 func isBroad(context string) bool { return strings.ContainsAny(context, "*?,"+criteriaSeparator) }
 
-// coverKeys gives single criteria, of which each context that a broad one covers
-// starts a list with one. It gives "" if wildcards leave that open.
+// coverKeys gives the keys under which a broad context is indexed: any context that it
+// covers has a criterion that starts with one. It gives "" if wildcards leave that open.
 func coverKeys(broad string) []string {
 	for _, criterion := range slices.Backward(criteriaOf(broad)) {
 		if name, patterns, found := strings.Cut(criterion, " "); found && !strings.ContainsAny(patterns, "*?") {
