@@ -1,30 +1,31 @@
 package shell
 
-import (
-	"slices"
-	"strings"
+import "mvdan.cc/sh/v3/syntax"
 
-	"mvdan.cc/sh/v3/syntax"
-)
-
-// stayingCommands cannot leave a loop, other than by failing.
-var stayingCommands = strings.Fields(": true false echo printf test [ unset sleep cat")
-
-// InEndlessLoop reports whether a line lies in a loop that only a failure can end: its
-// condition is constant, and it runs nothing that could break, return or exit. Any
-// command might be a function that does, unless isProgram knows better.
-func InEndlessLoop(text []byte, line int, isProgram func(name string) bool) bool {
+// InEndlessLoop reports whether a line lies in a loop that only a failure of the whole
+// script can end: its condition is constant, it is in no subshell, and it runs nothing
+// that could break, return or exit. Any command might be a function that does, unless
+// isProgram knows better.
+func InEndlessLoop(text []byte, line int, isProgram func(name string) bool) (endless bool) {
 	file, err := Parse(text)
 	if err != nil {
 		return false
 	}
-	for node := range syntax.Preorder(file) {
-		loop, ok := node.(*syntax.WhileClause)
-		if ok && int(loop.Pos().Line()) <= line && line <= int(loop.End().Line()) && alwaysRepeats(loop) && !mayLeave(loop, isProgram) {
-			return true
-		}
+	stays := func(name string) bool {
+		return name == ":" || name == "unset" || name != "kill" && name != "command" && isProgram(name)
 	}
-	return false
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Subshell, *syntax.CmdSubst:
+			return false
+		case *syntax.BinaryCmd:
+			return node.Op != syntax.Pipe
+		case *syntax.WhileClause:
+			endless = endless || int(node.Pos().Line()) <= line && line <= int(node.End().Line()) && alwaysRepeats(node) && !mayLeave(node, stays)
+		}
+		return true
+	})
+	return endless
 }
 
 func alwaysRepeats(loop *syntax.WhileClause) bool {
@@ -39,11 +40,10 @@ func alwaysRepeats(loop *syntax.WhileClause) bool {
 	return loop.Until && name == "false" || !loop.Until && (name == ":" || name == "true")
 }
 
-func mayLeave(loop *syntax.WhileClause, isProgram func(name string) bool) (leaves bool) {
+func mayLeave(loop *syntax.WhileClause, stays func(name string) bool) (leaves bool) {
 	syntax.Walk(loop, func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			name := call.Args[0].Lit()
-			leaves = leaves || !slices.Contains(stayingCommands, name) && !isProgram(name)
+			leaves = leaves || !stays(call.Args[0].Lit())
 		}
 		_, inSubshell := node.(*syntax.CmdSubst)
 		return !inSubshell

@@ -1,6 +1,9 @@
 package shell
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestInEndlessLoop(t *testing.T) {
 	for code, want := range map[string]bool{
@@ -13,6 +16,9 @@ func TestInEndlessLoop(t *testing.T) {
 		"while :; do __file; helper; done":                               false,
 		"while :; do __file; $command; done":                             false,
 		"while :; do __file; . ./next; done":                             false,
+		"while :; do __file; kill $$; done":                              false,
+		"while :; do __file; [ $i -lt 9 ]; done | cat":                   false,
+		"(while :; do __file; [ $i -lt 9 ]; done)":                       false,
 		"while read -r x; do __file; done":                               false,
 		"while :; false; do __file; done":                                false,
 		"while ! :; do __file; done":                                     false,
@@ -20,7 +26,7 @@ func TestInEndlessLoop(t *testing.T) {
 		"__file\nwhile :; do __file; done":                               false,
 		"while :; do __file":                                             false,
 	} {
-		if got := InEndlessLoop([]byte(code), 1, func(name string) bool { return name == "__file" }); got != want {
+		if got := InEndlessLoop([]byte(code), 1, func(name string) bool { return slices.Contains([]string{"__file", "true", "false", "[", "kill"}, name) }); got != want {
 			t.Errorf("%s: got %v", code, got)
 		}
 	}

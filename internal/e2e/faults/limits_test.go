@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -70,7 +71,9 @@ func TestLimits(t *testing.T) {
 			func(s *site) { s.Write("type/__big/manifest", "while :; do __file $T/same || :; done") }, "more type calls than the limit of 100000",
 		},
 		"endless calls, impure": {
-			func(s *site) { s.Write("type/__big/manifest", "date", `while true; do __file "$T/$RANDOM" || :; done`) }, "(?s)never ends.*manifest:2",
+			func(s *site) {
+				s.Write("type/__big/manifest", "date", `while true; do [ -e /tmp ]; __file "$T/$RANDOM" || :; done`)
+			}, "(?s)never ends.*manifest:2",
 		},
 		"part of an id": {func(s *site) { s.Write("type/__big/manifest", "__big "+strings.Repeat("x", 256)) }, "255"},
 		"integer": {func(s *site) {
@@ -254,7 +257,7 @@ func TestEndlessImpureManifestIsNamedAndYieldsToOneInterrupt(t *testing.T) {
 		return strings.Contains(printed.String(), "init:2: this manifest has made 5000 type calls")
 	})
 	interrupt(r)
-	if r.Exits(130); !strings.Contains(printed.String(), "it runs date") || strings.Contains(printed.String(), "limit") {
+	if r.Exits(130); !regexp.MustCompile(`(?s)it runs date.*interrupted after \d+ type calls`).MatchString(printed.String()) || strings.Contains(printed.String(), "limit") {
 		t.Errorf("it should have said why it is impure, and ended before the limit:\n%s", printed)
 	}
 	s.holds("$T")

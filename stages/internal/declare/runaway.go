@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"sync"
 	"sync/atomic"
 
@@ -43,7 +44,7 @@ func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, 
 		case calls > mostCalls:
 			stop(runaway)
 		case calls > usualCalls && r.host.Interrupted():
-			stop(context.Canceled)
+			stop(&report.Failure{Stage: "manifest", Position: call.Position.String(), Message: fmt.Sprintf("interrupted after %d type calls", calls)})
 		case calls != usualCalls:
 		case !verdict.Pure && r.inEndlessLoop(call.Position):
 			stop(&report.Failure{
@@ -78,7 +79,8 @@ func (r *run) inEndlessLoop(at cconfig.Position) bool {
 	text, _ := os.ReadFile(at.File) // Without text there is no loop.
 	return shell.InEndlessLoop(text, at.Line, func(name string) bool {
 		_, isType := r.host.Conf.TypeDir(name)
-		return isType
+		_, err := exec.LookPath(name)
+		return isType || err == nil
 	})
 }
 
