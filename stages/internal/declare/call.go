@@ -86,6 +86,8 @@ func (r *run) declare(d *cconfig.Declaration, call localrun.Call, kind *types.Ty
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	switch {
+	case d.Override && r.ahead && exploresLate(r.object):
+		return host.ErrTooEarly
 	case d.Meta.Export && r.ahead:
 		r.exports = append(r.exports, typeCall{d, kind})
 		return nil
@@ -97,6 +99,12 @@ func (r *run) declare(d *cconfig.Declaration, call localrun.Call, kind *types.Ty
 		return nil
 	}
 	return r.add(typeCall{d, kind})
+}
+
+// exploresLate reports whether the object's explorers are there to see what it requires.
+// That is done by then, so an override must not reach back to it.
+func exploresLate(o *catalog.Object) bool {
+	return len(o.Type.Explorers) > 0 && slices.ContainsFunc(o.Declarations, func(d *cconfig.Declaration) bool { return len(d.Require) > 0 })
 }
 
 func (r *run) add(call typeCall) error {
