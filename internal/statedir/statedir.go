@@ -154,10 +154,8 @@ func takeLock(ctx context.Context, path string, dryRun bool) (*os.File, error) {
 
 // Close removes the scratch files and what is left of earlier runs, and gives up the lock.
 func (d *Dir) Close() {
-	// The next run removes what is left.
-	_ = os.RemoveAll(d.Scratch)
-	_ = os.RemoveAll(d.old)
-	_ = os.Remove(filepath.Dir(d.old))
+	_ = os.RemoveAll(d.Scratch) // The next run removes what is left.
+	d.removeOld()
 	sweptTemporary.Do(sweepTemporary)
 	d.lock.Close()
 	if d.discard != "" {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func open(t *testing.T, root, host string, dryRun bool) *Dir {
@@ -50,6 +51,28 @@ func TestTreeStaysUntilTheHostsNextRun(t *testing.T) {
 	open(t, root, "web", false).Close()
 	if exists(first.Tree+"/marker") || exists(root+"/old") || !exists(other.Tree+"/marker") {
 		t.Error("the host's earlier tree should go, and no other")
+	}
+}
+
+func TestLargeEarlierTreeGoesWhileTheNextRunsKeepTheirs(t *testing.T) {
+	root := t.TempDir()
+	first := open(t, root, "web", false)
+	for i := range mostAwaited + 1 {
+		touch(t, fmt.Sprint(first.Tree, "/", i))
+	}
+	first.Close()
+	second := open(t, root, "web", false)
+	touch(t, second.Tree+"/marker")
+	second.Close()
+	third := open(t, root, "web", false)
+	for exists(second.EarlierTree) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if !exists(third.EarlierTree + "/marker") {
+		t.Error("the tree that a later run has moved aside is gone too")
+	}
+	if third.Close(); exists(root + "/old") {
+		t.Error("something is left of the earlier runs")
 	}
 }
 
