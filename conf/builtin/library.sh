@@ -54,14 +54,6 @@ given() {
 # filled NAME: like given, but an empty value counts as none.
 filled() { given "$1" && [ -n "$value" ]; }
 
-# changed NAME: in a provider, like given, for a property that differs.
-changed() {
-	for rest in $__changed; do
-		[ "$rest" != "$1" ] || { given "$1" && return; }
-	done
-	return 1
-}
-
 # fail WORD...: end the script with this message.
 fail() {
 	printf '%s\n' "$*" >&2

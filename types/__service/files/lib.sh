@@ -6,6 +6,14 @@
 # shellcheck source=conf/builtin/library.sh
 . "$__cdist_library"
 
+# changed NAME: like given, for a property that differs.
+changed() {
+	for property in $__changed; do
+		[ "$property" != "$1" ] || { given "$1" && return; }
+	done
+	return 1
+}
+
 perform() {
 	control "$1"
 	printf '%s\n' "$1" >>"$__messages_out"

@@ -4,6 +4,14 @@
 # shellcheck source=conf/builtin/library.sh
 . "$__cdist_library"
 
+# changed NAME: like given, for a property that differs.
+changed() {
+	for property in $__changed; do
+		[ "$property" != "$1" ] || { given "$1" && return; }
+	done
+	return 1
+}
+
 # emit_secret LINE WORD...: print a command that reads the line, which so stays
 # out of the target's process list.
 emit_secret() {
