@@ -97,7 +97,7 @@ func (r *Runner) run(ctx context.Context, argv []string, s Script) error {
 	defer r.running.Delete(token)
 
 	s.Env = r.environment(s.Env, token)
-	status, err := r.execute(a.ctx, argv, s)
+	status, err := r.execute(a, argv, s)
 	a.finish()
 	switch {
 	case err != nil:
@@ -112,26 +112,32 @@ func (r *Runner) run(ctx context.Context, argv []string, s Script) error {
 	return &ExitError{Status: status, Position: cconfig.Position{File: s.Path}}
 }
 
-func (r *Runner) execute(ctx context.Context, argv []string, s Script) (status int, err error) {
+func (r *Runner) execute(a *activation, argv []string, s Script) (status int, err error) {
+	ctx := a.ctx
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
 	streams := streams{null: r.null}
 	files, err := streams.connect(s)
 	var process *os.Process
+	// No call is served until the janitor knows of the script, however quick that is.
+	a.mu.Lock()
 	if err == nil {
 		// A session of its own keeps the terminal's Ctrl-C from the script. A
 		// mere process group would be stopped on reading the terminal.
 		process, err = spawn(argv, &os.ProcAttr{Env: s.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: !s.Interactive}})
 	}
+	forget := func() {}
+	if err == nil && s.Manifest && !s.Interactive {
+		forget = r.janitor.watch(process.Pid)
+	}
+	a.mu.Unlock()
 	streams.handedOver()
 	defer func() { err = cmp.Or(err, streams.finish()) }()
 	if err != nil {
 		return 0, err
 	}
-	if s.Manifest && !s.Interactive {
-		defer r.janitor.watch(process.Pid)()
-	}
+	defer forget()
 	killed := make(chan struct{})
 	pid := process.Pid
 	spare := context.AfterFunc(ctx, func() {
