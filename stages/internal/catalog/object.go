@@ -87,6 +87,9 @@ func (o *Object) HasManifest() bool {
 	return len(o.Type.Manifest) > 0 && !o.Relations.SkipManifest && !o.Type.Install
 }
 
+// MayWriteLocally reports whether its scripts or code could change files on the controller.
+func (o *Object) MayWriteLocally() bool { return len(o.Type.GencodeLocal) > 0 || o.Type.ReachesTarget }
+
 // Begun reports whether the object's turn has come, so that its values must stay.
 func (o *Object) Begun() bool { return o.wasOpened }
 

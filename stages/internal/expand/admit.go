@@ -141,7 +141,7 @@ func (e *Expander) admit(o *catalog.Object) error {
 	if kind.PreRunCheck != "" || relations.Template != "" || relations.Encrypted != "" || reboots {
 		e.unchecked = append(e.unchecked, o)
 	}
-	e.siteMayChange = e.siteMayChange || len(kind.GencodeLocal) > 0 || kind.ReachesTarget
+	e.siteMayChange = e.siteMayChange || o.MayWriteLocally()
 	e.factsMayChange = e.factsMayChange || reboots
 	return nil
 }

@@ -212,7 +212,7 @@ func (c *gencode) mayRunAhead(o *catalog.Object) bool {
 func (c *gencode) runAhead(due attempt) {
 	h, attempts, passed := c.generator.host, []attempt{due}, 0
 	for o := range c.generator.catalog.From(due.object) {
-		if o != due.object && (len(o.Type.GencodeLocal) > 0 || o.Type.ReachesTarget) {
+		if o != due.object && o.MayWriteLocally() {
 			break
 		}
 		next := attempt{o, due.followsUp && o.Expands()}
