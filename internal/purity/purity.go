@@ -21,6 +21,8 @@ import (
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"cdist/internal/stat"
 )
 
 // Places says where the paths that a script may source are on the controller.
@@ -142,7 +144,7 @@ func misread(code string, tree *syntax.File) (what string) {
 
 // readRegular never opens a FIFO, whose content would be lost to the run.
 func readRegular(file string) (string, bool) {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+	if !stat.IsRegular(file) {
 		return "", false
 	}
 	content, err := os.ReadFile(file)

@@ -9,6 +9,12 @@ func IsDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// IsRegular follows symbolic links.
+func IsRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
 // Present counts a dangling symbolic link too.
 func Present(path string) bool {
 	_, err := os.Lstat(path)

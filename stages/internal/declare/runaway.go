@@ -13,6 +13,7 @@ import (
 	"cdist/internal/localrun"
 	"cdist/internal/report"
 	"cdist/internal/shell"
+	"cdist/internal/stat"
 	"cdist/stages/internal/host"
 )
 
@@ -73,7 +74,7 @@ func (r *run) runLimited(ctx context.Context, script host.Script) (host.Output, 
 
 func (r *run) inEndlessLoop(at cconfig.Position) bool {
 	// What is no regular file may give its text only once.
-	if info, err := os.Stat(at.File); err != nil || !info.Mode().IsRegular() {
+	if !stat.IsRegular(at.File) {
 		return false
 	}
 	text, _ := os.ReadFile(at.File) // Without text there is no loop.
